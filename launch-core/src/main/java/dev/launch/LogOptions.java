@@ -1,0 +1,81 @@
+package dev.launch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.launch.internal.Require;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Which lines of a run to read. Immutable: each option gives a new value. */
+public final class LogOptions {
+  private static final LogOptions ALL = new LogOptions(Set.of(), Set.of(), 0, null, null);
+
+  private final Set<String> pods;
+  private final Set<String> containers;
+  private final int tail;
+  private final @Nullable Instant since;
+  private final @Nullable String cursor;
+
+  private LogOptions(
+      Set<String> pods,
+      Set<String> containers,
+      int tail,
+      @Nullable Instant since,
+      @Nullable String cursor) {
+    this.pods = pods;
+    this.containers = containers;
+    this.tail = tail;
+    this.since = since;
+    this.cursor = cursor;
+  }
+
+  /** Returns the options for every line of every pod, container and restart. */
+  public static LogOptions all() {
+    return ALL;
+  }
+
+  public LogOptions onlyPods(String... names) {
+    return new LogOptions(Set.copyOf(List.of(names)), containers, tail, since, cursor);
+  }
+
+  public LogOptions onlyContainers(String... names) {
+    return new LogOptions(pods, Set.copyOf(List.of(names)), tail, since, cursor);
+  }
+
+  /** Starts at the last {@code lines} lines, at least 1, that each container has written. */
+  public LogOptions tail(int lines) {
+    Require.that(lines > 0, "tail must be at least 1, not " + lines);
+    return new LogOptions(pods, containers, lines, since, cursor);
+  }
+
+  /** Leaves out lines written before {@code time}. */
+  public LogOptions since(Instant time) {
+    return new LogOptions(pods, containers, tail, requireNonNull(time), cursor);
+  }
+
+  /** Goes on behind the line that gave this {@link LogLine#cursor()}. */
+  public LogOptions after(String cursor) {
+    return new LogOptions(pods, containers, tail, since, Require.text(cursor, "cursor"));
+  }
+
+  public boolean includes(String pod, String container) {
+    return (pods.isEmpty() || pods.contains(pod))
+        && (containers.isEmpty() || containers.contains(container));
+  }
+
+  public OptionalInt tail() {
+    return tail == 0 ? OptionalInt.empty() : OptionalInt.of(tail);
+  }
+
+  public Optional<Instant> since() {
+    return Optional.ofNullable(since);
+  }
+
+  public Optional<String> cursor() {
+    return Optional.ofNullable(cursor);
+  }
+}

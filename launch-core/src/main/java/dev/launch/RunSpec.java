@@ -1,0 +1,367 @@
+package dev.launch;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.launch.internal.Quantities;
+import dev.launch.internal.Require;
+import dev.launch.internal.Settings;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to run. Text given to the setters arrives in the container exactly as given. A runner
+ * refuses, by name, any setting that it cannot honour. Immutable.
+ */
+public final class RunSpec {
+  static {
+    Settings.readSpecsWith(spec -> spec.settings, RunSpec::new);
+  }
+
+  private final Settings settings;
+
+  private RunSpec(Settings settings) {
+    this.settings = settings;
+  }
+
+  public static Builder builder() {
+    return new Builder(new Settings());
+  }
+
+  public Builder toBuilder() {
+    return new Builder(settings.copy());
+  }
+
+  public Optional<String> id() {
+    return Optional.ofNullable(settings.id);
+  }
+
+  public Optional<String> image() {
+    return Optional.ofNullable(settings.image);
+  }
+
+  public List<String> command() {
+    return requireNonNullElse(settings.command, List.of());
+  }
+
+  public List<String> args() {
+    return requireNonNullElse(settings.args, List.of());
+  }
+
+  /** Returns the plain env values, without secret ones. */
+  public Map<String, String> env() {
+    return Collections.unmodifiableMap(settings.env);
+  }
+
+  /** Returns the quantity of each resource, such as {@code cpu} or {@code nvidia.com/gpu}. */
+  public Map<String, String> resources() {
+    return Collections.unmodifiableMap(settings.resources);
+  }
+
+  public Optional<String> namespace() {
+    return Optional.ofNullable(settings.namespace);
+  }
+
+  public Map<String, String> labels() {
+    return Collections.unmodifiableMap(settings.labels);
+  }
+
+  public Optional<Duration> timeLimit() {
+    return Optional.ofNullable(settings.timeLimit);
+  }
+
+  public Optional<String> manifest() {
+    return Optional.ofNullable(settings.manifest);
+  }
+
+  /** Returns the names of the setters that were used, so that your own runner can refuse some. */
+  public Set<String> settingsInUse() {
+    return settings.inUse();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof RunSpec that && settings.sameAs(that.settings);
+  }
+
+  @Override
+  public int hashCode() {
+    return settings.fingerprint().hashCode();
+  }
+
+  /** Names the id, the image and the settings in use, but no other values. */
+  @Override
+  public String toString() {
+    return "RunSpec{id="
+        + settings.id
+        + ", image="
+        + settings.image
+        + ", uses="
+        + settings.inUse()
+        + "}";
+  }
+
+  /**
+   * Builds a {@link RunSpec}. Setters throw {@link IllegalArgumentException} for a value that can
+   * never be right. Not thread-safe.
+   */
+  public static final class Builder {
+    private final Settings settings;
+
+    private Builder(Settings settings) {
+      this.settings = settings;
+    }
+
+    /** Sets an id, any text of up to 4,096 characters, which makes submitting idempotent. */
+    public Builder id(String id) {
+      Require.that(!id.isEmpty() && id.length() <= 4096, "An id must have 1 to 4096 characters");
+      settings.id = id;
+      return this;
+    }
+
+    /** Sets the readable start of the id that is made for a spec with none. */
+    public Builder name(String name) {
+      settings.name = Require.text(name, "name");
+      return this;
+    }
+
+    /**
+     * Sets YAML or JSON text with one workload, and any documents that belong to it. The other
+     * setters then change each pod template and its main container.
+     */
+    public Builder manifest(String text) {
+      settings.manifest = requireNonNull(text);
+      return this;
+    }
+
+    /** Fills {@code ${name}} in the manifest's string values. */
+    public Builder variable(String name, String value) {
+      settings.variables.put(Require.text(name, "variable name"), requireNonNull(value));
+      return this;
+    }
+
+    /** Names the manifest's main container, whose exit then decides even if a sidecar goes on. */
+    public Builder mainContainer(String name) {
+      settings.mainContainer = Require.text(name, "mainContainer");
+      return this;
+    }
+
+    public Builder image(String image) {
+      settings.image = Require.text(image, "image");
+      return this;
+    }
+
+    /** Replaces the image's entry point. No shell reads it. */
+    public Builder command(String... command) {
+      return command(List.of(command));
+    }
+
+    /** Replaces the image's entry point. No shell reads it. */
+    public Builder command(List<String> command) {
+      settings.command = List.copyOf(command);
+      return this;
+    }
+
+    public Builder args(String... args) {
+      return args(List.of(args));
+    }
+
+    public Builder args(List<String> args) {
+      settings.args = List.copyOf(args);
+      return this;
+    }
+
+    public Builder workingDirectory(String path) {
+      settings.workingDirectory = Require.text(path, "workingDirectory");
+      return this;
+    }
+
+    public Builder env(String name, String value) {
+      settings.env.put(claimEnv(name), requireNonNull(value));
+      return this;
+    }
+
+    public Builder env(Map<String, String> values) {
+      values.forEach(this::env);
+      return this;
+    }
+
+    /** Sets an env variable from a Secret that exists in the run's namespace. */
+    public Builder envFromSecret(String name, String secret, String key) {
+      settings.envFromSecret.put(
+          claimEnv(name),
+          new Settings.SecretKey(Require.text(secret, "secret"), Require.text(key, "key")));
+      return this;
+    }
+
+    /** Sets an env variable whose value is kept in a Secret that goes away with the run. */
+    public Builder secretEnv(String name, String value) {
+      settings.secretEnv.put(claimEnv(name), requireNonNull(value));
+      return this;
+    }
+
+    private String claimEnv(String name) {
+      Require.that(
+          !name.isEmpty() && name.indexOf('=') < 0, "An env name must not be empty or hold '='");
+      settings.env.remove(name);
+      settings.envFromSecret.remove(name);
+      settings.secretEnv.remove(name);
+      return name;
+    }
+
+    /** Sets the CPU request and limit, such as {@code "4"} or {@code "500m"}. */
+    public Builder cpu(String quantity) {
+      return resource("cpu", quantity);
+    }
+
+    /** Sets the memory request and limit, such as {@code "16Gi"}. */
+    public Builder memory(String quantity) {
+      return resource("memory", quantity);
+    }
+
+    /** Asks for {@code nvidia.com/gpu}. For another vendor, use {@link #resource}. */
+    public Builder gpus(int count) {
+      return resource("nvidia.com/gpu", Integer.toString(count));
+    }
+
+    /** Sets both the request and the limit of any resource. */
+    public Builder resource(String name, String quantity) {
+      settings.resources.put(Require.text(name, "resource name"), Quantities.check(name, quantity));
+      return this;
+    }
+
+    /** Sets the size of {@code /dev/shm}, which counts towards the memory limit. */
+    public Builder sharedMemory(String quantity) {
+      settings.sharedMemory = Quantities.check("sharedMemory", quantity);
+      return this;
+    }
+
+    /** Mounts a PersistentVolumeClaim at {@code path}. */
+    public Builder mountClaim(String claim, String path) {
+      return mount(claim, path, false);
+    }
+
+    /** Mounts a PersistentVolumeClaim at {@code path}, for reading only. */
+    public Builder mountClaimReadOnly(String claim, String path) {
+      return mount(claim, path, true);
+    }
+
+    private Builder mount(String claim, String path, boolean readOnly) {
+      settings.mountClaim.put(
+          Require.text(path, "path"), new Settings.Mount(Require.text(claim, "claim"), readOnly));
+      return this;
+    }
+
+    public Builder namespace(String namespace) {
+      settings.namespace = Require.text(namespace, "namespace");
+      return this;
+    }
+
+    /** Adds a label to the workload and its pods. */
+    public Builder label(String key, String value) {
+      settings.labels.put(ownKey(key), requireNonNull(value));
+      return this;
+    }
+
+    /** Adds an annotation to the workload and its pods. */
+    public Builder annotation(String key, String value) {
+      settings.annotations.put(ownKey(key), requireNonNull(value));
+      return this;
+    }
+
+    private static String ownKey(String key) {
+      Require.that(
+          !key.startsWith("launch.dev/"), "Keys under launch.dev/ are Launch's own: " + key);
+      return Require.text(key, "key");
+    }
+
+    public Builder nodeSelector(String key, String value) {
+      settings.nodeSelector.put(Require.text(key, "key"), requireNonNull(value));
+      return this;
+    }
+
+    public Builder toleration(Toleration toleration) {
+      settings.tolerations.add(
+          new Settings.Tolerated(
+              toleration.key(), toleration.value().orElse(null), toleration.effect().orElse(null)));
+      return this;
+    }
+
+    public Builder serviceAccount(String name) {
+      settings.serviceAccount = Require.text(name, "serviceAccount");
+      return this;
+    }
+
+    public Builder priorityClass(String name) {
+      settings.priorityClass = Require.text(name, "priorityClass");
+      return this;
+    }
+
+    /** Names the Kueue LocalQueue that admits the run. */
+    public Builder queue(String name) {
+      settings.queue = Require.text(name, "queue");
+      return this;
+    }
+
+    /** Adds an image pull Secret that exists in the run's namespace. */
+    public Builder pullSecret(String name) {
+      settings.pullSecrets.add(Require.text(name, "pullSecret"));
+      return this;
+    }
+
+    /** Adds a registry login, kept in a Secret that goes away with the run. */
+    public Builder registryCredentials(String registry, String username, String password) {
+      settings.registryCredentials.put(
+          Require.text(registry, "registry"),
+          new Settings.Login(requireNonNull(username), requireNonNull(password)));
+      return this;
+    }
+
+    /** Sets the time between TERM and KILL whenever the run is stopped. */
+    public Builder terminationGracePeriod(Duration period) {
+      settings.terminationGracePeriod = Require.notNegative(period, "terminationGracePeriod");
+      return this;
+    }
+
+    /** Sets how long the run may fail to start. Time queued or suspended does not count. */
+    public Builder startTimeout(Duration timeout) {
+      settings.startTimeout = Require.positive(timeout, "startTimeout");
+      return this;
+    }
+
+    /** Lets the run wait to start for as long as it takes. */
+    public Builder noStartTimeout() {
+      settings.startTimeout = Duration.ZERO;
+      return this;
+    }
+
+    /** Sets how long the run may take, counted from its admission. */
+    public Builder timeLimit(Duration limit) {
+      settings.timeLimit = Require.positive(limit, "timeLimit");
+      return this;
+    }
+
+    /** Sets what becomes of the ended run, in place of the default TTL of a Job. */
+    public Builder cleanUp(CleanUp policy) {
+      settings.cleanUp = requireNonNull(policy);
+      return this;
+    }
+
+    /**
+     * Returns the spec. The builder can be used further without changing it.
+     *
+     * @throws IllegalStateException if there is no image, command or manifest
+     */
+    public RunSpec build() {
+      if (settings.image == null && settings.manifest == null && settings.command == null) {
+        throw new IllegalStateException("A RunSpec needs an image, a command or a manifest");
+      }
+      return new RunSpec(settings.copy());
+    }
+  }
+}

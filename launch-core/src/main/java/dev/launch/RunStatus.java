@@ -1,0 +1,171 @@
+package dev.launch;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** How a run is doing, and why. Immutable. */
+public final class RunStatus {
+  private final RunState state;
+  private final @Nullable Cause cause;
+  private final @Nullable Integer exitCode;
+  private final String message;
+  private final String logTail;
+  private final List<String> warnings;
+  private final int interruptions;
+  private final List<PodSummary> pods;
+
+  private RunStatus(Builder builder) {
+    state = builder.state;
+    cause = builder.cause;
+    exitCode = builder.exitCode;
+    message = builder.message;
+    logTail = builder.logTail;
+    warnings = builder.warnings;
+    interruptions = builder.interruptions;
+    pods = builder.pods;
+  }
+
+  /** Returns a status with nothing but a state, for tests and your own runners. */
+  public static RunStatus of(RunState state) {
+    return builder(state).build();
+  }
+
+  /** Starts a status, for tests and your own runners. */
+  public static Builder builder(RunState state) {
+    return new Builder().state(state);
+  }
+
+  public Builder toBuilder() {
+    Builder builder = builder(state).message(message).logTail(logTail).warnings(warnings);
+    builder.cause = cause;
+    builder.exitCode = exitCode;
+    return builder.interruptions(interruptions).pods(pods);
+  }
+
+  public RunState state() {
+    return state;
+  }
+
+  /** Returns why the run waits, or why it ended. Empty when all is well. */
+  public Optional<Cause> cause() {
+    return Optional.ofNullable(cause);
+  }
+
+  /** Returns the exit code of the container that decided the end, where one did. */
+  public OptionalInt exitCode() {
+    return exitCode == null ? OptionalInt.empty() : OptionalInt.of(exitCode);
+  }
+
+  /** Returns an explanation for people, possibly empty. Its wording may change. */
+  public String message() {
+    return message;
+  }
+
+  /** Returns up to 4 kB of the failed container's last output, kept after its pod has gone. */
+  public String logTail() {
+    return logTail;
+  }
+
+  /** Returns each distinct warning about this run so far. */
+  public List<String> warnings() {
+    return warnings;
+  }
+
+  /** Returns how many pod disruptions and queue evictions were seen. */
+  public int interruptions() {
+    return interruptions;
+  }
+
+  /** Returns the run's pods, by name. A local run has one. */
+  public List<PodSummary> pods() {
+    return pods;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof RunStatus that
+        && state == that.state
+        && Objects.equals(cause, that.cause)
+        && Objects.equals(exitCode, that.exitCode)
+        && message.equals(that.message)
+        && logTail.equals(that.logTail)
+        && warnings.equals(that.warnings)
+        && interruptions == that.interruptions
+        && pods.equals(that.pods);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(state, cause, exitCode, message, logTail, warnings, interruptions, pods);
+  }
+
+  @Override
+  public String toString() {
+    return state
+        + (cause == null ? "" : " (" + cause + ")")
+        + (message.isEmpty() ? "" : ": " + message);
+  }
+
+  /** Builds a {@link RunStatus}. Not thread-safe. */
+  public static final class Builder {
+    private RunState state = RunState.STARTING;
+    private @Nullable Cause cause;
+    private @Nullable Integer exitCode;
+    private String message = "";
+    private String logTail = "";
+    private List<String> warnings = List.of();
+    private int interruptions;
+    private List<PodSummary> pods = List.of();
+
+    private Builder() {}
+
+    public Builder state(RunState state) {
+      this.state = requireNonNull(state);
+      return this;
+    }
+
+    public Builder cause(Cause cause) {
+      this.cause = requireNonNull(cause);
+      return this;
+    }
+
+    public Builder exitCode(int exitCode) {
+      this.exitCode = exitCode;
+      return this;
+    }
+
+    public Builder message(String message) {
+      this.message = requireNonNull(message);
+      return this;
+    }
+
+    public Builder logTail(String logTail) {
+      this.logTail = requireNonNull(logTail);
+      return this;
+    }
+
+    public Builder warnings(List<String> warnings) {
+      this.warnings = List.copyOf(warnings);
+      return this;
+    }
+
+    public Builder interruptions(int interruptions) {
+      this.interruptions = interruptions;
+      return this;
+    }
+
+    public Builder pods(List<PodSummary> pods) {
+      this.pods = List.copyOf(pods);
+      return this;
+    }
+
+    public RunStatus build() {
+      return new RunStatus(this);
+    }
+  }
+}

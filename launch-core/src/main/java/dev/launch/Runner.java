@@ -1,0 +1,44 @@
+package dev.launch;
+
+import java.util.Optional;
+
+/**
+ * Starts runs, and finds them again.
+ *
+ * <p>Runners are thread-safe. You may implement this interface; methods added later will have
+ * defaults.
+ */
+public interface Runner extends AutoCloseable {
+  /**
+   * Starts a run. Blocks until it is accepted, not until it runs. Submitting an id again gives the
+   * same run for as long as that run is kept.
+   *
+   * @throws LaunchException if the spec is refused, its id is taken by another spec, or the place
+   *     where it would run cannot be reached
+   */
+  SubmittedRun submit(RunSpec spec);
+
+  /**
+   * Finds a run by its id. May block on I/O.
+   *
+   * @throws LaunchException if the look-up fails, or several runs have this id
+   */
+  Optional<SubmittedRun> attach(String id);
+
+  /**
+   * Finds exactly the run that gave this reference. May block on I/O.
+   *
+   * @throws LaunchException if the look-up fails
+   */
+  Optional<SubmittedRun> attach(RunRef ref);
+
+  /** Returns the view of all of this runner's runs. Does not block. */
+  RunMonitor monitor();
+
+  /**
+   * Stops watching, and releases all who wait with a {@link LaunchException}. Runs on a cluster go
+   * on. Safe to repeat.
+   */
+  @Override
+  void close();
+}

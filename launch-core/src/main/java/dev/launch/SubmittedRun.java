@@ -1,0 +1,104 @@
+package dev.launch;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+
+/**
+ * One run. A failed run is a {@link RunStatus}; a failed call is a {@link LaunchException}.
+ *
+ * <p>Thread-safe. Implement it only as part of a {@link Runner}; methods added later will have
+ * defaults.
+ */
+public interface SubmittedRun {
+  /** Returns the spec's id, or the one that was made for it. */
+  String id();
+
+  /** Returns a reference to store, by which {@link Runner#attach(RunRef)} finds this run. */
+  RunRef ref();
+
+  /** Returns the run's labels, without those that Launch adds. */
+  Map<String, String> labels();
+
+  /** Returns the latest known status. Does no I/O. */
+  RunStatus status();
+
+  /**
+   * Blocks until the run has ended, successfully or not. An interrupt leaves the run going.
+   *
+   * @throws LaunchException if the runner is closed first
+   */
+  RunStatus await() throws InterruptedException;
+
+  /**
+   * Blocks until the run has ended, successfully or not. A timeout or interrupt leaves it going.
+   *
+   * @throws LaunchException if the runner is closed first
+   */
+  RunStatus await(Duration timeout) throws InterruptedException, TimeoutException;
+
+  /**
+   * Returns a future of the final status. Each call gives a new one, and cancelling it does nothing
+   * to the run. It fails with a {@link LaunchException} if the runner is closed first.
+   */
+  CompletableFuture<RunStatus> completion();
+
+  /** Returns all lines written so far. See {@link #logs(LogOptions)}. */
+  default Stream<LogLine> logs() {
+    return logs(LogOptions.all());
+  }
+
+  /**
+   * Returns the lines written so far. Reading blocks on I/O and may throw {@link LaunchException}.
+   * Close the stream unless you read it to its end.
+   */
+  Stream<LogLine> logs(LogOptions options);
+
+  /** Returns all lines, from the first to the last. See {@link #followLogs(LogOptions)}. */
+  default Stream<LogLine> followLogs() {
+    return followLogs(LogOptions.all());
+  }
+
+  /**
+   * Returns lines as they are written, and ends after the last line of the ended run. Reading
+   * blocks and may throw {@link LaunchException}. Closing the stream, from any thread, ends it.
+   */
+  Stream<LogLine> followLogs(LogOptions options);
+
+  /** Cancels the run. See {@link #cancel(String)}. */
+  default void cancel() {
+    cancel("Cancelled");
+  }
+
+  /**
+   * Cancels the run, with its own termination grace period. Blocks until the request is recorded.
+   * The run is {@code STOPPING} until its containers have ended, then {@code STOPPED} with {@code
+   * reason} as its message. A run that has already ended keeps its status.
+   */
+  void cancel(String reason);
+
+  /** As {@link #cancel(String)}, with {@code gracePeriod} between TERM and KILL. */
+  void cancel(String reason, Duration gracePeriod);
+
+  /** Cancels the run if it is going, removes it with its logs, and frees its id. Blocks on I/O. */
+  void delete();
+
+  /**
+   * Stops the run's containers until {@link #resume}. Blocks on I/O.
+   *
+   * @throws LaunchException if this kind of run cannot be suspended, or the run has ended
+   */
+  void suspend();
+
+  /**
+   * Lets a suspended run start again. Blocks on I/O.
+   *
+   * @throws LaunchException if this kind of run cannot be suspended, or the run has ended
+   */
+  void resume();
+
+  /** Returns when the run reached each milestone. Blocks on I/O. */
+  Timeline timeline();
+}

@@ -1,0 +1,8 @@
+package dev.launch;
+
+/** A listener's registration. Thread-safe. */
+public interface Subscription extends AutoCloseable {
+  /** Starts no further calls to the listener. Does not block, and is safe to repeat. */
+  @Override
+  void close();
+}

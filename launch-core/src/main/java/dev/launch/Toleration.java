@@ -1,0 +1,47 @@
+package dev.launch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.launch.internal.Require;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Lets a run onto nodes that have a taint. Immutable. */
+public final class Toleration {
+  private final String key;
+  private final @Nullable String value;
+  private final @Nullable String effect;
+
+  private Toleration(String key, @Nullable String value, @Nullable String effect) {
+    this.key = requireNonNull(key);
+    this.value = value;
+    this.effect = effect;
+  }
+
+  /** Tolerates taints with this key and any value. The empty key matches every taint. */
+  public static Toleration exists(String key) {
+    return new Toleration(key, null, null);
+  }
+
+  /** Tolerates taints with this key and value. */
+  public static Toleration of(String key, String value) {
+    return new Toleration(key, requireNonNull(value), null);
+  }
+
+  /** Narrows this to one effect: NoSchedule, PreferNoSchedule or NoExecute. */
+  public Toleration effect(String effect) {
+    return new Toleration(key, value, Require.text(effect, "effect"));
+  }
+
+  public String key() {
+    return key;
+  }
+
+  public Optional<String> value() {
+    return Optional.ofNullable(value);
+  }
+
+  public Optional<String> effect() {
+    return Optional.ofNullable(effect);
+  }
+}

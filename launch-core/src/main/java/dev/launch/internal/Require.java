@@ -1,0 +1,38 @@
+package dev.launch.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+
+/** Checks of public arguments. */
+public final class Require {
+  private Require() {}
+
+  public static void that(boolean holds, String message) {
+    if (!holds) {
+      throw new IllegalArgumentException(message);
+    }
+  }
+
+  public static String text(String value, String name) {
+    if (requireNonNull(value, name).isBlank()) {
+      throw new IllegalArgumentException(name + " must not be blank");
+    }
+    return value;
+  }
+
+  public static int atLeast(int least, int value, String name) {
+    that(value >= least, name + " must be at least " + least + ", not " + value);
+    return value;
+  }
+
+  public static Duration positive(Duration value, String name) {
+    that(!value.isNegative() && !value.isZero(), name + " must be positive, not " + value);
+    return value;
+  }
+
+  public static Duration notNegative(Duration value, String name) {
+    that(!value.isNegative(), name + " must not be negative, not " + value);
+    return value;
+  }
+}

@@ -1,0 +1,26 @@
+package dev.launch.support;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Other JVMs on this one's class path. */
+public final class Jvms {
+  private Jvms() {}
+
+  public static ProcessBuilder of(Class<?> main, List<String> options, String... args) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+    command.addAll(options);
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of(args));
+    return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+  }
+
+  /** Starts one that is tuned to start quickly. */
+  public static Process start(Class<?> main, String... args) throws IOException {
+    return of(main, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), args).start();
+  }
+}
