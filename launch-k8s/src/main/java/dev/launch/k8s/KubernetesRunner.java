@@ -1,0 +1,314 @@
+package dev.launch.k8s;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.launch.LaunchException;
+import dev.launch.RunMonitor;
+import dev.launch.RunRef;
+import dev.launch.RunSpec;
+import dev.launch.Runner;
+import dev.launch.SubmittedRun;
+import dev.launch.internal.Require;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.ClusterAccess;
+import dev.launch.k8s.internal.api.Discovery;
+import dev.launch.k8s.internal.render.Names;
+import dev.launch.k8s.internal.render.Renderer;
+import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.submit.Finder;
+import dev.launch.k8s.internal.submit.Submitter;
+import dev.launch.k8s.internal.tracking.Cluster;
+import dev.launch.k8s.internal.tracking.Tracker;
+import dev.launch.k8s.status.WorkloadKind;
+import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.KindCatalog;
+import io.kubernetes.client.openapi.ApiClient;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs Jobs and custom training workloads on Kubernetes.
+ *
+ * <pre>{@code
+ * try (Runner runner = KubernetesRunner.builder().namespace("ml").build()) {
+ *   RunSpec spec = RunSpec.builder().image("busybox:1.36").command("echo", "hello").build();
+ *   RunStatus status = runner.submit(spec).await();
+ * }
+ * }</pre>
+ *
+ * <p>Thread-safe, and meant to be shared: all its runs use the same few watches, which start with
+ * the first call that needs them.
+ */
+public final class KubernetesRunner implements Runner {
+  private final Renderer renderer;
+  private final List<Policy> policies;
+  private final Tracker tracker;
+  private final Submitter submitter;
+  private final Finder finder;
+  private final Set<String> namespaces = ConcurrentHashMap.newKeySet();
+
+  private KubernetesRunner(Builder builder) {
+    ClusterAccess access = ClusterAccess.of(builder.apiClient, builder.kubeconfig, builder.context);
+    renderer = builder.renderer(access.namespace());
+    policies = List.copyOf(builder.policies);
+    namespaces.add(renderer.defaultNamespace());
+    namespaces.addAll(builder.followedNamespaces);
+    if (builder.allNamespaces) {
+      namespaces.clear();
+      namespaces.add("");
+    }
+    List<Kind> followed =
+        Stream.concat(
+                builder.kinds.stream(),
+                builder.kinds.isEmpty() ? Stream.of(WorkloadKind.JOB) : Stream.empty())
+            .map(kind -> renderer.kinds().get(kind.apiVersion(), kind.kind()))
+            .toList();
+    Api api = new Api(access.client(), builder.requestTimeout);
+    Cluster cluster =
+        new Cluster(
+            access.client(),
+            api,
+            new Discovery(api),
+            renderer.kinds(),
+            Names.ownerLabel(builder.owner),
+            List.copyOf(namespaces),
+            followed,
+            builder.startGracePeriod);
+    tracker = new Tracker(cluster);
+    submitter = new Submitter(cluster, tracker, builder.submitsPerSecond);
+    finder = new Finder(cluster, tracker);
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * <p>Passing faults are retried for up to four request timeouts. A refused submit leaves nothing
+   * behind.
+   */
+  @Override
+  public SubmittedRun submit(RunSpec spec) {
+    tracker.checkOpen();
+    SubmittedRun run = null;
+    for (boolean keepName = true; run == null; keepName = false) {
+      Rendering rendering = checked(renderer.render(spec, keepName), renderer, policies);
+      run = submitter.submit(rendering, spec.id().isPresent());
+      if (!namespaces.contains("")) {
+        namespaces.add(rendering.namespace());
+      }
+    }
+    return run;
+  }
+
+  /**
+   * Returns what {@link #submit} would send. Does no I/O.
+   *
+   * @throws LaunchException if the spec is invalid, or a policy refuses it
+   */
+  public RenderedRun render(RunSpec spec) {
+    Rendering rendering = checked(renderer.render(spec, true), renderer, policies);
+    return new RenderedRun(rendering, renderer.defaultNamespace(), rendering.warnings());
+  }
+
+  /**
+   * Renders a spec and has the API server validate it, storing nothing. Blocks on I/O.
+   *
+   * @throws LaunchException if {@link #submit} would be refused for what the spec says
+   */
+  public RenderedRun dryRun(RunSpec spec) {
+    tracker.checkOpen();
+    Rendering rendering = checked(renderer.render(spec, true), renderer, policies);
+    return new RenderedRun(rendering, renderer.defaultNamespace(), submitter.validate(rendering));
+  }
+
+  private static Rendering checked(Rendering rendering, Renderer renderer, List<Policy> policies) {
+    policies.forEach(
+        policy ->
+            policy.check(
+                new RenderedRun(rendering, renderer.defaultNamespace(), rendering.warnings())));
+    return rendering;
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * <p>Looks among all known kinds, in the namespaces that this runner follows or has submitted to.
+   */
+  @Override
+  public Optional<SubmittedRun> attach(String id) {
+    tracker.checkOpen();
+    return finder.byId(requireNonNull(id), Set.copyOf(namespaces));
+  }
+
+  @Override
+  public Optional<SubmittedRun> attach(RunRef ref) {
+    tracker.checkOpen();
+    return finder.byRef(ref);
+  }
+
+  @Override
+  public RunMonitor monitor() {
+    if (!tracker.isClosed()) {
+      tracker.followConfigured();
+    }
+    return tracker;
+  }
+
+  @Override
+  public void close() {
+    tracker.close();
+  }
+
+  /** Builds a {@link KubernetesRunner}. No setter is required. Not thread-safe. */
+  public static final class Builder {
+    private @Nullable Path kubeconfig;
+    private @Nullable String context;
+    private @Nullable ApiClient apiClient;
+    private @Nullable String namespace;
+    private final Set<String> followedNamespaces = new TreeSet<>();
+    private boolean allNamespaces;
+    private final List<WorkloadKind> kinds = new ArrayList<>();
+    private final List<Policy> policies = new ArrayList<>();
+    private String owner = "default";
+    private Duration startTimeout = Duration.ofMinutes(30);
+    private Duration startGracePeriod = Duration.ofMinutes(5);
+    private Duration requestTimeout = Api.DEFAULT_REQUEST_TIMEOUT;
+    private double submitsPerSecond;
+
+    private Builder() {}
+
+    /** Reads this file, in place of {@code KUBECONFIG}, {@code ~/.kube/config} or the pod's own. */
+    public Builder kubeconfig(Path file) {
+      kubeconfig = requireNonNull(file);
+      return this;
+    }
+
+    /** Uses this context of the kubeconfig, in place of its current one. */
+    public Builder context(String name) {
+      context = Require.text(name, "context");
+      return this;
+    }
+
+    /** Uses the host's own client for address and credentials. It is never changed or closed. */
+    public Builder apiClient(ApiClient client) {
+      apiClient = requireNonNull(client);
+      return this;
+    }
+
+    /** Sets the namespace for specs that name none, in place of the context's or the pod's own. */
+    public Builder namespace(String name) {
+      namespace = Names.checkNamespace(name);
+      return this;
+    }
+
+    /** Has the monitor follow these namespaces too, each with watches of its own. */
+    public Builder followNamespaces(String... names) {
+      Stream.of(names).map(Names::checkNamespace).forEach(followedNamespaces::add);
+      return this;
+    }
+
+    /** Follows every namespace through one set of watches, which takes a ClusterRole. */
+    public Builder followAllNamespaces() {
+      allNamespaces = true;
+      return this;
+    }
+
+    /**
+     * Names the kinds whose runs the monitor finds by itself, in place of Job alone, and registers
+     * those that are your own. Other kinds are followed from their first submit or attach.
+     */
+    public Builder kinds(WorkloadKind... followed) {
+      kinds.addAll(List.of(followed));
+      return this;
+    }
+
+    /** Sets whose runs this runner sees. Any text; the default is {@code "default"}. */
+    public Builder owner(String name) {
+      owner = Require.text(name, "owner");
+      return this;
+    }
+
+    /** Sets the start timeout for specs that set none. The default is 30 minutes. */
+    public Builder startTimeout(Duration timeout) {
+      startTimeout = Require.positive(timeout, "startTimeout");
+      return this;
+    }
+
+    /** Lets runs whose spec sets no start timeout wait for as long as it takes. */
+    public Builder noStartTimeout() {
+      startTimeout = Duration.ZERO;
+      return this;
+    }
+
+    /**
+     * Sets how long a failing image pull or a missing Secret gets to heal. The default is 5
+     * minutes.
+     */
+    public Builder startGracePeriod(Duration period) {
+      startGracePeriod = Require.notNegative(period, "startGracePeriod");
+      return this;
+    }
+
+    /**
+     * Sets how long one request may take, 15 s by default. Calls are retried for four times this,
+     * and a silent watch is noticed within four times this.
+     */
+    public Builder requestTimeout(Duration timeout) {
+      requestTimeout = Require.positive(timeout, "requestTimeout");
+      return this;
+    }
+
+    /** Spaces submits evenly, by blocking their callers. By default there is no limit. */
+    public Builder submitsPerSecond(double rate) {
+      Require.that(rate > 0, "submitsPerSecond must be positive, not " + rate);
+      submitsPerSecond = rate;
+      return this;
+    }
+
+    /** Adds a check that every rendered run must pass. */
+    public Builder policy(Policy policy) {
+      policies.add(requireNonNull(policy));
+      return this;
+    }
+
+    /**
+     * Returns what a runner with these settings would send, with no cluster and no kubeconfig.
+     *
+     * @throws LaunchException if the spec is invalid, or a policy refuses it
+     */
+    public RenderedRun render(RunSpec spec) {
+      Renderer renderer = renderer("default");
+      Rendering rendering = checked(renderer.render(spec, true), renderer, policies);
+      return new RenderedRun(rendering, renderer.defaultNamespace(), rendering.warnings());
+    }
+
+    private Renderer renderer(String fallbackNamespace) {
+      return new Renderer(
+          new KindCatalog(kinds),
+          owner,
+          requireNonNullElse(namespace, fallbackNamespace),
+          startTimeout);
+    }
+
+    /**
+     * Reads the credentials, running an exec plugin if there is one, but sends no request.
+     *
+     * @throws LaunchException if there is no usable configuration
+     */
+    public KubernetesRunner build() {
+      return new KubernetesRunner(this);
+    }
+  }
+}

@@ -1,0 +1,224 @@
+package dev.launch.k8s;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
+import dev.launch.internal.Require;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.render.Located;
+import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.status.WorkloadKind;
+import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.KindCatalog;
+import dev.launch.k8s.status.internal.Trait;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A policy for specs from less trusted submitters. It refuses what reaches beyond a run's own
+ * containers, and whatever it cannot inspect, naming each path. It is no sandbox: the image still
+ * runs, with the network and the rights of its service account. Immutable.
+ */
+public final class RestrictedPolicy implements Policy {
+  private static final Set<String> HARMLESS_VOLUMES =
+      Set.of("name", "emptyDir", "configMap", "downwardAPI");
+  private static final List<String> HOOKS =
+      List.of(
+          "lifecycle.postStart.exec",
+          "lifecycle.preStop.exec",
+          "livenessProbe.exec",
+          "readinessProbe.exec",
+          "startupProbe.exec");
+
+  private final Set<String> secrets;
+  private final Set<String> claims;
+  private final String serviceAccount;
+
+  private RestrictedPolicy(Builder builder) {
+    secrets = Set.copyOf(builder.secrets);
+    claims = Set.copyOf(builder.claims);
+    serviceAccount = builder.serviceAccount;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  @Override
+  public void check(RenderedRun run) {
+    List<String> problems = new Inspection(run).problems;
+    if (!problems.isEmpty()) {
+      throw new LaunchException(
+          LaunchException.Reason.FORBIDDEN,
+          "The restricted policy refuses " + String.join("; ", problems));
+    }
+  }
+
+  private final class Inspection {
+    final List<String> problems = new ArrayList<>();
+    private final Set<String> allowedSecrets = new HashSet<>(secrets);
+
+    Inspection(RenderedRun run) {
+      Rendering rendering = run.rendering;
+      rendering.secrets().forEach(secret -> allowedSecrets.add(Json.text(secret, "metadata.name")));
+      if (!rendering.namespace().equals(run.runnersNamespace)) {
+        problems.add("metadata.namespace: " + rendering.namespace() + " is not the runner's");
+      }
+      for (JsonObject document : rendering.documents()) {
+        if (!Json.text(document, "kind").equals("ConfigMap")
+            || !Json.text(document, "apiVersion").equals("v1")) {
+          problems.add(
+              Json.text(document, "kind")
+                  + " "
+                  + Json.text(document, "metadata.name")
+                  + ": only ConfigMaps may go with a run");
+        }
+      }
+      inspect(new Located("", rendering.workload(), List.of()), rendering.kind());
+    }
+
+    private void inspect(Located workload, Kind kind) {
+      if (kind.kind().equals("AppWrapper") && kind == WorkloadKind.APP_WRAPPER) {
+        Located.at(workload.object(), List.of("spec.components.*.template"))
+            .forEach(this::inspectWrapped);
+        return;
+      }
+      for (Located template : Located.podTemplates(workload.object(), kind)) {
+        new Located(workload.pathTo(template.path()), template.object(), List.of())
+            .field("spec")
+            .forEach(this::inspectPod);
+      }
+      refuseIfSet(workload, "spec.entrypoint");
+      workload
+          .field("spec")
+          .flatMap(spec -> spec.items("volumes"))
+          .forEach(volume -> allow(volume, "volumeClaimName", claims));
+      Stream.of("spec.volumeClaimPolicies").forEach(path -> refuseIfSet(workload, path));
+      if (kind.is(Trait.OPAQUE) || kind.podTemplates().isEmpty()) {
+        problems.add(
+            workload.pathTo("spec") + ": not all that a " + kind.kind() + " runs can be inspected");
+      }
+    }
+
+    private void inspectWrapped(Located wrapped) {
+      String apiVersion = Json.text(wrapped.object(), "apiVersion");
+      String kind = Json.text(wrapped.object(), "kind");
+      refuseIfSet(wrapped, "metadata.namespace");
+      if (apiVersion.equals("v1") && kind.equals("Pod")) {
+        wrapped.field("spec").forEach(this::inspectPod);
+      } else {
+        inspect(
+            wrapped,
+            kind.equals("AppWrapper")
+                ? new Kind(apiVersion, kind)
+                : new KindCatalog(List.of()).get(apiVersion, kind));
+      }
+    }
+
+    private void inspectPod(Located pod) {
+      Stream.of("hostPID", "hostIPC", "hostNetwork", "initContainers", "ephemeralContainers")
+          .forEach(field -> refuseIfSet(pod, field));
+      refuseIfSet(pod, "securityContext.windowsOptions.hostProcess");
+      for (String field : List.of("serviceAccountName", "serviceAccount")) {
+        if (!Json.text(pod.object(), field).isEmpty()) {
+          allow(pod, field, Set.of(serviceAccount));
+        }
+      }
+      pod.items("imagePullSecrets").forEach(secret -> allow(secret, "name", allowedSecrets));
+      pod.items("volumes").forEach(this::inspectVolume);
+      Stream.concat(pod.items("containers"), pod.items("initContainers"))
+          .forEach(this::inspectContainer);
+    }
+
+    private void inspectVolume(Located volume) {
+      for (String type : volume.object().keySet()) {
+        switch (type) {
+          case "secret" ->
+              allow(
+                  volume,
+                  volume.path().contains("projected.sources") ? "secret.name" : "secret.secretName",
+                  allowedSecrets);
+          case "persistentVolumeClaim" -> allow(volume, "persistentVolumeClaim.claimName", claims);
+          case "projected" ->
+              volume
+                  .field(type)
+                  .flatMap(projected -> projected.items("sources"))
+                  .forEach(this::inspectVolume);
+          default -> {
+            if (!HARMLESS_VOLUMES.contains(type)) {
+              problems.add(volume.pathTo(type));
+            }
+          }
+        }
+      }
+    }
+
+    private void inspectContainer(Located container) {
+      Stream.concat(
+              Stream.of(
+                  "command",
+                  "securityContext.privileged",
+                  "securityContext.capabilities.add",
+                  "securityContext.windowsOptions.hostProcess"),
+              HOOKS.stream())
+          .forEach(path -> refuseIfSet(container, path));
+      container.items("ports").forEach(port -> refuseIfSet(port, "hostPort"));
+      container
+          .items("env")
+          .flatMap(env -> env.field("valueFrom"))
+          .flatMap(from -> from.field("secretKeyRef"))
+          .forEach(secret -> allow(secret, "name", allowedSecrets));
+      container
+          .items("envFrom")
+          .flatMap(from -> from.field("secretRef"))
+          .forEach(secret -> allow(secret, "name", allowedSecrets));
+    }
+
+    private void refuseIfSet(Located place, String path) {
+      JsonElement value = Json.at(place.object(), path);
+      if (value != null && !Set.of("false", "0", "[]", "\"\"").contains(value.toString())) {
+        problems.add(place.pathTo(path));
+      }
+    }
+
+    private void allow(Located place, String path, Set<String> allowed) {
+      String name = Json.text(place.object(), path);
+      if (!allowed.contains(name)) {
+        problems.add(place.pathTo(path) + ": '" + name + "' was not allowed");
+      }
+    }
+  }
+
+  /** Builds a {@link RestrictedPolicy}. Not thread-safe. */
+  public static final class Builder {
+    private final Set<String> secrets = new HashSet<>();
+    private final Set<String> claims = new HashSet<>();
+    private String serviceAccount = "default";
+
+    private Builder() {}
+
+    /** Lets runs use these Secrets, beside those made from their own spec's values. */
+    public Builder allowSecrets(String... names) {
+      secrets.addAll(List.of(names));
+      return this;
+    }
+
+    public Builder allowClaims(String... names) {
+      claims.addAll(List.of(names));
+      return this;
+    }
+
+    /** Sets the one service account that a run may name, in place of {@code default}. */
+    public Builder serviceAccount(String name) {
+      serviceAccount = Require.text(name, "serviceAccount");
+      return this;
+    }
+
+    public RestrictedPolicy build() {
+      return new RestrictedPolicy(this);
+    }
+  }
+}

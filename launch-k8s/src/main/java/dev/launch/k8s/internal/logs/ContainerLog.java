@@ -1,0 +1,154 @@
+package dev.launch.k8s.internal.logs;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.launch.internal.Backoff;
+import dev.launch.k8s.internal.api.Refusal;
+import dev.launch.k8s.status.internal.Pod;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one container through all its restarts, so that each line arrives once and in order. */
+final class ContainerLog {
+  private static final Backoff BACKOFF = new Backoff(100, 5000);
+
+  private final LogSession session;
+  private final String podUid;
+  private final String name;
+  private final LogPass pass;
+  private int failures;
+  private long failingSince;
+
+  ContainerLog(
+      LogSession session,
+      Pod pod,
+      Pod.Container container,
+      @Nullable Position resumeFrom,
+      boolean atOpening) {
+    this.session = session;
+    podUid = pod.uid();
+    name = container.name();
+    int tail = resumeFrom == null && atOpening ? session.options.tail().orElse(0) : 0;
+    pass =
+        new LogPass(
+            session,
+            pod,
+            name,
+            resumeFrom != null ? resumeFrom : Position.start(tail > 0 ? container.restarts() : 0),
+            tail);
+  }
+
+  void read() throws InterruptedException {
+    while (!session.lifetime.isOver()) {
+      long seen = session.changeCount();
+      boolean runEnded = session.run.hasEnded();
+      Pod pod =
+          session.run.pods().stream()
+              .filter(candidate -> candidate.uid().equals(podUid))
+              .findAny()
+              .orElse(null);
+      if (pod == null) {
+        pass.finish();
+        return;
+      }
+      try {
+        if (step(pod, runEnded, seen)) {
+          return;
+        }
+        failures = 0;
+      } catch (IOException e) {
+        if (!retry(e, runEnded)) {
+          return;
+        }
+      }
+    }
+  }
+
+  /** Returns true once nothing more can come. */
+  private boolean step(Pod pod, boolean runEnded, long seen)
+      throws IOException, InterruptedException {
+    Pod.Container container =
+        pod.containers().stream()
+            .filter(candidate -> candidate.name().equals(name))
+            .findAny()
+            .orElseThrow();
+    // The kubelet serves two runs of a container, but only its last while it waits to restart.
+    int earliest = container.restarts() - (container.waitingReason().isEmpty() ? 1 : 0);
+    if (pass.restart() < earliest) {
+      pass.skipTo(earliest);
+    }
+    boolean previous = pass.restart() < container.restarts();
+    boolean over = previous || !container.isRunning() || pod.hasEnded();
+    boolean live = session.follow && !over && !runEnded;
+
+    Pod.Exit exit = previous || container.exit() == null ? container.lastExit() : container.exit();
+    long startedAt =
+        !previous && container.isRunning()
+            ? container.runningSince()
+            : exit == null ? 0 : exit.startedAt();
+    boolean mayRestart =
+        !pod.hasEnded() && (pod.restarts() || container.role() == Pod.Role.NATIVE_SIDECAR);
+
+    LogPass.Result result =
+        pass.run(previous, live, startedAt, mayRestart ? container.restarts() : -1);
+    if (result == LogPass.Result.OUT_OF_DATE || (live && result == LogPass.Result.NOTHING_NEW)) {
+      session.awaitChange(seen, 1000);
+      return false;
+    }
+    // A cut between the kubelet and the API server looks like the end, so the end is read twice.
+    if (live || (result == LogPass.Result.PROGRESS && over)) {
+      return false;
+    }
+    if (over) {
+      pass.finish();
+    }
+    if (previous) {
+      pass.moveTo(pass.restart() + 1);
+      return false;
+    }
+    if (!session.follow || runEnded || !mayRestart) {
+      return true;
+    }
+    while (session.changeCount() == seen && !session.lifetime.isOver()) {
+      session.awaitChange(seen, 1000);
+      session.api.pause(0);
+    }
+    return false;
+  }
+
+  private boolean retry(IOException failure, boolean runEnded) throws InterruptedException {
+    int code = Refusal.code(failure);
+    boolean neverRan =
+        code == 400
+            && failure
+                .toString()
+                .matches("(?s).*(is terminated|is not available|previous terminated container).*");
+    if (code == 404 || session.lifetime.isOver()) {
+      return false;
+    }
+    if (neverRan) {
+      boolean hadPrevious = failure.toString().contains("previous");
+      pass.skipTo(pass.restart() + (hadPrevious ? 1 : 0));
+      return hadPrevious;
+    }
+    if (pass.madeProgress() || failures == 0) {
+      failures = 0;
+      failingSince = System.nanoTime();
+    }
+    failures++;
+    boolean patient = session.follow && !runEnded;
+    boolean overdue =
+        System.nanoTime() - failingSince > MILLISECONDS.toNanos(session.api.deadlineMillis());
+    if (code == 403 || (overdue && !patient && code != 500 && code != 400)) {
+      throw Refusal.explain("read the log of container " + name, failure);
+    }
+    if (overdue && !patient) {
+      // Its node cannot be reached, which must not cost the other containers' lines.
+      pass.lost();
+      return false;
+    }
+    session.api.pause(0);
+    return session.lifetime.pause(
+        Math.max(BACKOFF.millis(failures), Refusal.retryAfterMillis(failure)));
+  }
+}

@@ -1,0 +1,211 @@
+package dev.launch.k8s.internal.logs;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.launch.LaunchException;
+import dev.launch.LogLine;
+import dev.launch.LogOptions;
+import dev.launch.Subscription;
+import dev.launch.internal.Failures;
+import dev.launch.internal.LogSource;
+import dev.launch.internal.Threads;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Lifetime;
+import dev.launch.k8s.internal.api.Refusal;
+import dev.launch.k8s.status.internal.Pod;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One stream of a run's logs: readers of its containers, and a bounded queue to the caller. */
+public final class LogSession implements LogSource {
+  private static final int QUEUE_CHARS = 1 << 20;
+
+  final Api api;
+  final RunPods run;
+  final LogOptions options;
+  final boolean follow;
+  final Lifetime lifetime = new Lifetime();
+
+  private final Map<String, Position> resumeFrom;
+  private final Set<String> sources = ConcurrentHashMap.newKeySet();
+  private final Deque<LogLine> queue = new ArrayDeque<>();
+  private final Subscription observing;
+  private Cursor cursor;
+  private long queuedChars;
+  private int readers;
+  private long changes;
+  private long scanned = -1;
+  private boolean runEnded;
+  private @Nullable LaunchException failure;
+
+  public LogSession(Api api, RunPods run, LogOptions options, boolean follow) {
+    this.api = api;
+    this.run = run;
+    this.options = options;
+    this.follow = follow;
+    cursor = Cursor.parse(options.cursor().orElse(null));
+    resumeFrom = cursor.positions();
+    observing = run.observe(this::changed);
+    List<ContainerLog> first = newSources(true);
+    if (follow) {
+      first.forEach(log -> start(List.of(log)));
+      start(this::discover);
+    } else {
+      runEnded = true;
+      start(first);
+    }
+  }
+
+  /**
+   * Runs apart from the caller, so that a short-lived pod is read even while the caller is busy.
+   */
+  private void discover() throws InterruptedException {
+    while (!lifetime.isOver()) {
+      long seen = changeCount();
+      boolean ended = run.hasEnded();
+      if (seen != scanned || ended) {
+        newSources(false).forEach(log -> start(List.of(log)));
+        scanned = seen;
+      }
+      if (ended) {
+        synchronized (this) {
+          runEnded = true;
+        }
+        return;
+      }
+      awaitChange(seen, 1000);
+      api.pause(0); // fails once the runner is closed
+    }
+  }
+
+  private List<ContainerLog> newSources(boolean atOpening) {
+    List<ContainerLog> found = new ArrayList<>();
+    for (Pod pod : run.pods()) {
+      for (Pod.Container container : pod.containers()) {
+        if (container.hasStarted()
+            && options.includes(pod.name(), container.name())
+            && sources.add(pod.uid() + container.name())) {
+          found.add(
+              new ContainerLog(
+                  this,
+                  pod,
+                  container,
+                  resumeFrom.get(Cursor.source(pod.uid(), container.name())),
+                  atOpening));
+        }
+      }
+    }
+    return found;
+  }
+
+  private interface Task {
+    void run() throws InterruptedException;
+  }
+
+  private void start(List<ContainerLog> logs) {
+    start(
+        () -> {
+          for (ContainerLog log : logs) {
+            log.read();
+          }
+        });
+  }
+
+  private synchronized void start(Task task) {
+    readers++;
+    Threads.start(
+        "logs",
+        () -> {
+          LaunchException problem = null;
+          try {
+            task.run();
+          } catch (InterruptedException e) {
+            problem = Failures.interrupted(e);
+          } catch (RuntimeException e) {
+            problem = e instanceof LaunchException known ? known : Refusal.explain("read logs", e);
+          } finally {
+            finished(problem);
+          }
+        });
+  }
+
+  private synchronized void finished(@Nullable LaunchException problem) {
+    readers--;
+    if (failure == null) {
+      failure = problem;
+    }
+    notifyAll();
+  }
+
+  private synchronized void changed() {
+    changes++;
+    notifyAll();
+  }
+
+  synchronized long changeCount() {
+    return changes;
+  }
+
+  synchronized void awaitChange(long seen, long millis) throws InterruptedException {
+    long deadline = System.nanoTime() + MILLISECONDS.toNanos(millis);
+    while (changes == seen && !lifetime.isOver() && deadline - System.nanoTime() > 0) {
+      NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+    }
+  }
+
+  /** Blocks while the caller is behind, which holds back only this stream's own connections. */
+  synchronized void deliver(LogLine.Builder line, String source, Position position)
+      throws InterruptedException {
+    while (queuedChars > QUEUE_CHARS && !lifetime.isOver()) {
+      wait(1000);
+      api.pause(0);
+    }
+    cursor = cursor.with(source, position);
+    LogLine built = line.cursor(cursor::toString).build();
+    queuedChars += weight(built);
+    queue.add(built);
+    if (queue.size() == 1) {
+      notifyAll();
+    }
+  }
+
+  private static int weight(LogLine line) {
+    return line.text().length() + 200;
+  }
+
+  @Override
+  public synchronized @Nullable LogLine next() throws InterruptedException {
+    while (queue.isEmpty()
+        && !lifetime.isOver()
+        && failure == null
+        && !(runEnded && readers == 0)) {
+      wait();
+    }
+    if (lifetime.isOver()) {
+      return null;
+    }
+    LogLine line = queue.poll();
+    if (line == null && failure != null) {
+      throw new LaunchException(failure.reason(), String.valueOf(failure.getMessage()), failure);
+    }
+    queuedChars -= line == null ? 0 : weight(line);
+    if (queue.isEmpty()) {
+      notifyAll();
+    }
+    return line;
+  }
+
+  @Override
+  public void close() {
+    lifetime.close();
+    observing.close();
+    changed();
+  }
+}

@@ -1,0 +1,58 @@
+package dev.launch.k8s.internal.render;
+
+import dev.launch.internal.Failures;
+import dev.launch.internal.Hashes;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Turns any text into names and label values. Ids map to names for good: never change how. */
+public final class Names {
+  private static final Pattern LABEL_VALUE =
+      Pattern.compile("[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?");
+  private static final Pattern DNS_LABEL = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
+  private static final int HASH_DIGITS = 12;
+
+  private Names() {}
+
+  /** Returns the one name that this id has, so that the API server keeps it unique. */
+  static String ofId(String owner, String id, int maxLength) {
+    return slug(id, maxLength - HASH_DIGITS - 1)
+        + "-"
+        + Hashes.of(owner.length() + ":" + owner + id, HASH_DIGITS);
+  }
+
+  static String unique(String stem, int maxLength) {
+    return slug(stem, maxLength - 11) + "-" + Hashes.random(10);
+  }
+
+  static boolean isUsable(String name) {
+    return DNS_LABEL.matcher(name).matches() && Character.isLetter(name.charAt(0));
+  }
+
+  public static String ownerLabel(String owner) {
+    return LABEL_VALUE.matcher(owner).matches()
+        ? owner
+        : slug(owner, 40) + "-" + Hashes.of(owner, HASH_DIGITS);
+  }
+
+  public static String idLabel(String id) {
+    return Hashes.of(id, 32);
+  }
+
+  public static String checkNamespace(String namespace) {
+    if (!DNS_LABEL.matcher(namespace).matches()) {
+      throw Failures.invalid("'" + namespace + "' is not a namespace name");
+    }
+    return namespace;
+  }
+
+  private static String slug(String text, int maxLength) {
+    String plain =
+        java.text.Normalizer.normalize(text, java.text.Normalizer.Form.NFD)
+            .replaceAll("\\p{M}", "");
+    String slug =
+        plain.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-").replaceFirst("^-", "");
+    slug = slug.isEmpty() || !Character.isLetter(slug.charAt(0)) ? "run-" + slug : slug;
+    return slug.substring(0, Math.min(slug.length(), maxLength)).replaceFirst("-$", "");
+  }
+}

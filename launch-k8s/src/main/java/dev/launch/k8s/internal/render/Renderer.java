@@ -1,0 +1,259 @@
+package dev.launch.k8s.internal.render;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import dev.launch.RunSpec;
+import dev.launch.internal.Failures;
+import dev.launch.internal.Hashes;
+import dev.launch.internal.Settings;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.KindCatalog;
+import dev.launch.k8s.status.internal.Marks;
+import dev.launch.k8s.status.internal.Trait;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Turns a spec into objects. */
+public record Renderer(
+    KindCatalog kinds, String owner, String defaultNamespace, Duration defaultStartTimeout) {
+  /** Long enough for an orchestrator to be down over a weekend. */
+  private static final int JOB_TTL_SECONDS = 3 * 24 * 3600;
+
+  /**
+   * Renders a spec.
+   *
+   * @param keepName whether a manifest's own name may be used as it is
+   */
+  public Rendering render(RunSpec spec, boolean keepName) {
+    Settings settings = Settings.of(spec);
+    Documents documents = Documents.of(settings.manifest, kinds);
+    JsonObject workload = documents.workload();
+    Kind kind = kinds.get(Json.text(workload, "apiVersion"), Json.text(workload, "kind"));
+
+    String given =
+        Placeholders.fill(Json.text(workload, "metadata.name"), settings.variables, false);
+    String stem =
+        Stream.of(settings.name, given, Json.text(workload, "metadata.generateName"))
+            .filter(text -> text != null && !text.isEmpty())
+            .findFirst()
+            .orElse("run");
+    String generated = Names.unique(stem.replaceAll("\\$\\{[^}]*}", ""), kind.maxNameLength());
+    String id = requireNonNullElse(settings.id, generated);
+    boolean keptName =
+        keepName
+            && settings.id == null
+            && settings.name == null
+            && Names.isUsable(given)
+            && given.length() <= kind.maxNameLength();
+    String name =
+        settings.id != null
+            ? Names.ofId(owner, id, kind.maxNameLength())
+            : keptName ? given : generated;
+
+    Map<String, String> values = new HashMap<>(settings.variables);
+    values.putAll(Map.of("run_id", id, "run_name", name));
+    if (settings.image != null) {
+      values.put("image_uri", settings.image);
+    }
+    Placeholders.fill(workload, values);
+    documents.others().forEach(document -> Placeholders.fill(document, values));
+
+    String written = Json.text(workload, "metadata.namespace");
+    String namespace =
+        Names.checkNamespace(
+            settings.namespace != null
+                ? settings.namespace
+                : written.isEmpty() ? defaultNamespace : written);
+    List<String> warnings = new ArrayList<>();
+    if (!given.isEmpty() && !given.equals(name) && mentionsHostOf(workload, given)) {
+      warnings.add(
+          "The workload is named "
+              + name
+              + ", but an env value still refers to "
+              + given
+              + ". Write ${run_name} there");
+    }
+    JsonObject metadata = Json.ensure(workload, "metadata");
+    metadata.remove("generateName");
+    metadata.addProperty("name", name);
+    metadata.addProperty("namespace", namespace);
+
+    List<JsonObject> secrets = RunSecrets.render(settings, name);
+    Map<String, String> podLabels = new TreeMap<>(Map.of(Marks.OWNER, Names.ownerLabel(owner)));
+    if (!kind.isJob()) {
+      podLabels.put(Marks.RUN, Hashes.random(20));
+    }
+    new PodSettings(settings, kind, name).apply(workload, podLabels);
+    applyToWorkload(workload, settings, kind, warnings);
+    mark(workload, settings, id, podLabels, secrets);
+    for (JsonObject side : Stream.concat(secrets.stream(), documents.others().stream()).toList()) {
+      markSideObject(side, id, written, namespace);
+    }
+    return new Rendering(
+        kind, id, namespace, name, workload, documents.others(), secrets, keptName, warnings);
+  }
+
+  private static boolean mentionsHostOf(JsonObject workload, String name) {
+    return Json.write(workload).contains("\"value\":\"" + name + "-");
+  }
+
+  private static void applyToWorkload(
+      JsonObject workload, Settings settings, Kind kind, List<String> warnings) {
+    if (settings.timeLimit != null) {
+      if (kind.timeLimitField().isEmpty()) {
+        throw Failures.unsupported(kind.kind() + " has no field for timeLimit");
+      }
+      Json.set(workload, kind.timeLimitField(), PodSettings.wholeSeconds(settings.timeLimit));
+    }
+    if (settings.queue != null) {
+      if (kind.suspendField().isEmpty()) {
+        throw Failures.unsupported(
+            "Kueue cannot hold a " + kind.kind() + ", so queue cannot be set");
+      }
+      Json.ensure(workload, "metadata.labels").addProperty(Marks.QUEUE, settings.queue);
+      Json.set(workload, kind.suspendField(), true);
+    }
+    kind.defaults().forEach((path, value) -> Json.setIfAbsent(workload, path, value));
+    if (kind.is(Trait.RAY_CLUSTER)
+        && Stream.of("spec.clusterSelector", "spec.deletionStrategy")
+            .noneMatch(path -> Json.has(workload, path))) {
+      Json.setIfAbsent(workload, "spec.shutdownAfterJobFinishes", true);
+    }
+    if (kind.isJob()) {
+      applyJobDefaults(workload, settings, warnings);
+    }
+  }
+
+  private static void applyJobDefaults(JsonObject job, Settings settings, List<String> warnings) {
+    JsonObject spec = Json.ensure(job, "spec");
+    if (Json.isTrue(spec, "manualSelector")) {
+      throw Failures.unsupported(
+          "spec.manualSelector cannot be used: a Job's pods are found by the label that Kubernetes adds");
+    }
+    Json.setIfAbsent(spec, "template.spec.restartPolicy", "Never");
+    if (!Json.has(spec, "backoffLimitPerIndex")) {
+      Json.setIfAbsent(spec, "backoffLimit", 0);
+    }
+    if (settings.cleanUp == null) {
+      Json.setIfAbsent(spec, "ttlSecondsAfterFinished", JOB_TTL_SECONDS);
+    }
+    if (Json.objects(spec, "podFailurePolicy.rules").stream()
+        .anyMatch(rule -> Json.text(rule, "action").equals("Ignore"))) {
+      Json.ensure(job, "metadata.annotations").addProperty(Marks.UNCOUNTED_RETRIES, "true");
+    }
+    boolean oneTry =
+        Json.text(spec, "template.spec.restartPolicy").equals("Never")
+            && Json.number(spec, "backoffLimit", -1) == 0;
+    if (oneTry && !Json.has(spec, "podFailurePolicy")) {
+      // The Job's condition then names the disruption, even if nobody saw the pod.
+      JsonObject rule =
+          Json.of(
+              "action",
+              "FailJob",
+              "onPodConditions",
+              List.of(Json.of("type", "DisruptionTarget", "status", "True")));
+      spec.add("podFailurePolicy", Json.of("rules", List.of(rule)));
+      if (Json.has(spec, "podReplacementPolicy")) {
+        spec.addProperty("podReplacementPolicy", "Failed");
+      }
+    }
+    if (Json.objects(spec, "template.spec.containers").size() > 1
+        && Json.number(spec, "completions", 1) > Json.number(spec, "parallelism", 1)) {
+      warnings.add(
+          "A sidecar that never exits would keep later shards from starting. Make it an init container with restartPolicy: Always");
+    }
+  }
+
+  private void mark(
+      JsonObject workload,
+      Settings settings,
+      String id,
+      Map<String, String> podLabels,
+      List<JsonObject> secrets) {
+    JsonObject labels = Json.ensure(workload, "metadata.labels");
+    settings.labels.forEach(labels::addProperty);
+    podLabels.forEach(labels::addProperty);
+    labels.addProperty(Marks.ID, Names.idLabel(id));
+    JsonObject annotations = Json.ensure(workload, "metadata.annotations");
+    settings.annotations.forEach(annotations::addProperty);
+    annotations.addProperty(Marks.FORMAT, "1");
+    annotations.addProperty(Marks.ID, id);
+    annotations.addProperty(Marks.SPEC_HASH, fingerprint(settings));
+    annotations.addProperty(
+        Marks.START_TIMEOUT,
+        Long.toString(
+            PodSettings.wholeSeconds(
+                requireNonNullElse(settings.startTimeout, defaultStartTimeout))));
+    if (settings.cleanUp != null) {
+      annotations.addProperty(Marks.CLEAN_UP, settings.cleanUp.name());
+    }
+    if (!secrets.isEmpty()) {
+      annotations.addProperty(
+          Marks.SECRETS,
+          secrets.stream()
+              .map(secret -> Json.text(secret, "metadata.name"))
+              .collect(Collectors.joining(",")));
+    }
+  }
+
+  /** Hashes what the caller meant: not the manifest's layout, and no value of a Secret in it. */
+  private static String fingerprint(Settings settings) {
+    Settings meant = settings.copy();
+    meant.namespace = null;
+    if (settings.manifest != null) {
+      List<JsonObject> documents = ManifestParser.parse(settings.manifest);
+      documents.forEach(RunSecrets::redact);
+      meant.manifest = Json.write(sorted(Json.tree(documents)));
+    }
+    return meant.fingerprint();
+  }
+
+  private static JsonElement sorted(JsonElement json) {
+    if (json instanceof JsonObject object) {
+      JsonObject sorted = new JsonObject();
+      new TreeMap<>(object.asMap()).forEach((key, value) -> sorted.add(key, sorted(value)));
+      return sorted;
+    }
+    if (json instanceof JsonArray array) {
+      array.asList().replaceAll(Renderer::sorted);
+    }
+    return json;
+  }
+
+  private void markSideObject(JsonObject side, String id, String workloadsOwn, String namespace) {
+    String kind = Json.text(side, "kind");
+    String written = Json.text(side, "metadata.namespace");
+    if (!written.isEmpty() && !written.equals(workloadsOwn) && !written.equals(namespace)) {
+      throw Failures.invalid(
+          kind
+              + " "
+              + Json.text(side, "metadata.name")
+              + " is in namespace "
+              + written
+              + ", but its run is in "
+              + namespace);
+    }
+    JsonObject metadata = Json.ensure(side, "metadata");
+    if (Json.text(metadata, "name").isEmpty()) {
+      String stem = Json.text(metadata, "generateName");
+      if (stem.isEmpty()) {
+        throw Failures.invalid("The manifest's " + kind + " has no metadata.name");
+      }
+      metadata.addProperty("name", Names.ofId(owner, stem + id, 63));
+    }
+    metadata.remove("generateName");
+    metadata.addProperty("namespace", namespace);
+    Json.ensure(metadata, "labels").addProperty(Marks.OWNER, Names.ownerLabel(owner));
+    Json.ensure(metadata, "labels").addProperty(Marks.ID, Names.idLabel(id));
+  }
+}

@@ -1,0 +1,84 @@
+package dev.launch.k8s.internal.render;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
+import dev.launch.internal.Hashes;
+import dev.launch.internal.Settings;
+import dev.launch.k8s.internal.api.Json;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+
+/** The Secrets that hold a spec's secret values. */
+public final class RunSecrets {
+  private RunSecrets() {}
+
+  static String envName(String runName) {
+    return runName + "-env";
+  }
+
+  static String registryName(String runName) {
+    return runName + "-registry";
+  }
+
+  /** An env name may hold characters that a Secret's key may not. */
+  static String key(String envName) {
+    return envName.matches("\\w{1,200}") ? envName : "env-" + Hashes.of(envName, 16);
+  }
+
+  static List<JsonObject> render(Settings settings, String runName) {
+    List<JsonObject> secrets = new ArrayList<>();
+    if (!settings.secretEnv.isEmpty()) {
+      JsonObject data = new JsonObject();
+      settings.secretEnv.forEach((name, value) -> data.addProperty(key(name), base64(value)));
+      secrets.add(secret(envName(runName), "Opaque", data));
+    }
+    if (!settings.registryCredentials.isEmpty()) {
+      JsonObject logins = new JsonObject();
+      settings.registryCredentials.forEach(
+          (registry, login) ->
+              logins.add(
+                  registry, Json.of("auth", base64(login.username() + ":" + login.password()))));
+      secrets.add(
+          secret(
+              registryName(runName),
+              "kubernetes.io/dockerconfigjson",
+              Json.of(".dockerconfigjson", base64(Json.write(Json.of("auths", logins))))));
+    }
+    return secrets;
+  }
+
+  private static JsonObject secret(String name, String type, JsonObject data) {
+    return Json.of(
+        "apiVersion",
+        "v1",
+        "kind",
+        "Secret",
+        "metadata",
+        Json.of("name", name),
+        "type",
+        type,
+        "data",
+        data);
+  }
+
+  private static String base64(String text) {
+    return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+  }
+
+  /** Blanks the values, if the object is a Secret. */
+  public static JsonObject redact(JsonObject object) {
+    if (Json.text(object, "kind").equals("Secret")) {
+      for (String field : List.of("data", "stringData")) {
+        Json.object(object, field)
+            .asMap()
+            .replaceAll((key, value) -> new JsonPrimitive("<redacted>"));
+      }
+      Json.object(object, "metadata.annotations")
+          .remove("kubectl.kubernetes.io/last-applied-configuration");
+    }
+    return object;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.launch.k8s.internal.submit;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
+import dev.launch.RunRef;
+import dev.launch.SubmittedRun;
+import dev.launch.internal.Failures;
+import dev.launch.k8s.internal.api.Discovery;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.internal.render.Names;
+import dev.launch.k8s.internal.tracking.Address;
+import dev.launch.k8s.internal.tracking.Cluster;
+import dev.launch.k8s.internal.tracking.Tracker;
+import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.Marks;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Finds runs by asking the server, since a watch may not yet show what another JVM has made. */
+public record Finder(Cluster cluster, Tracker tracker) {
+  private record Match(Kind kind, JsonObject object) {
+    String namespace() {
+      return Json.text(object, "metadata.namespace");
+    }
+  }
+
+  public Optional<SubmittedRun> byId(String id, Set<String> namespaces) {
+    Set<String> installed = cluster.discovery().apiVersions();
+    List<Match> matches = new ArrayList<>();
+    LaunchException refused = null;
+    for (Kind kind : cluster.kinds().all()) {
+      Discovery.Found found =
+          installed.contains(kind.apiVersion())
+              ? cluster.discovery().find(kind.apiVersion(), kind.kind())
+              : null;
+      for (String namespace : found == null ? Set.<String>of() : namespaces) {
+        Reply reply =
+            cluster
+                .api()
+                .get(
+                    requireNonNull(found).resource().path(namespace),
+                    Map.of(
+                        "labelSelector",
+                        cluster.ownerSelector() + "," + Marks.ID + "=" + Names.idLabel(id)));
+        // A Role need only name the kinds that the program uses.
+        if (!reply.ok() && cluster.followed().contains(kind)) {
+          refused = reply.failure("list " + found.resource());
+        }
+        Json.objects(reply.body(), "items").forEach(object -> matches.add(new Match(kind, object)));
+      }
+    }
+    if (matches.size() > 1) {
+      throw Failures.conflict(
+          "The id '"
+              + id
+              + "' is ambiguous: "
+              + matches.stream()
+                  .map(match -> match.kind().kind() + " in " + match.namespace())
+                  .sorted()
+                  .toList()
+              + ". Attach by RunRef instead");
+    }
+    if (matches.isEmpty() && refused != null) {
+      throw refused;
+    }
+    return matches.stream().findAny().map(this::track);
+  }
+
+  public Optional<SubmittedRun> byRef(RunRef ref) {
+    Address address = Address.of(ref);
+    Discovery.Found found =
+        address == null ? null : cluster.discovery().find(address.apiVersion(), address.kind());
+    if (address == null || found == null) {
+      return Optional.empty();
+    }
+    Reply reply = cluster.api().get(found.resource().path(address.namespace(), address.name()));
+    if (reply.code() == 404) {
+      return Optional.empty();
+    }
+    JsonObject object = reply.orThrow("read " + address.name());
+    boolean same =
+        Json.text(object, "metadata.uid").equals(address.uid())
+            && Json.label(object, Marks.OWNER).equals(cluster.owner());
+    return same
+        ? Optional.of(
+            track(new Match(cluster.kinds().get(address.apiVersion(), address.kind()), object)))
+        : Optional.empty();
+  }
+
+  private SubmittedRun track(Match match) {
+    tracker.awaitWatching(match.namespace(), match.kind());
+    return tracker.adopt(match.kind(), match.object(), List.of());
+  }
+}

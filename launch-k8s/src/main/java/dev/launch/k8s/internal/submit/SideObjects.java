@@ -1,0 +1,88 @@
+package dev.launch.k8s.internal.submit;
+
+import com.google.gson.JsonObject;
+import dev.launch.internal.Failures;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.tracking.Cluster;
+import dev.launch.k8s.status.internal.Marks;
+import java.util.List;
+
+/** Creates what a workload owns: our Secrets, and the manifest's other documents. */
+final class SideObjects {
+  private final Cluster cluster;
+  private final Api api;
+
+  SideObjects(Cluster cluster) {
+    this.cluster = cluster;
+    api = cluster.api();
+  }
+
+  Resource resource(JsonObject object) {
+    return cluster.discovery().require(Json.text(object, "apiVersion"), Json.text(object, "kind"));
+  }
+
+  /** Creates those that are missing. */
+  void create(Rendering rendering, JsonObject workload, List<String> warnings) {
+    String uid = Json.text(workload, "metadata.uid");
+    JsonObject owner =
+        Json.of(
+            "apiVersion",
+            rendering.kind().apiVersion(),
+            "kind",
+            rendering.kind().kind(),
+            "name",
+            rendering.name(),
+            "uid",
+            uid);
+    for (JsonObject object : rendering.sideObjects()) {
+      Json.set(object, "metadata.ownerReferences", List.of(owner));
+      String name = Json.text(object, "metadata.name");
+      String subject = Json.text(object, "kind") + " " + name;
+      String path = resource(object).path(rendering.namespace(), name);
+      for (int tries = 1; ; tries++) {
+        Reply created = api.create(resource(object).path(rendering.namespace()), object, false);
+        warnings.addAll(created.warnings());
+        Reply existing = created.ok() ? created : api.get(path);
+        if (existing.ok() && Json.text(ownerOf(existing.body()), "uid").equals(uid)) {
+          break;
+        }
+        if (!created.alreadyExists() || tries == 3) {
+          throw created.failure("create " + subject);
+        }
+        if (existing.code() != 404) {
+          JsonObject holder = existing.orThrow("read " + subject);
+          if (!isLeftOver(holder, rendering.namespace())) {
+            throw Failures.conflict(
+                subject
+                    + " exists and does not belong to run '"
+                    + rendering.id()
+                    + "'. It was left untouched");
+          }
+          api.delete(path, Json.text(holder, "metadata.uid"), null).orThrow("replace " + subject);
+        }
+      }
+    }
+  }
+
+  private static JsonObject ownerOf(JsonObject object) {
+    return Json.objects(object, "metadata.ownerReferences").stream()
+        .findFirst()
+        .orElseGet(JsonObject::new);
+  }
+
+  /** Whether it is of a deleted run of ours, and the garbage collector has just not come yet. */
+  private boolean isLeftOver(JsonObject object, String namespace) {
+    JsonObject owner = ownerOf(object);
+    if (!Json.label(object, Marks.OWNER).equals(cluster.owner())
+        || Json.objects(object, "metadata.ownerReferences").size() != 1) {
+      return false;
+    }
+    Reply reply = api.get(resource(owner).path(namespace, Json.text(owner, "name")));
+    return reply.code() == 404
+        || (reply.ok() && !Json.text(reply.body(), "metadata.uid").equals(Json.text(owner, "uid")));
+  }
+}

@@ -1,0 +1,188 @@
+package dev.launch.k8s.internal.submit;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
+import dev.launch.SubmittedRun;
+import dev.launch.internal.Failures;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.tracking.Cluster;
+import dev.launch.k8s.internal.tracking.Tracker;
+import dev.launch.k8s.status.internal.Marks;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates a workload once, whatever is retried or raced. */
+public final class Submitter {
+  private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s");
+
+  private final Cluster cluster;
+  private final Api api;
+  private final Tracker tracker;
+  private final SideObjects sideObjects;
+  private final long spacingNanos;
+  private final AtomicLong nextSlot = new AtomicLong(System.nanoTime());
+
+  /** A rate of 0 means no limit. */
+  public Submitter(Cluster cluster, Tracker tracker, double submitsPerSecond) {
+    this.cluster = cluster;
+    this.api = cluster.api();
+    this.tracker = tracker;
+    sideObjects = new SideObjects(cluster);
+    spacingNanos = submitsPerSecond == 0 ? 0 : (long) (1e9 / submitsPerSecond);
+  }
+
+  /** Returns null if the name is the manifest's own and is taken, so that another is needed. */
+  public @Nullable SubmittedRun submit(Rendering rendering, boolean hasId) {
+    Resource resource = cluster.resource(rendering.kind());
+    List<String> warnings = preflight(rendering);
+    tracker.awaitWatching(rendering.namespace(), rendering.kind());
+    awaitSlot();
+    String submittedAt = Instant.now().toString();
+    Json.ensure(rendering.workload(), "metadata.annotations")
+        .addProperty(Marks.SUBMITTED_AT, submittedAt);
+
+    JsonObject object;
+    try {
+      object = createOrFind(resource, rendering, warnings);
+    } catch (LaunchException e) {
+      if (e.reason() == LaunchException.Reason.UNAVAILABLE && !hasId) {
+        throw new LaunchException(
+            e.reason(),
+            e.getMessage()
+                + ". The run may exist, with the id '"
+                + rendering.id()
+                + "'. Give specs an id to make retries safe",
+            e,
+            false);
+      }
+      throw e;
+    }
+    if (object == null) {
+      return null;
+    }
+    boolean madeNow = Json.annotation(object, Marks.SUBMITTED_AT).equals(submittedAt);
+    try {
+      sideObjects.create(rendering, object, warnings);
+    } catch (LaunchException e) {
+      // With an id, a passing fault is mended by submitting again.
+      if (madeNow && (!hasId || e.reason() != LaunchException.Reason.UNAVAILABLE)) {
+        undo(resource, rendering, object, e);
+      }
+      throw e;
+    }
+    return tracker.adopt(rendering.kind(), object, warnings);
+  }
+
+  /** Has the server check every object without storing any, and returns its warnings. */
+  public List<String> validate(Rendering rendering) {
+    List<String> warnings = preflight(rendering);
+    for (JsonObject object :
+        Stream.concat(Stream.of(rendering.workload()), rendering.sideObjects().stream()).toList()) {
+      Reply reply =
+          api.create(sideObjects.resource(object).path(rendering.namespace()), object, true);
+      // The server looks for the name only after it has validated the object.
+      if (!reply.ok() && !reply.alreadyExists()) {
+        throw reply.failure(
+            "create " + Json.text(object, "kind") + " " + Json.text(object, "metadata.name"));
+      }
+      warnings.addAll(reply.warnings());
+    }
+    return warnings;
+  }
+
+  private List<String> preflight(Rendering rendering) {
+    rendering.sideObjects().forEach(sideObjects::resource);
+    List<String> warnings = new ArrayList<>(rendering.warnings());
+    if (!Json.label(rendering.workload(), Marks.QUEUE).isEmpty()
+        && cluster.discovery().kueueWorkloads() == null) {
+      warnings.add(
+          "The run names a queue, but Kueue is not installed, so nothing will admit it if it is suspended");
+    }
+    return warnings;
+  }
+
+  private void awaitSlot() {
+    if (spacingNanos > 0) {
+      long now = System.nanoTime();
+      long slot =
+          nextSlot.updateAndGet(next -> (next - now > 0 ? next : now) + spacingNanos)
+              - spacingNanos;
+      api.pause(NANOSECONDS.toMillis(slot - now));
+    }
+  }
+
+  private @Nullable JsonObject createOrFind(
+      Resource resource, Rendering rendering, List<String> warnings) {
+    long deadline = System.nanoTime() + MILLISECONDS.toNanos(api.deadlineMillis());
+    String path = resource.path(rendering.namespace(), rendering.name());
+    while (true) {
+      Reply created = api.create(resource.path(rendering.namespace()), rendering.workload(), false);
+      warnings.addAll(created.warnings());
+      if (created.ok()) {
+        return created.body();
+      }
+      // A quota is checked before the name, so the run itself may be what has used it up.
+      boolean overQuota = created.code() == 403 && created.message().contains("quota");
+      Reply existing = created.alreadyExists() || overQuota ? api.get(path) : null;
+      if (existing == null || (overQuota && !existing.ok())) {
+        throw created.failure("create " + rendering);
+      }
+      if (existing.code() != 404) {
+        JsonObject object = existing.orThrow("read " + rendering);
+        boolean sameId =
+            Json.annotation(object, Marks.ID).equals(rendering.id())
+                && Json.label(object, Marks.OWNER).equals(cluster.owner());
+        if (!sameId && rendering.keptName()) {
+          return null;
+        }
+        if (!sameId) {
+          throw Failures.conflict(
+              rendering
+                  + " exists and is not the run '"
+                  + rendering.id()
+                  + "' of this owner. It was left untouched");
+        }
+        if (!Json.has(object, "metadata.deletionTimestamp")) {
+          if (!Json.annotation(object, Marks.SPEC_HASH)
+              .equals(Json.annotation(rendering.workload(), Marks.SPEC_HASH))) {
+            throw Failures.idTaken(rendering.id());
+          }
+          return object;
+        }
+      }
+      if (System.nanoTime() - deadline > 0) {
+        throw new LaunchException(
+            LaunchException.Reason.UNAVAILABLE,
+            "An earlier " + rendering + " is still being deleted");
+      }
+      api.pause(200);
+    }
+  }
+
+  private void undo(
+      Resource resource, Rendering rendering, JsonObject workload, LaunchException cause) {
+    try {
+      api.delete(
+              resource.path(rendering.namespace(), rendering.name()),
+              Json.text(workload, "metadata.uid"),
+              null)
+          .orThrow("delete " + rendering);
+    } catch (LaunchException e) {
+      log.warn("{} is left behind by a submit that failed. {}", rendering, e.getMessage());
+      cause.addSuppressed(e);
+    }
+  }
+}

@@ -1,0 +1,217 @@
+package dev.launch.k8s.internal.tracking;
+
+import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
+import dev.launch.internal.Failures;
+import dev.launch.internal.Hashes;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.Marks;
+import dev.launch.k8s.status.internal.Pod;
+import dev.launch.k8s.status.internal.Trait;
+import dev.launch.k8s.status.internal.Workload;
+import dev.launch.k8s.status.internal.WorkloadReader;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The writes that stop, suspend and delete workloads and their pods. Each is safe to repeat. */
+final class Controls {
+  private static final Resource COMMANDS = new Resource("bus.volcano.sh/v1alpha1", "commands");
+
+  private final Cluster cluster;
+  private final Api api;
+
+  Controls(Cluster cluster) {
+    this.cluster = cluster;
+    api = cluster.api();
+  }
+
+  /** Stops a workload for good, keeping its object where the kind allows. */
+  void stop(Workload workload, boolean admitted, @Nullable Long graceSeconds) {
+    if (graceSeconds != null) {
+      deletePods(workload, graceSeconds); // before its controller does, with the pods' own period
+    }
+    if (!stopInPlace(workload, admitted || workload.isQueueManaged())) {
+      delete(workload);
+    }
+    if (!workload.kind().isJob()) {
+      deletePods(workload, graceSeconds);
+    }
+  }
+
+  private boolean stopInPlace(Workload workload, boolean queued) {
+    Kind kind = workload.kind();
+    if (kind.is(Trait.COMMANDS)) {
+      return command(workload, "TerminateJob").ok();
+    }
+    if (kind.stopPatch().isEmpty() && !workload.report().canSuspend()) {
+      return false;
+    }
+    JsonObject patch =
+        kind.stopPatch().isEmpty()
+            ? Json.set(new JsonObject(), kind.suspendField(), true)
+            : Json.parse(kind.stopPatch());
+    if (queued && kind.isJob()) {
+      Json.object(patch, "spec").remove("suspend"); // that field is Kueue's
+    }
+    // Kueue would admit it again. A running Job is left to fail by its deadline, which frees it.
+    boolean mustDeactivate = queued && (!kind.isJob() || workload.report().suspended());
+    Reply reply = patch(workload, patch);
+    return reply.code() == 404 || (reply.ok() && (!mustDeactivate || setActive(workload, false)));
+  }
+
+  private Reply patch(Workload workload, JsonObject patch) {
+    return api.patch(cluster.path(workload), Json.set(patch, "metadata.uid", workload.uid()));
+  }
+
+  /** Returns true, for use as a step. */
+  boolean delete(Workload workload) {
+    api.delete(cluster.path(workload), workload.uid(), null).orThrow("delete " + workload.name());
+    return true;
+  }
+
+  void setSuspended(Workload known, boolean admitted, boolean suspended) {
+    JsonObject object = cluster.fetch(known);
+    Workload workload = object == null ? null : new WorkloadReader(known.kind()).read(object);
+    if (workload == null || workload.verdict() != null || workload.report().hasEnded()) {
+      throw Failures.invalid("Run '" + known.id() + "' has ended");
+    }
+    Kind kind = workload.kind();
+    String action = (suspended ? "suspend " : "resume ") + workload.name();
+    if (!workload.report().canSuspend()) {
+      throw Failures.unsupported(
+          "A "
+              + kind.kind()
+              + " cannot be suspended"
+              + (kind.is(Trait.RAY_CLUSTER)
+                  ? " unless it has shutdownAfterJobFinishes and no clusterSelector"
+                  : ""));
+    }
+    if (kind.is(Trait.COMMANDS)) {
+      command(workload, suspended ? "AbortJob" : "ResumeJob").orThrow(action);
+    } else if (admitted
+        || (workload.isQueueManaged() && cluster.discovery().kueueWorkloads() != null)) {
+      // Kueue owns the suspend field, and makes its Workload a moment after ours.
+      for (long waited = 0; !setActive(workload, !suspended); waited += 250) {
+        if (waited >= api.requestMillis()) {
+          throw new LaunchException(
+              LaunchException.Reason.UNAVAILABLE,
+              "Cannot "
+                  + action
+                  + ": Kueue has no Workload for it, or we may not patch workloads.kueue.x-k8s.io");
+        }
+        api.pause(250);
+      }
+    } else {
+      patch(workload, Json.set(new JsonObject(), kind.suspendField(), suspended)).orThrow(action);
+    }
+  }
+
+  private boolean setActive(Workload workload, boolean active) {
+    Resource kueue = cluster.discovery().kueueWorkloads();
+    if (kueue == null) {
+      return false;
+    }
+    Reply found =
+        api.get(
+            kueue.path(workload.namespace()),
+            Map.of("labelSelector", "kueue.x-k8s.io/job-uid=" + workload.uid()));
+    List<JsonObject> admissions = Json.objects(found.body(), "items");
+    return !admissions.isEmpty()
+        && admissions.stream()
+            .allMatch(
+                admission ->
+                    api.patch(
+                            kueue.path(workload.namespace(), Json.text(admission, "metadata.name")),
+                            Json.of("spec", Json.of("active", active)))
+                        .ok());
+  }
+
+  private Reply command(Workload workload, String action) {
+    JsonObject target =
+        Json.of(
+            "apiVersion",
+            workload.kind().apiVersion(),
+            "kind",
+            workload.kind().kind(),
+            "name",
+            workload.name(),
+            "uid",
+            workload.uid(),
+            "controller",
+            true);
+    JsonObject metadata =
+        Json.of(
+            "name", workload.name() + "-" + Hashes.random(8), "ownerReferences", List.of(target));
+    Reply reply =
+        api.create(
+            COMMANDS.path(workload.namespace()),
+            Json.of(
+                "apiVersion",
+                COMMANDS.apiVersion(),
+                "kind",
+                "Command",
+                "metadata",
+                metadata,
+                "action",
+                action,
+                "target",
+                target),
+            false);
+    return reply.alreadyExists() ? new Reply(200, new JsonObject(), List.of(), 0) : reply;
+  }
+
+  private void deletePods(Workload workload, @Nullable Long graceSeconds) {
+    for (JsonObject pod : cluster.pods(workload)) {
+      if (!Set.of("Succeeded", "Failed").contains(Json.text(pod, "status.phase"))) {
+        deletePod(
+            workload.namespace(),
+            Json.text(pod, "metadata.name"),
+            Json.text(pod, "metadata.uid"),
+            graceSeconds);
+      }
+    }
+  }
+
+  /** Looks first, since a pod that has just ended by itself should keep its logs. */
+  void deletePod(Pod pod, @Nullable Long graceSeconds) {
+    String phase =
+        Json.text(api.get(Resource.PODS.path(pod.namespace(), pod.name())).body(), "status.phase");
+    if (!phase.equals("Succeeded") && !phase.equals("Failed")) {
+      deletePod(pod.namespace(), pod.name(), pod.uid(), graceSeconds);
+    }
+  }
+
+  private void deletePod(String namespace, String name, String uid, @Nullable Long graceSeconds) {
+    // With 0 the object would go at once, and its containers would run on unseen.
+    Long grace = graceSeconds == null ? null : Long.valueOf(Math.max(1, graceSeconds));
+    api.delete(Resource.PODS.path(namespace, name), uid, grace).orThrow("delete pod " + name);
+  }
+
+  /** A deadline that has passed makes the kubelet end the containers, and leaves the logs. */
+  void stopSidecars(Pod pod) {
+    JsonObject metadata =
+        Json.of("uid", pod.uid(), "annotations", Json.of(Marks.SIDECARS_STOPPED, "true"));
+    if (!api.patch(
+            Resource.PODS.path(pod.namespace(), pod.name()),
+            Json.of("metadata", metadata, "spec", Json.of("activeDeadlineSeconds", 1)))
+        .ok()) {
+      deletePod(pod, null);
+    }
+  }
+
+  /** Returns false if the workload is gone. One that only lost our label gets it back. */
+  boolean keepInSight(Workload workload) {
+    JsonObject object = cluster.fetch(workload);
+    if (object != null && !Json.label(object, Marks.OWNER).equals(cluster.owner())) {
+      patch(workload, Json.of("metadata", Json.of("labels", Json.of(Marks.OWNER, cluster.owner()))))
+          .orThrow("label " + workload.name());
+    }
+    return object != null;
+  }
+}

@@ -1,0 +1,66 @@
+package dev.launch.k8s.internal.tracking;
+
+import dev.launch.Health;
+import dev.launch.LaunchException;
+import dev.launch.k8s.watch.ResumingWatch;
+import java.time.Instant;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One watch of a scope, and how far it has got. It may be started later than it is made. */
+final class Feed {
+  private final String subject;
+  private final boolean required;
+  private final Instant created = Instant.now();
+  private volatile @Nullable ResumingWatch watch;
+  volatile boolean claimed;
+  volatile boolean listed;
+  volatile boolean connected;
+  volatile @Nullable LaunchException problem;
+
+  /** A feed is required if verdicts cannot be trusted without it. */
+  Feed(String subject, boolean required) {
+    this.subject = subject;
+    this.required = required;
+  }
+
+  boolean isRequired() {
+    return required;
+  }
+
+  void started(ResumingWatch started) {
+    watch = started;
+  }
+
+  void ifStarted(Consumer<ResumingWatch> action) {
+    ResumingWatch current = watch;
+    if (current != null) {
+      action.accept(current);
+    }
+  }
+
+  /** Returns whether asking again cannot help until someone changes the cluster. */
+  boolean isRefused() {
+    LaunchException last = problem;
+    return last != null && !last.isRetryable();
+  }
+
+  Health health() {
+    ResumingWatch current = watch;
+    LaunchException last = problem;
+    return current != null
+        ? current.health()
+        : Health.stale(
+            created,
+            last != null
+                ? String.valueOf(last.getMessage())
+                : "The watch of " + subject + " has not started",
+            Map.of());
+  }
+
+  @Override
+  public String toString() {
+    return subject;
+  }
+}

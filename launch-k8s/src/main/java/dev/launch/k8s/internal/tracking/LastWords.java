@@ -1,0 +1,109 @@
+package dev.launch.k8s.internal.tracking;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.internal.LogSource;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Lifetime;
+import dev.launch.k8s.internal.api.Refusal;
+import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.status.internal.Ending;
+import dev.launch.k8s.status.internal.Verdict;
+import dev.launch.k8s.status.internal.Workload;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Adds a failed container's last output to a verdict, with the run's secret values taken out. */
+final class LastWords {
+  private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s");
+
+  private final Cluster cluster;
+  private final AtomicBoolean warned = new AtomicBoolean();
+
+  LastWords(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  Verdict complete(Workload workload, Verdict verdict, Ending.@Nullable Source culprit) {
+    RunStatus status = verdict.status();
+    if (status.state() != RunState.FAILED) {
+      return verdict;
+    }
+    String fetched = culprit == null ? "" : fetchTail(workload.namespace(), culprit);
+    String tail = fetched.isBlank() ? status.logTail() : fetched;
+    String message = status.message();
+    List<String> secrets = secretValues(workload);
+    if (secrets == null) {
+      // What cannot be checked stays off the workload. The output follows the first colon.
+      tail = "";
+      message = message.replaceFirst("(?s)(exit code [^:]*):.*", "$1");
+    } else {
+      for (String secret : secrets) {
+        tail = tail.replace(secret, "<redacted>");
+        message = message.replace(secret, "<redacted>");
+      }
+    }
+    return new Verdict(
+        status.toBuilder().message(message).logTail(LogSource.tail(tail)).build(),
+        verdict.imposed(),
+        verdict.graceSeconds());
+  }
+
+  /** One short try: trouble with logs must neither change a verdict nor hold it up. */
+  private String fetchTail(String namespace, Ending.Source source) {
+    Map<String, String> query =
+        Map.of(
+            "container",
+            source.container(),
+            "previous",
+            Boolean.toString(source.previous()),
+            "tailLines",
+            "100");
+    try (Lifetime once = new Lifetime();
+        InputStream in =
+            cluster
+                .api()
+                .open(Resource.PODS.path(namespace, source.pod()) + "/log", query, 2000, once)) {
+      String text = new String(in.readNBytes(2 << 20), UTF_8);
+      return text.startsWith("unable to retrieve container logs") ? "" : text;
+    } catch (IOException e) {
+      if (Refusal.code(e) == 403 && warned.compareAndSet(false, true)) {
+        log.warn("Failures will show only termination messages, without the right to get pods/log");
+      }
+      return "";
+    }
+  }
+
+  /** Returns each line of each value, longest first, or null if they cannot be read. */
+  private @Nullable List<String> secretValues(Workload workload) {
+    List<String> values = new ArrayList<>();
+    for (String name :
+        workload.secrets().isEmpty() ? new String[0] : workload.secrets().split(",", -1)) {
+      Reply reply = cluster.api().get(Resource.SECRETS.path(workload.namespace(), name));
+      if (!reply.ok()) {
+        return null;
+      }
+      for (String encoded : Json.textMap(reply.body(), "data").values()) {
+        new String(Base64.getDecoder().decode(encoded), UTF_8)
+            .lines()
+            .map(String::strip)
+            .filter(line -> !line.isEmpty())
+            .forEach(values::add);
+      }
+    }
+    values.sort(Comparator.comparingInt(String::length).reversed());
+    return values;
+  }
+}

@@ -1,0 +1,265 @@
+package dev.launch.k8s.internal.tracking;
+
+import dev.launch.LaunchException;
+import dev.launch.k8s.status.internal.Admission;
+import dev.launch.k8s.status.internal.Evidence;
+import dev.launch.k8s.status.internal.Evidence.Departure;
+import dev.launch.k8s.status.internal.Holds;
+import dev.launch.k8s.status.internal.Notice;
+import dev.launch.k8s.status.internal.Pod;
+import dev.launch.k8s.status.internal.PodReader;
+import dev.launch.k8s.status.internal.Workload;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Routes what one set of watches shows to its runs. Its lock guards those runs' evidence. */
+final class Scope {
+  private static final int REMEMBERED = 500;
+  private static final long CONFIRM_MILLIS = 10_000;
+
+  final Tracker tracker;
+  final Feeds feeds;
+
+  /** Runs by everything that refers to them: their UID, their pods' key, and their pods' UIDs. */
+  private final Map<String, TrackedRun> index = new HashMap<>();
+
+  /** Runs that were let go, by key: the reply to a create can arrive after its Job has gone. */
+  private final Map<String, TrackedRun> released = bounded();
+
+  /** The latest about what we do not know, in case it is ours and its own watch is just behind. */
+  private final Map<String, Consumer<TrackedRun>> strays = bounded();
+
+  /** Runs known from a reply, which their watch has yet to show. */
+  private final Set<TrackedRun> unconfirmed = new HashSet<>();
+
+  private boolean confirming;
+  private long arrivals;
+
+  Scope(Tracker tracker, String namespace) {
+    this.tracker = tracker;
+    feeds = new Feeds(tracker, this, namespace);
+  }
+
+  private static <V> Map<String, V> bounded() {
+    return new LinkedHashMap<>() {
+      private static final long serialVersionUID = 1;
+
+      @Override
+      protected boolean removeEldestEntry(Map.Entry<String, V> eldest) {
+        return size() > REMEMBERED;
+      }
+    };
+  }
+
+  synchronized boolean knows(String key) {
+    return index.containsKey(key);
+  }
+
+  synchronized <T> T read(TrackedRun run, Function<Evidence, T> reader) {
+    return reader.apply(run.evidence);
+  }
+
+  /** Changes a run's evidence, and acts on the result. */
+  synchronized void update(TrackedRun run, Consumer<Evidence> change) {
+    change.accept(run.evidence);
+    run.evaluate();
+    Workload workload = run.evidence.workload();
+    if (!run.evidence.hasPodObjects()
+        && (workload == null || (run.evidence.hasDeparted() && run.hasEnded()))) {
+      keys(run).forEach(key -> index.remove(key, run));
+      released.put(run.key, run);
+    }
+  }
+
+  private static List<String> keys(TrackedRun run) {
+    List<String> keys = new ArrayList<>(List.of(run.key));
+    run.evidence.pods().forEach(history -> keys.add(history.pod().uid()));
+    Workload workload = run.evidence.workload();
+    if (workload != null && !workload.kind().isJob()) {
+      keys.addAll(List.of(workload.uid(), byName(workload.namespace(), workload.name())));
+      if (!workload.kind().podLabel().isEmpty()) {
+        keys.add(PodReader.key(workload.kind().podLabel(), workload.namespace(), workload.name()));
+      }
+    }
+    return keys;
+  }
+
+  private static String byName(String namespace, String name) {
+    return namespace + "/" + name;
+  }
+
+  private TrackedRun byKey(String key) {
+    TrackedRun run = index.get(key);
+    if (run == null) {
+      run = released.remove(key);
+      run = run != null ? run : new TrackedRun(this, key);
+      index.put(run.key, run);
+    }
+    return run;
+  }
+
+  private TrackedRun of(Workload workload) {
+    TrackedRun run = index.get(workload.uid());
+    run = run != null ? run : byKey(workload.key());
+    Workload known = run.evidence.workload();
+    if (known != null && !known.uid().equals(workload.uid())) {
+      run = new TrackedRun(this, workload.key()); // a copy of an earlier object is another run
+    }
+    if (run.evidence.workload() == null) {
+      run.evidence.workload(workload, tracker.cluster.api().now());
+      for (String key : keys(run)) {
+        link(key, run);
+      }
+    }
+    if (workload.isQueueManaged()
+        || (workload.report().suspended() && workload.verdict() == null)) {
+      feeds.wantKueue();
+    }
+    return run;
+  }
+
+  private void link(String key, TrackedRun run) {
+    if (index.put(key, run) != run || !strays.isEmpty()) {
+      for (String waiting : List.of(key, "admission " + key)) {
+        Consumer<TrackedRun> stray = strays.remove(waiting);
+        if (stray != null) {
+          stray.accept(run);
+        }
+      }
+    }
+  }
+
+  synchronized void workload(Workload workload, Departure departure, boolean live) {
+    TrackedRun run = of(workload);
+    run.shownByWatch = true;
+    unconfirmed.remove(run);
+    boolean over =
+        workload.deleting() || workload.report().hasEnded() || workload.verdict() != null;
+    update(
+        run,
+        evidence -> {
+          evidence.workload(workload, tracker.cluster.api().now());
+          if (departure != Departure.NONE && over) {
+            evidence.departed(departure);
+          }
+        });
+    if (departure != Departure.NONE && !over) {
+      confirmDeparture(run, departure);
+    }
+  }
+
+  synchronized TrackedRun adopt(Workload workload, List<String> warnings) {
+    TrackedRun run = of(workload);
+    if (!run.shownByWatch && unconfirmed.add(run) && !confirming) {
+      confirming = true;
+      tracker.timer().after(CONFIRM_MILLIS, () -> confirm(Set.of()));
+    }
+    update(run, evidence -> warnings.forEach(evidence::warn));
+    return run;
+  }
+
+  /** A run that came and went while the watch was blind is never shown, so we must ask for it. */
+  private synchronized void confirm(Set<TrackedRun> suspects) {
+    boolean fresh = feeds.moment().freshSince() != 0;
+    Set<TrackedRun> waiting = fresh ? Set.copyOf(unconfirmed) : Set.of();
+    waiting.stream()
+        .filter(suspects::contains)
+        .forEach(run -> confirmDeparture(run, Departure.VANISHED));
+    if (!waiting.isEmpty()) {
+      feeds.catchUp();
+    }
+    confirming = !unconfirmed.isEmpty();
+    if (confirming) {
+      tracker.timer().after(CONFIRM_MILLIS / 2, () -> confirm(waiting));
+    }
+  }
+
+  /** A watch also reports as deleted an object that has only lost our label. */
+  private void confirmDeparture(TrackedRun run, Departure how) {
+    tracker.workers.execute(
+        () -> {
+          try {
+            if (!tracker.controls.keepInSight(run.workload())) {
+              update(
+                  run,
+                  evidence -> {
+                    evidence.departed(how);
+                    unconfirmed.remove(run);
+                  });
+            }
+          } catch (LaunchException e) {
+            tracker.timer().after(2000, () -> confirmDeparture(run, how));
+          }
+        });
+  }
+
+  synchronized void pod(Pod pod, Departure departure, boolean live) {
+    TrackedRun known = index.get(pod.uid());
+    if (known != null || !pod.key().isEmpty()) {
+      add(known != null ? known : byKey(pod.key()), pod, departure, live);
+    }
+  }
+
+  synchronized void labelledPod(Pod pod, Departure departure, boolean live) {
+    TrackedRun run = index.getOrDefault(pod.uid(), index.get(pod.key()));
+    if (run == null) {
+      strays.put(pod.key(), late -> feeds.relistLabelledPods());
+    } else if (pod.created() >= run.workload().created()) {
+      add(run, pod, departure, live);
+    }
+  }
+
+  private void add(TrackedRun run, Pod pod, Departure departure, boolean live) {
+    update(
+        run,
+        evidence -> {
+          evidence.pod(
+              pod, departure != Departure.NONE, tracker.cluster.api().now(), live ? ++arrivals : 0);
+          if (departure == Departure.NONE) {
+            link(pod.uid(), run);
+          } else {
+            index.remove(pod.uid());
+          }
+        });
+  }
+
+  synchronized void notice(Notice notice, Departure departure, boolean live) {
+    if (departure != Departure.NONE || !Holds.EVENTS.containsKey(notice.reason())) {
+      return;
+    }
+    TrackedRun run = index.get(notice.subjectUid());
+    // An operator names its child Jobs after the workload.
+    String name = notice.subjectName();
+    for (int end = name.length();
+        run == null && notice.subjectKind().equals("Job") && end > 0;
+        end = name.lastIndexOf('-', end - 1)) {
+      run = index.get(byName(notice.namespace(), name.substring(0, end)));
+    }
+    deliver(run, notice.subjectUid(), evidence -> evidence.notice(notice));
+  }
+
+  synchronized void admission(Admission admission, Departure departure, boolean live) {
+    if (departure == Departure.NONE) {
+      deliver(
+          index.get(admission.workloadUid()),
+          "admission " + admission.workloadUid(),
+          evidence -> evidence.admission(admission));
+    }
+  }
+
+  private void deliver(@Nullable TrackedRun run, String key, Consumer<Evidence> change) {
+    if (run == null) {
+      strays.put(key, late -> change.accept(late.evidence));
+    } else {
+      update(run, change);
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package dev.launch.k8s.internal.tracking;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
+import dev.launch.RunState;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.status.internal.Decision;
+import dev.launch.k8s.status.internal.Evidence;
+import dev.launch.k8s.status.internal.Marks;
+import dev.launch.k8s.status.internal.Pod;
+import dev.launch.k8s.status.internal.Rules;
+import dev.launch.k8s.status.internal.Verdict;
+import dev.launch.k8s.status.internal.Workload;
+import dev.launch.k8s.status.internal.WorkloadReader;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out the rules' decisions. */
+final class Steps {
+  private final Cluster cluster;
+  private final Controls controls;
+  private final LastWords lastWords;
+
+  Steps(Cluster cluster, Controls controls) {
+    this.cluster = cluster;
+    this.controls = controls;
+    lastWords = new LastWords(cluster);
+  }
+
+  /** Returns false if the step should be decided on again in a moment. */
+  boolean carryOut(TrackedRun run, Decision.Step step) {
+    if (step instanceof Decision.Record record) {
+      return record(run, record);
+    }
+    if (step instanceof Decision.DeletePods delete) {
+      delete.pods().forEach(pod -> controls.deletePod(pod, delete.graceSeconds()));
+    } else if (step instanceof Decision.StopSidecars sidecars) {
+      sidecars.pods().forEach(controls::stopSidecars);
+    } else {
+      stop(run);
+    }
+    return true;
+  }
+
+  private void stop(TrackedRun run) {
+    Verdict verdict = run.scope.read(run, Evidence::verdict);
+    controls.stop(
+        run.workload(),
+        run.scope.read(run, evidence -> evidence.admission() != null),
+        verdict == null ? null : verdict.graceSeconds());
+    run.scope.update(run, evidence -> evidence.stopSent(cluster.api().now()));
+  }
+
+  /** Stops the run too before it returns, since the caller may close the runner next. */
+  void cancel(TrackedRun run, Verdict cancelled) {
+    Workload workload = run.workload();
+    if (workload.report().hasEnded()) {
+      return;
+    }
+    Verdict standing = write(workload, cancelled, fresh -> !fresh.report().hasEnded());
+    if (standing != null) {
+      run.scope.update(run, evidence -> evidence.recorded(standing));
+      if (standing.imposed() && standing.status().state() != RunState.FINISHED) {
+        stop(run);
+      }
+    }
+  }
+
+  private boolean record(TrackedRun run, Decision.Record step) {
+    Workload basis = run.workload();
+    if (step.checkView() && !viewIsCurrent(run)) {
+      run.scope.feeds.catchUp();
+      return false;
+    }
+    Verdict verdict = lastWords.complete(basis, step.verdict(), step.culprit());
+    if (!run.scope.read(
+        run, evidence -> stillStands(step, Rules.decide(evidence, run.scope.feeds.moment())))) {
+      return false;
+    }
+    Verdict standing;
+    try {
+      Workload.Report was = basis.report();
+      standing =
+          run.scope.read(run, Evidence::hasDeparted)
+              ? verdict
+              : write(
+                  basis,
+                  verdict,
+                  fresh ->
+                      fresh.report().state() == was.state()
+                          && fresh.report().suspended() == was.suspended());
+    } catch (LaunchException e) {
+      if (e.isRetryable() || e.reason() == LaunchException.Reason.CLOSED) {
+        throw e;
+      }
+      run.scope.tracker.warnOnce(
+          "record", "Verdicts cannot be shared with other JVMs. " + e.getMessage());
+      standing = verdict;
+    }
+    Verdict result = standing;
+    if (result != null) {
+      run.scope.update(run, evidence -> evidence.recorded(result));
+    }
+    return result != null;
+  }
+
+  private static boolean stillStands(Decision.Record step, Decision now) {
+    return now.step() instanceof Decision.Record again
+        && again.verdict().status().state() == step.verdict().status().state()
+        && again.verdict().status().cause().equals(step.verdict().status().cause());
+  }
+
+  private boolean viewIsCurrent(TrackedRun run) {
+    Workload workload = run.workload();
+    Set<String> real =
+        cluster.pods(workload).stream()
+            .map(pod -> Json.text(pod, "metadata.resourceVersion"))
+            .collect(Collectors.toSet());
+    return real.equals(
+        run.pods().stream()
+            .filter(pod -> pod.created() >= workload.created())
+            .map(Pod::resourceVersion)
+            .collect(Collectors.toSet()));
+  }
+
+  /**
+   * Writes a verdict unless the object has one, and returns the one that stands. Returns null if
+   * the object is gone or has changed so that the verdict no longer applies.
+   */
+  private @Nullable Verdict write(Workload basis, Verdict verdict, Predicate<Workload> applies) {
+    long deadline = System.nanoTime() + MILLISECONDS.toNanos(cluster.api().deadlineMillis());
+    for (Workload current = basis; ; ) {
+      if (current.verdict() != null || !applies.test(current)) {
+        return current.verdict();
+      }
+      JsonObject metadata =
+          Json.of(
+              "resourceVersion",
+              current.resourceVersion(),
+              "annotations",
+              Json.of(Marks.VERDICT, verdict.toJson()));
+      Reply reply = cluster.api().patch(cluster.path(basis), Json.of("metadata", metadata));
+      if (reply.ok()) {
+        return verdict;
+      }
+      if ((reply.code() != 404 && reply.code() != 409) || System.nanoTime() - deadline > 0) {
+        throw reply.failure("record the verdict on " + basis.name());
+      }
+      JsonObject fresh = cluster.fetch(basis);
+      if (fresh == null) {
+        return null;
+      }
+      current = new WorkloadReader(basis.kind()).read(fresh);
+    }
+  }
+}

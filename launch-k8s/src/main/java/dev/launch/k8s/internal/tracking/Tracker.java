@@ -1,0 +1,171 @@
+package dev.launch.k8s.internal.tracking;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.gson.JsonObject;
+import dev.launch.Health;
+import dev.launch.LaunchException;
+import dev.launch.SubmittedRun;
+import dev.launch.internal.Failures;
+import dev.launch.internal.RunRegistry;
+import dev.launch.internal.Threads;
+import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.Workload;
+import dev.launch.k8s.status.internal.WorkloadReader;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A runner's monitor: one set of watches for each namespace, or one for all. */
+public final class Tracker extends RunRegistry {
+  private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s");
+
+  final Cluster cluster;
+  final ThreadPoolExecutor workers = Threads.pool("worker", 3);
+  final Steps steps;
+  final Controls controls;
+
+  private final Map<String, Scope> scopes = new ConcurrentHashMap<>();
+  private final Set<String> warned = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean blind = new AtomicBoolean();
+
+  public Tracker(Cluster cluster) {
+    this.cluster = cluster;
+    controls = new Controls(cluster);
+    steps = new Steps(cluster, controls);
+  }
+
+  /** Starts the watches for the namespaces and kinds that the builder named. */
+  public void followConfigured() {
+    for (String namespace : cluster.namespaces()) {
+      cluster.followed().forEach(kind -> scope(namespace).feeds.follow(kind));
+    }
+  }
+
+  private Scope scope(String namespace) {
+    checkOpen();
+    Scope scope =
+        scopes.computeIfAbsent(
+            cluster.namespaces().contains("") ? "" : namespace, name -> new Scope(this, name));
+    if (isClosed()) {
+      scope.feeds.close();
+    }
+    return scope;
+  }
+
+  /** Blocks until runs of this kind can be watched, so that none is created that we cannot see. */
+  public void awaitWatching(String namespace, Kind kind) {
+    Feeds feeds = scope(namespace).feeds;
+    feeds.follow(kind);
+    try {
+      feeds.awaitReady(
+          List.of(kind), System.nanoTime() + MILLISECONDS.toNanos(cluster.api().deadlineMillis()));
+    } catch (TimeoutException e) {
+      throw new LaunchException(
+          LaunchException.Reason.UNAVAILABLE, String.valueOf(e.getMessage()), e);
+    } catch (InterruptedException e) {
+      throw Failures.interrupted(e);
+    }
+  }
+
+  /** Returns the run of an object that we made or found, whether or not its watch has shown it. */
+  public SubmittedRun adopt(Kind kind, JsonObject object, List<String> warnings) {
+    Workload workload = new WorkloadReader(kind).read(object);
+    TrackedRun run = scope(workload.namespace()).adopt(workload, warnings);
+    checkOpen();
+    return workload.verdict() != null || workload.report().hasEnded() ? settled(run) : run;
+  }
+
+  /** Gives a run that has ended a moment to reach its verdict, so that its status is final. */
+  private static SubmittedRun settled(TrackedRun run) {
+    try {
+      run.await(Duration.ofSeconds(5));
+    } catch (TimeoutException e) {
+      log.debug("Run '{}' is still stopping", run.id());
+    } catch (InterruptedException e) {
+      throw Failures.interrupted(e);
+    }
+    return run;
+  }
+
+  @Override
+  public void awaitSynced(Duration timeout) throws InterruptedException, TimeoutException {
+    long deadline = System.nanoTime() + Math.min(Long.MAX_VALUE / 2, NANOSECONDS.convert(timeout));
+    followConfigured();
+    LaunchException forbidden = null;
+    for (Scope scope : scopes.values()) {
+      try {
+        scope.feeds.awaitReady(scope.feeds.kinds(), deadline);
+      } catch (LaunchException e) {
+        forbidden = e; // the other namespaces still get to be complete
+      }
+    }
+    if (forbidden != null) {
+      throw forbidden;
+    }
+  }
+
+  @Override
+  public Health health() {
+    List<Feed> feeds =
+        scopes.values().stream().flatMap(scope -> scope.feeds.all().stream()).toList();
+    boolean troubled = feeds.stream().anyMatch(feed -> feed.isRequired() && feed.problem != null);
+    Map<String, Long> counters =
+        new HashMap<>(Map.of("events", 0L, "lists", 0L, "connections", 0L, "failures", 0L));
+    feeds.forEach(
+        feed ->
+            feed.health()
+                .counters()
+                .forEach((name, count) -> counters.merge(name, count, Long::sum)));
+    return feeds.stream()
+        .filter(Feed::isRequired)
+        .filter(
+            feed ->
+                feed.problem != null
+                    || !troubled) // one that failed explains those that wait for it
+        .map(Feed::health)
+        .filter(health -> !health.isFresh())
+        .min(Comparator.comparing(health -> health.staleSince().orElseThrow()))
+        .map(
+            health ->
+                Health.stale(
+                    health.staleSince().orElseThrow(), health.problem().orElseThrow(), counters))
+        .orElseGet(() -> Health.fresh(counters));
+  }
+
+  void lostSight(LaunchException problem) {
+    if (blind.compareAndSet(false, true)) {
+      log.warn("Statuses may be stale until the watch catches up. {}", problem.getMessage());
+    }
+  }
+
+  void regainedSight() {
+    if (blind.get() && health().isFresh() && blind.compareAndSet(true, false)) {
+      log.info("The watches have caught up");
+    }
+  }
+
+  void warnOnce(String topic, String message) {
+    if (warned.add(topic)) {
+      log.warn("{}", message);
+    }
+  }
+
+  @Override
+  public void close() {
+    super.close();
+    cluster.api().close();
+    workers.shutdownNow();
+    scopes.values().forEach(scope -> scope.feeds.close());
+  }
+}

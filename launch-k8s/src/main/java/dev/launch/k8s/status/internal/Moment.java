@@ -1,0 +1,17 @@
+package dev.launch.k8s.status.internal;
+
+/**
+ * When, and with how good a view, the rules are asked.
+ *
+ * @param freshSince since when every watch that matters has been connected, or 0 if one is not
+ * @param afterOutage whether the view was lost before that
+ * @param graceMillis how long something that may heal is given
+ */
+public record Moment(long now, long freshSince, boolean afterOutage, long graceMillis) {
+  /**
+   * Returns the time that lies {@code wait} after both {@code from} and the start of a good view.
+   */
+  long watchedFor(long wait, long from) {
+    return freshSince == 0 ? now + 1000 : Math.max(from, freshSince) + wait;
+  }
+}

@@ -1,0 +1,115 @@
+package dev.launch.k8s.status.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pod, with what was seen of it earlier and its later states no longer show.
+ *
+ * @param gone whether the object has been deleted
+ * @param deletedAt the earliest time seen for the request to delete it
+ * @param crash the last failure of a container that was to be restarted, before the pod was marked
+ * @param troubledSince when we first saw it stuck on something that may heal
+ * @param arrival the order in which the watch showed it marked or ended, or 0 if a list did
+ */
+public record PodHistory(
+    Pod pod,
+    boolean gone,
+    Order order,
+    long deletedAt,
+    Pod.@Nullable Condition disruption,
+    Pod.@Nullable Container crash,
+    long troubledSince,
+    long arrival,
+    @Nullable Notice notice) {
+
+  /** Which was seen first: the end of the work, or the mark that the pod must go. */
+  public enum Order {
+    NEITHER,
+    ENDED_FIRST,
+    MARKED_FIRST,
+    TOGETHER
+  }
+
+  static PodHistory next(
+      @Nullable PodHistory before, Pod pod, boolean gone, long now, long arrival) {
+    Order earlier = before == null ? Order.NEITHER : before.order;
+    boolean marked = gone || pod.isMarkedToGo();
+    Order order = earlier;
+    // A disruption that came to nothing is withdrawn, and then the order is open again.
+    if (earlier == Order.NEITHER || !marked) {
+      order =
+          pod.isMainDone()
+              ? (marked ? Order.TOGETHER : Order.ENDED_FIRST)
+              : (marked ? Order.MARKED_FIRST : Order.NEITHER);
+    }
+    Pod.Container crash = order == Order.NEITHER || before == null ? crashed(pod) : before.crash;
+    if (earlier == Order.NEITHER && crash == null) {
+      crash = crashed(pod);
+    }
+    long deletedAt = before != null && before.deletedAt != 0 ? before.deletedAt : pod.deletedAt();
+    Pod.Condition disruption =
+        pod.disruption() == null && marked && before != null ? before.disruption : pod.disruption();
+    return new PodHistory(
+        pod,
+        gone,
+        order,
+        deletedAt,
+        disruption,
+        crash,
+        troubledSince(before, pod, now),
+        before != null && earlier != Order.NEITHER ? before.arrival : arrival,
+        before == null ? null : before.notice);
+  }
+
+  private static Pod.@Nullable Container crashed(Pod pod) {
+    for (Pod.Container container : pod.containers()) {
+      if (pod.restarts()
+          && container.role() != Pod.Role.NATIVE_SIDECAR
+          && Endings.lastFailure(container) != null) {
+        return container;
+      }
+    }
+    return null;
+  }
+
+  /** A failing pull passes through other waiting reasons, so only progress clears the time. */
+  private static long troubledSince(@Nullable PodHistory before, Pod pod, long now) {
+    if (before != null && before.troubledSince != 0 && started(before.pod) == started(pod)) {
+      return before.troubledSince;
+    }
+    Hold hold = Holds.ofContainers(pod);
+    return hold != null && hold.outlook() == Hold.Outlook.MAY_HEAL ? now : 0;
+  }
+
+  private static long started(Pod pod) {
+    return pod.containers().stream().filter(Pod.Container::hasStarted).count();
+  }
+
+  PodHistory with(Notice latest) {
+    return new PodHistory(
+        pod, gone, order, deletedAt, disruption, crash, troubledSince, arrival, latest);
+  }
+
+  /** Returns whether it runs, or may yet. */
+  public boolean isLive() {
+    return !gone && !pod.hasEnded();
+  }
+
+  boolean isWaiting() {
+    return isLive() && pod.deletedAt() == 0 && !pod.hasStarted();
+  }
+
+  /** Returns when its work ended, as well as the cluster's times tell. */
+  long endedAt() {
+    long finished = 0;
+    for (Pod.Container container : pod.containers()) {
+      Pod.Exit exit = container.exit();
+      if (exit != null) {
+        finished = Math.max(finished, exit.finishedAt());
+      }
+    }
+    return finished > 0
+        ? finished
+        : Math.max(pod.created(), Math.max(deletedAt, disruption == null ? 0 : disruption.at()));
+  }
+}

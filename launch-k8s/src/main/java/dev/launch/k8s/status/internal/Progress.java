@@ -1,0 +1,252 @@
+package dev.launch.k8s.status.internal;
+
+import static dev.launch.RunState.FAILED;
+import static dev.launch.RunState.QUEUED;
+import static dev.launch.RunState.RUNNING;
+import static dev.launch.RunState.STARTING;
+import static dev.launch.RunState.STOPPING;
+import static dev.launch.RunState.SUSPENDED;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.launch.Cause;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The state of a run that has not ended, and whether it has waited too long to start. */
+final class Progress {
+  /** How long a controller gets to react to a pod's end, or to make the first pod. */
+  private static final long REACTION_MILLIS = 5000;
+
+  private static final long LONGEST_JOB_BACKOFF_MILLIS = 360_000;
+
+  /** After an outage, the scheduler and the kubelets need time to reconnect as well. */
+  private static final long RECOVERY_MILLIS = 30_000;
+
+  private final Evidence evidence;
+  private final Workload workload;
+  private final Workload.Report report;
+  private final Moment moment;
+  private final List<PodHistory> waiting = new ArrayList<>(0);
+  private int running;
+  private boolean anyLive;
+  private boolean anyStarted;
+  private long lastEnd;
+  private long lastCreated;
+  private long wakeAt;
+
+  Progress(Evidence evidence, Workload workload, Moment moment) {
+    this.evidence = evidence;
+    this.workload = workload;
+    this.report = workload.report();
+    this.moment = moment;
+    boolean wasRunning = evidence.state == null || evidence.state == RUNNING;
+    for (PodHistory history : evidence.pods) {
+      Pod pod = history.pod();
+      if (history.isWaiting()) {
+        waiting.add(history);
+      } else if (history.isLive() && pod.isMainRunning() && (wasRunning || pod.deletedAt() == 0)) {
+        running++;
+      } else if (!history.isLive() || pod.isMainDone()) {
+        lastEnd = Math.max(lastEnd, history.endedAt());
+      }
+      anyLive |= history.isLive();
+      anyStarted |= pod.hasStarted();
+      lastCreated = Math.max(lastCreated, pod.created());
+    }
+  }
+
+  Decision decide() {
+    RunStatus.Builder held = held();
+    if (held != null) {
+      return new Decision(Rules.describe(held, evidence), Decision.NOTHING, wakeAt);
+    }
+    Hold hold = hold();
+    RunState state = state(hold);
+    RunStatus.Builder status = RunStatus.builder(state);
+    boolean starting = state == STARTING || (state == RUNNING && gangIsIncomplete(hold));
+    if (hold != null && (starting || !waiting.isEmpty())) {
+      status.message(hold.message());
+      if (starting) {
+        status.cause(hold.cause());
+      }
+    }
+    Decision.Step step = starting ? giveUp(hold) : Decision.NOTHING;
+    return new Decision(Rules.describe(status, evidence), step, wakeAt);
+  }
+
+  private RunStatus.@Nullable Builder held() {
+    Admission admission = evidence.admission;
+    if (admission != null && !admission.active() && (report.suspended() || running == 0)) {
+      return RunStatus.builder(SUSPENDED)
+          .message(
+              admission.message().isEmpty()
+                  ? "Its Kueue Workload is deactivated"
+                  : admission.message());
+    }
+    if (admission != null
+        && report.suspended()
+        && admission.admitted()
+        && evidence.state == RUNNING) {
+      // Kueue has evicted it, and its Workload will say whether for good.
+      return RunStatus.builder(RUNNING);
+    }
+    if (report.suspended() && (admission != null || workload.isQueueManaged())) {
+      String why = admission == null ? "" : admission.message();
+      RunStatus.Builder queued =
+          RunStatus.builder(QUEUED).message(why.isEmpty() ? "Waiting for Kueue to admit it" : why);
+      return why.contains("quota")
+          ? queued.cause(Cause.QUOTA)
+          : admission != null && admission.preempted()
+              ? queued.cause(Cause.HIGHER_PRIORITY)
+              : queued;
+    }
+    if (report.state() == STOPPING) {
+      return RunStatus.builder(STOPPING);
+    }
+    return report.suspended() || report.state() == SUSPENDED ? RunStatus.builder(SUSPENDED) : null;
+  }
+
+  private RunState state(@Nullable Hold hold) {
+    if (report.state() == null) {
+      return requireNonNullElse(evidence.state, running > 0 ? RUNNING : STARTING);
+    }
+    if (running > 0) {
+      return workload.kind().is(Trait.RAY_CLUSTER) && report.state() != RUNNING
+          ? STARTING
+          : RUNNING;
+    }
+    if (!waiting.isEmpty() || hold != null) {
+      return STARTING;
+    }
+    if (report.state() == RUNNING) {
+      return RUNNING;
+    }
+    boolean justRan =
+        evidence.state == RUNNING
+            || (anyStarted && lastCreated >= Math.max(report.since(), evidence.heldUntil) - 1000);
+    if (justRan && lastEnd > 0 && !isPast(lastEnd + REACTION_MILLIS)) {
+      return RUNNING;
+    }
+    boolean noPodComes =
+        report.state() == QUEUED
+            && !anyLive
+            && isPast(
+                Math.max(lastEnd, Math.max(report.since(), evidence.firstSeenAt))
+                    + REACTION_MILLIS);
+    return noPodComes ? QUEUED : STARTING;
+  }
+
+  private boolean gangIsIncomplete(@Nullable Hold hold) {
+    return workload.kind().is(Trait.GANG)
+        && running < report.needed()
+        && (!waiting.isEmpty() || (hold != null && lastEnd == 0 && workloadHold() != null));
+  }
+
+  private @Nullable Hold hold() {
+    Hold worst = null;
+    for (PodHistory history : evidence.pods) {
+      Hold hold =
+          history.isLive()
+                  && history.deletedAt() == 0
+                  && !history.pod().isMainRunning()
+                  && !history.pod().isMainDone()
+              ? Holds.of(history)
+              : null;
+      if (hold != null && (worst == null || hold.outlook().compareTo(worst.outlook()) < 0)) {
+        worst = hold;
+      }
+    }
+    return worst != null ? worst : workloadHold();
+  }
+
+  /** An Event about making pods has been overtaken once a pod has been made since. */
+  private @Nullable Hold workloadHold() {
+    Notice notice = evidence.notice;
+    boolean current =
+        notice != null && notice.at() >= lastCreated + (workload.kind().is(Trait.GANG) ? 0 : 1000);
+    return current && notice != null ? Holds.of(notice) : null;
+  }
+
+  private Decision.Step giveUp(@Nullable Hold hold) {
+    if (hold != null && hold.outlook() == Hold.Outlook.NEVER_HEALS) {
+      return fail(hold, "");
+    }
+    long troubledSince =
+        waiting.stream()
+            .mapToLong(PodHistory::troubledSince)
+            .filter(time -> time > 0)
+            .min()
+            .orElse(0);
+    if (hold != null
+        && hold.outlook() == Hold.Outlook.MAY_HEAL
+        && troubledSince > 0
+        && isOverdue(troubledSince, moment.graceMillis())) {
+      return fail(
+          hold, "Gave up after the grace period of " + moment.graceMillis() / 1000 + " s. ");
+    }
+    long timeout = workload.startTimeoutMillis();
+    boolean crashLoop =
+        waiting.isEmpty()
+            && anyLive
+            && !workload.kind().is(Trait.RAY_CLUSTER)
+            && workloadHold() == null;
+    // The cluster's times are rounded down to the second.
+    if (timeout > 0 && !crashLoop && isOverdue(waitingSince(hold) + 1000, timeout)) {
+      Hold why =
+          hold != null
+              ? hold
+              : new Hold(
+                  Cause.START_TIMEOUT,
+                  Hold.Outlook.WAITS,
+                  waiting.isEmpty()
+                      ? "No pod was made."
+                      : "Pod " + waiting.get(0).pod().name() + " is still pending.");
+      return fail(why, "Did not start within " + timeout / 1000 + " s. ");
+    }
+    return Decision.NOTHING;
+  }
+
+  /** Where the evidence leaves it open, the later time is taken: giving up early costs more. */
+  private long waitingSince(@Nullable Hold hold) {
+    long since =
+        Math.max(
+            Math.max(report.since(), evidence.heldUntil),
+            evidence.admission == null ? 0 : evidence.admission.since());
+    long oldestWaiting =
+        waiting.stream().mapToLong(history -> history.pod().created()).min().orElse(0);
+    if (anyStarted) {
+      long backoff =
+          waiting.isEmpty() && hold == null && workload.kind().isJob()
+              ? LONGEST_JOB_BACKOFF_MILLIS
+              : 0;
+      return Math.max(since, Math.max(oldestWaiting, lastEnd + backoff));
+    }
+    boolean sawItAll = !report.mayHaveRetried() || evidence.firstSeenAt <= since + REACTION_MILLIS;
+    return sawItAll
+        ? since
+        : Math.max(since, oldestWaiting > 0 ? oldestWaiting : evidence.firstSeenAt);
+  }
+
+  private boolean isOverdue(long since, long limit) {
+    return isPast(since + limit)
+        && isPast(
+            moment.watchedFor(moment.afterOutage() ? Math.min(limit, RECOVERY_MILLIS) : 1000, 0));
+  }
+
+  private boolean isPast(long time) {
+    if (moment.now() < time) {
+      wakeAt = wakeAt == 0 ? time : Math.min(wakeAt, time);
+    }
+    return moment.now() >= time;
+  }
+
+  private Decision.Step fail(Hold hold, String prefix) {
+    RunStatus.Builder status =
+        RunStatus.builder(FAILED).cause(hold.cause()).message(prefix + hold.message());
+    return new Decision.Record(
+        new Verdict(Rules.describe(status, evidence), true, null), true, null);
+  }
+}

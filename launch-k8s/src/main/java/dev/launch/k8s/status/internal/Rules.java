@@ -1,0 +1,290 @@
+package dev.launch.k8s.status.internal;
+
+import static dev.launch.RunState.FINISHED;
+import static dev.launch.RunState.LOST;
+import static dev.launch.RunState.PREEMPTED;
+import static dev.launch.RunState.STOPPED;
+import static dev.launch.RunState.STOPPING;
+import static java.util.Objects.requireNonNull;
+
+import dev.launch.Cause;
+import dev.launch.PodSummary;
+import dev.launch.RunStatus;
+import dev.launch.k8s.status.internal.Decision.Step;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The verdict, as a pure function. The workload's own status says whether a run has ended, its pods
+ * say why, and Events only explain.
+ */
+public final class Rules {
+  /** How long the pod watch gets to explain an end that the workload's watch has shown. */
+  static final long EXPLANATION_MILLIS = 3000;
+
+  /** A pod that outlives its grace period by this much is on a node that cannot be reached. */
+  static final long UNREACHABLE_MILLIS = 30_000;
+
+  private final Evidence evidence;
+  private final Workload workload;
+  private final Moment moment;
+
+  private Rules(Evidence evidence, Workload workload, Moment moment) {
+    this.evidence = evidence;
+    this.workload = workload;
+    this.moment = moment;
+  }
+
+  public static Decision decide(Evidence evidence, Moment moment) {
+    return new Rules(evidence, requireNonNull(evidence.workload), moment).decide();
+  }
+
+  /** Returns the verdict for a cancellation. */
+  public static Verdict cancelled(Evidence evidence, String reason, @Nullable Long graceSeconds) {
+    return new Verdict(
+        describe(RunStatus.builder(STOPPED).cause(Cause.CANCELLED).message(reason), evidence),
+        true,
+        graceSeconds);
+  }
+
+  private Decision decide() {
+    if (evidence.verdict != null) {
+      return enforce(evidence.verdict);
+    }
+    boolean ended = workload.report().hasEnded();
+    if (mainContainersDidTheWork()) {
+      return record(
+          new Verdict(describe(Outcomes.finished(), evidence), !ended, null),
+          !workload.kind().isJob(),
+          null);
+    }
+    if (ended) {
+      return conclude();
+    }
+    if (workload.deleting() || evidence.departure == Evidence.Departure.DELETED) {
+      return imposeUnrecorded(RunStatus.builder(STOPPED).cause(Cause.DELETED), " was deleted");
+    }
+    if (evidence.departure == Evidence.Departure.VANISHED) {
+      return imposeUnrecorded(
+          RunStatus.builder(LOST).cause(Cause.UNKNOWN), " vanished while it could not be watched");
+    }
+    Decision progress = new Progress(evidence, workload, moment).decide();
+    List<Pod> held = heldBySidecars(false);
+    return held.isEmpty() || !(progress.step() instanceof Decision.Nothing)
+        ? progress
+        : new Decision(progress.status(), new Decision.StopSidecars(held), progress.wakeAt());
+  }
+
+  private Decision imposeUnrecorded(RunStatus.Builder status, String what) {
+    return enforce(
+        new Verdict(
+            describe(
+                status.message(workload.kind().kind() + " " + workload.name() + what), evidence),
+            false,
+            null));
+  }
+
+  /** With an ordinary sidecar, a pod whose work is done stays Running or fails with the sidecar. */
+  private boolean mainContainersDidTheWork() {
+    if (!workload.kind().is(Trait.MAIN_DECIDES)
+        || evidence.pods.stream()
+            .noneMatch(history -> history.pod().mainDecides() && history.pod().isMainDone())) {
+      return false;
+    }
+    List<PodHistory> current = evidence.currentPods();
+    long done = evidence.pods.stream().filter(Outcomes::didItsWork).count();
+    boolean enough =
+        workload.kind().isJob()
+            ? done >= workload.report().needed()
+            : current.stream().allMatch(Outcomes::didItsWork);
+    return enough
+        && current.stream().allMatch(history -> !history.isLive() || history.pod().isMainDone());
+  }
+
+  /** Ending a pod whose main container failed lets its controller retry or fail as it would. */
+  private List<Pod> heldBySidecars(boolean succeeded) {
+    if (!workload.kind().is(Trait.MAIN_DECIDES)) {
+      return List.of();
+    }
+    List<Pod> held = new ArrayList<>(0);
+    for (PodHistory history : evidence.pods) {
+      Pod pod = history.pod();
+      if (history.isLive()
+          && pod.deletedAt() == 0
+          && pod.isMainDone()
+          && pod.mainDecides()
+          && Endings.succeeded(pod.mainContainer()) == succeeded) {
+        held.add(pod);
+      }
+    }
+    return held;
+  }
+
+  private Decision conclude() {
+    Outcomes.Outcome outcome = Outcomes.of(evidence, workload);
+    long settledAt = moment.watchedFor(EXPLANATION_MILLIS, evidence.endSeenAt);
+    boolean settled = moment.now() >= settledAt;
+    List<Pod> live = livePods();
+    if (!live.isEmpty()) {
+      // A Job's controller stops its pods. Others get a moment, in which a peer may show a cause.
+      boolean ours = settled && (!workload.kind().isJob() || evidence.hasDeparted());
+      return settled
+          ? awaitPods(live, ours, null)
+          : waitUntil(settledAt, live.stream().anyMatch(pod -> pod.deletedAt() != 0));
+    }
+    if (!outcome.complete() && !settled) {
+      return waitUntil(settledAt, false);
+    }
+    RunStatus status = describe(outcome.status(), evidence);
+    // Any JVM reads a plain success from the Job alone.
+    boolean plain =
+        outcome.complete()
+            && workload.kind().isJob()
+            && status.state() == FINISHED
+            && status.interruptions() == 0
+            && status.warnings().isEmpty();
+    return plain
+        ? publish(status)
+        : record(new Verdict(status, false, null), !outcome.complete(), outcome.culprit());
+  }
+
+  private Decision waitUntil(long settledAt, boolean stopping) {
+    long overdueAt = settledAt - EXPLANATION_MILLIS / 2;
+    boolean overdue = moment.now() >= overdueAt;
+    return new Decision(
+        inBetween(stopping),
+        overdue ? new Decision.CatchUp() : Decision.NOTHING,
+        overdue ? settledAt : overdueAt);
+  }
+
+  private Decision record(Verdict verdict, boolean checkView, Ending.@Nullable Source culprit) {
+    return new Decision(inBetween(false), new Decision.Record(verdict, checkView, culprit), 0);
+  }
+
+  /** Nothing goes on after a final status, so a verdict is published once all has stopped. */
+  private Decision enforce(Verdict verdict) {
+    List<Pod> sidecars = verdict.status().state() == FINISHED ? heldBySidecars(true) : List.of();
+    if (!sidecars.isEmpty()) {
+      return new Decision(inBetween(true), new Decision.StopSidecars(sidecars), 0);
+    }
+    if (verdict.imposed()
+        && !evidence.hasDeparted()
+        && !workload.deleting()
+        && !workload.report().hasEnded()) {
+      if (evidence.stopSentAt == 0) {
+        return new Decision(inBetween(true), new Decision.StopWorkload(), 0);
+      }
+      // Until its controller has seen the stop, it may still make a pod.
+      long seenAt =
+          moment.watchedFor(
+              workload.kind().isJob() ? EXPLANATION_MILLIS : 1000, evidence.stopSentAt);
+      if (moment.now() < seenAt && livePods().isEmpty()) {
+        return new Decision(inBetween(true), Decision.NOTHING, seenAt);
+      }
+    }
+    List<Pod> live = livePods();
+    if (!live.isEmpty() || moment.freshSince() == 0) {
+      return awaitPods(live, true, verdict.graceSeconds());
+    }
+    return publish(verdict.status());
+  }
+
+  private Decision awaitPods(List<Pod> live, boolean delete, @Nullable Long graceSeconds) {
+    List<Pod> toDelete =
+        live.stream()
+            .filter(
+                pod ->
+                    delete
+                        && (pod.deletedAt() == 0
+                            || (graceSeconds != null
+                                && pod.killAt() - pod.deletedAt()
+                                    > Math.max(1, graceSeconds) * 1000)))
+            .toList();
+    long wakeAt =
+        live.stream()
+            .filter(pod -> pod.killAt() != 0)
+            .mapToLong(this::unreachableAt)
+            .min()
+            .orElse(moment.freshSince() == 0 ? moment.now() + 1000 : 0);
+    Step step =
+        toDelete.isEmpty() ? Decision.NOTHING : new Decision.DeletePods(toDelete, graceSeconds);
+    return new Decision(inBetween(true), step, wakeAt);
+  }
+
+  private List<Pod> livePods() {
+    if (workload.report().keepsPods() && workload.report().hasEnded() && !evidence.hasDeparted()) {
+      return List.of();
+    }
+    return evidence.pods.stream()
+        .filter(PodHistory::isLive)
+        .map(PodHistory::pod)
+        .filter(
+            pod ->
+                pod.killAt() == 0
+                    || (pod.unreachableAt() == 0 && moment.now() < unreachableAt(pod)))
+        .toList();
+  }
+
+  private long unreachableAt(Pod pod) {
+    return Math.max(
+        pod.killAt() + UNREACHABLE_MILLIS,
+        moment.watchedFor(moment.afterOutage() ? UNREACHABLE_MILLIS : 0, 0));
+  }
+
+  private RunStatus inBetween(boolean stopping) {
+    return describe(
+        RunStatus.builder(stopping || evidence.state == null ? STOPPING : evidence.state),
+        evidence);
+  }
+
+  private Decision publish(RunStatus verdict) {
+    return new Decision(
+        verdict.toBuilder().pods(summaries(evidence, true)).build(), Decision.NOTHING, 0);
+  }
+
+  /** Adds what every status carries. */
+  static RunStatus describe(RunStatus.Builder status, Evidence evidence) {
+    int interruptions =
+        evidence.forgottenInterruptions
+            + (evidence.admission == null ? 0 : evidence.admission.evictions());
+    for (PodHistory history : evidence.pods) {
+      interruptions += Endings.wasDisrupted(history) ? 1 : 0;
+    }
+    RunStatus described =
+        status
+            .warnings(evidence.warnings)
+            .interruptions(interruptions)
+            .pods(summaries(evidence, false))
+            .build();
+    return described.state() == PREEMPTED && interruptions == 0
+        ? described.toBuilder().interruptions(1).build()
+        : described;
+  }
+
+  private static List<PodSummary> summaries(Evidence evidence, boolean withLastGone) {
+    List<PodHistory> last = withLastGone ? evidence.currentPods() : List.of();
+    List<PodSummary> summaries = new ArrayList<>(evidence.pods.size());
+    for (PodHistory history : evidence.pods) {
+      if (!history.gone() || last.contains(history)) {
+        Pod pod = history.pod();
+        Pod.Container main = pod.mainContainer();
+        boolean running =
+            history.isLive()
+                && (main.isRunning()
+                    || pod.containers().stream().anyMatch(Pod.Container::isRunning));
+        summaries.add(
+            PodSummary.of(
+                pod.name(),
+                pod.phase(),
+                pod.node().isEmpty() ? null : pod.node(),
+                running,
+                main.restarts(),
+                main.exit() == null ? null : Integer.valueOf(main.exit().code())));
+      }
+    }
+    summaries.sort(Comparator.comparing(PodSummary::name));
+    return summaries;
+  }
+}

@@ -1,0 +1,64 @@
+package dev.launch.k8s.status.internal;
+
+import dev.launch.CleanUp;
+import dev.launch.RunState;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The digest of a workload. Times are epoch milliseconds by the server's clock, and 0 for never.
+ *
+ * @param key what the run's pods carry: our run label, or a Job's UID
+ * @param startTimeoutMillis 0 for none
+ * @param secrets names of the Secrets that we made for it, with commas between
+ */
+public record Workload(
+    Kind kind,
+    String uid,
+    String resourceVersion,
+    String namespace,
+    String name,
+    String id,
+    String key,
+    Map<String, String> labels,
+    long created,
+    boolean deleting,
+    long startTimeoutMillis,
+    @Nullable CleanUp cleanUp,
+    String secrets,
+    @Nullable Verdict verdict,
+    Report report) {
+
+  public boolean isQueueManaged() {
+    return labels.containsKey(Marks.QUEUE);
+  }
+
+  /**
+   * What the workload's spec and status say.
+   *
+   * @param state null if its status has a word that we do not know
+   * @param since when it last began to start: its creation, resumption or restart
+   * @param mayHaveRetried whether pods that are gone without trace may have run before
+   * @param podsCounted how many ended pods tell the whole story, or the largest int if unknown
+   * @param needed for a gang the pods that must run, else the pods that must succeed
+   * @param keepsPods whether its pods are meant to outlive it
+   */
+  public record Report(
+      @Nullable RunState state,
+      String unknownWord,
+      String reason,
+      String message,
+      long since,
+      long endedAt,
+      boolean suspended,
+      boolean canSuspend,
+      boolean mayHaveRetried,
+      int podsCounted,
+      int needed,
+      boolean keepsPods) {
+
+    public boolean hasEnded() {
+      return state != null && state.isFinal();
+    }
+  }
+}

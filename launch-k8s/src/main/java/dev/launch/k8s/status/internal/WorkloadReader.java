@@ -1,0 +1,208 @@
+package dev.launch.k8s.status.internal;
+
+import static dev.launch.k8s.internal.api.Streaming.enterObject;
+import static dev.launch.k8s.internal.api.Streaming.fields;
+import static dev.launch.k8s.internal.api.Streaming.nextField;
+import static dev.launch.k8s.internal.api.Streaming.shared;
+import static dev.launch.k8s.internal.api.Streaming.text;
+
+import com.google.gson.JsonObject;
+import com.google.gson.stream.JsonReader;
+import dev.launch.CleanUp;
+import dev.launch.k8s.internal.api.Json;
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads workloads of one kind into digests. Only the few fields that matter become a tree. */
+public final class WorkloadReader {
+  private static final List<String> SPEC_FIELDS =
+      List.of("suspend", "runPolicy", "completions", "minAvailable", "elasticPolicy");
+  private static final List<String> RAY_SPEC_FIELDS =
+      List.of("shutdownAfterJobFinishes", "clusterSelector", "ttlSecondsAfterFinished");
+  private static final List<String> STATUS_FIELDS =
+      List.of(
+          "conditions",
+          "reason",
+          "message",
+          "startTime",
+          "succeeded",
+          "failed",
+          "uncountedTerminatedPods",
+          "completionTime",
+          "endTime",
+          "finishedAt",
+          "terminationTime",
+          "lastSubmissionAttemptTime");
+  private static final List<String> START_TIMES =
+      List.of(
+          "status.startTime",
+          "status.state.lastTransitionTime",
+          "status.lastSubmissionAttemptTime");
+  private static final List<String> END_TIMES =
+      List.of(
+          "status.completionTime",
+          "status.endTime",
+          "status.finishedAt",
+          "status.terminationTime",
+          "status.state.lastTransitionTime");
+  private static final List<String> MESSAGES =
+      List.of("status.message", "status.state.message", "status.applicationState.errorMessage");
+  private static final Set<String> RESTART_CONDITIONS =
+      Set.of("Suspended", "Restarting", "RestartingJobSet", "ResourcesDeployed");
+
+  private final Kind kind;
+  private final Set<String> specFields = new HashSet<>(SPEC_FIELDS);
+  private final Set<String> statusFields = new HashSet<>(STATUS_FIELDS);
+
+  public WorkloadReader(Kind kind) {
+    this.kind = kind;
+    specFields.addAll(kind.table().fieldsUnder("spec"));
+    statusFields.addAll(kind.table().fieldsUnder("status"));
+    if (!kind.suspendField().isEmpty()) {
+      specFields.add(kind.suspendField().split("\\.", -1)[1]);
+    }
+    if (kind.is(Trait.RAY_CLUSTER)) {
+      specFields.addAll(RAY_SPEC_FIELDS);
+    }
+  }
+
+  public Workload read(JsonObject object) {
+    try {
+      return read(new JsonReader(new StringReader(object.toString())));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public Workload read(JsonReader in) throws IOException {
+    Metadata meta = new Metadata();
+    JsonObject object = new JsonObject();
+    for (boolean open = enterObject(in); open && nextField(in); ) {
+      switch (in.nextName()) {
+        case "metadata" -> meta.read(in);
+        case "spec" -> object.add("spec", fields(in, specFields::contains));
+        case "status" -> object.add("status", fields(in, statusFields::contains));
+        default -> in.skipValue();
+      }
+    }
+    String id = meta.annotation(Marks.ID);
+    String key = meta.label(Marks.RUN);
+    String timeout = meta.annotation(Marks.START_TIMEOUT);
+    return new Workload(
+        kind,
+        meta.uid,
+        meta.resourceVersion,
+        meta.namespace,
+        meta.name,
+        id.isEmpty() ? meta.name : id,
+        key.isEmpty() ? meta.uid : key,
+        userLabels(meta),
+        meta.created,
+        meta.deletion != 0,
+        seconds(timeout) * 1000,
+        cleanUp(meta.annotation(Marks.CLEAN_UP)),
+        meta.annotation(Marks.SECRETS),
+        Verdict.parse(meta.annotation(Marks.VERDICT)),
+        report(object, meta));
+  }
+
+  private static long seconds(String text) {
+    try {
+      return text.isEmpty() ? 0 : Math.min(Integer.MAX_VALUE, Long.parseLong(text));
+    } catch (NumberFormatException e) {
+      return 0;
+    }
+  }
+
+  private static @Nullable CleanUp cleanUp(String name) {
+    return name.isEmpty()
+        ? null
+        : Stream.of(CleanUp.values())
+            .filter(policy -> policy.name().equals(name))
+            .findAny()
+            .orElse(null);
+  }
+
+  private static Map<String, String> userLabels(Metadata meta) {
+    Map<String, String> labels = new HashMap<>();
+    for (int i = 0; i < meta.labels.size(); i += 2) {
+      if (!meta.labels.get(i).startsWith(Marks.PREFIX)) {
+        labels.put(shared(meta.labels.get(i)), shared(meta.labels.get(i + 1)));
+      }
+    }
+    return Map.copyOf(labels);
+  }
+
+  private Workload.Report report(JsonObject object, Metadata meta) {
+    Table.Reading reading = kind.table().read(object);
+    JsonObject condition = reading.condition();
+    boolean ended = reading.state() != null && reading.state().isFinal();
+    long since = Math.max(meta.created, latest(object, START_TIMES));
+    for (JsonObject other : Json.objects(object, "status.conditions")) {
+      if (RESTART_CONDITIONS.contains(Json.text(other, "type"))) {
+        since = Math.max(since, Json.time(other, "lastTransitionTime"));
+      }
+    }
+    long endedAt =
+        !ended
+            ? 0
+            : condition != null
+                ? Json.time(condition, "lastTransitionTime")
+                : latest(object, END_TIMES);
+    String message = Json.text(condition, "message");
+    for (String path : MESSAGES) {
+      message = message.isEmpty() ? Json.text(object, path) : message;
+    }
+    int counted = counted(object, "succeeded") + counted(object, "failed");
+    boolean countsAll = kind.isJob() && meta.annotation(Marks.UNCOUNTED_RETRIES).isEmpty();
+    boolean ray = kind.is(Trait.RAY_CLUSTER);
+    boolean rayShutsDown =
+        Json.isTrue(object, "spec.shutdownAfterJobFinishes")
+            && Json.object(object, "spec.clusterSelector").isEmpty();
+    return new Workload.Report(
+        reading.state(),
+        reading.unknownWord(),
+        shared(
+            condition != null
+                ? Json.text(condition, "reason")
+                : Json.text(object, "status.reason")),
+        shared(message),
+        since,
+        endedAt,
+        !kind.suspendField().isEmpty() && Json.isTrue(object, kind.suspendField()),
+        ray ? rayShutsDown : !kind.suspendField().isEmpty() || kind.is(Trait.COMMANDS),
+        !countsAll || counted > 0,
+        countsAll && Json.condition(object, "Suspended").isEmpty() ? counted : Integer.MAX_VALUE,
+        kind.is(Trait.GANG)
+            ? Json.number(
+                object,
+                "spec.minAvailable",
+                Json.number(object, "spec.elasticPolicy.minReplicas", Integer.MAX_VALUE))
+            : Json.number(object, "spec.completions", 1),
+        ray
+            ? !rayShutsDown || Json.number(object, "spec.ttlSecondsAfterFinished", 0) > 0
+            : Json.text(object, "spec.runPolicy.cleanPodPolicy").equals("None"));
+  }
+
+  private static int counted(JsonObject object, String outcome) {
+    JsonObject status = Json.object(object, "status");
+    return Json.number(status, outcome, 0)
+        + Json.texts(status.get("uncountedTerminatedPods"), outcome).size();
+  }
+
+  private static long latest(JsonObject object, List<String> paths) {
+    long latest = 0;
+    for (String path : paths) {
+      latest = Math.max(latest, Json.time(object, path));
+    }
+    return latest;
+  }
+}

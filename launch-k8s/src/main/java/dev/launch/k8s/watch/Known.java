@@ -1,0 +1,78 @@
+package dev.launch.k8s.watch;
+
+import com.google.gson.stream.JsonReader;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The objects that the handler knows of, so that a fresh list tells it only what changed. */
+final class Known<T> {
+  private static final Logger log = LoggerFactory.getLogger(ResumingWatch.class);
+
+  private final ObjectReader<T> reader;
+  private final WatchHandler<T> handler;
+  private final Predicate<T> keep;
+  private final Map<String, T> objects = new HashMap<>();
+  private Map<String, T> unlisted = new HashMap<>();
+
+  Known(ObjectReader<T> reader, WatchHandler<T> handler, Predicate<T> keep) {
+    this.reader = reader;
+    this.handler = handler;
+    this.keep = keep;
+  }
+
+  void beginList() {
+    unlisted = new HashMap<>(objects);
+  }
+
+  void readListItem(JsonReader in) throws IOException {
+    T object = reader.read(in);
+    T before = unlisted.remove(reader.uid(object));
+    if (before == null || !reader.resourceVersion(before).equals(reader.resourceVersion(object))) {
+      update(object);
+    }
+  }
+
+  void endList() {
+    unlisted.forEach(
+        (uid, lastSeen) -> {
+          objects.remove(uid);
+          tell(to -> to.vanished(lastSeen));
+        });
+    unlisted = new HashMap<>();
+    tell(WatchHandler::listed);
+  }
+
+  /** Returns the version to resume from. */
+  String readChange(JsonReader in, boolean deleted) throws IOException {
+    T object = reader.read(in);
+    if (deleted) {
+      objects.remove(reader.uid(object));
+      tell(to -> to.deleted(object));
+    } else {
+      update(object);
+    }
+    return reader.resourceVersion(object);
+  }
+
+  private void update(T object) {
+    tell(to -> to.updated(object));
+    // Removing first lets go of the old object's copy of the key.
+    objects.remove(reader.uid(object));
+    if (keep.test(object)) {
+      objects.put(reader.uid(object), object);
+    }
+  }
+
+  void tell(Consumer<WatchHandler<T>> call) {
+    try {
+      call.accept(handler);
+    } catch (RuntimeException | AssertionError e) {
+      log.warn("A watch handler failed", e);
+    }
+  }
+}

@@ -1,0 +1,348 @@
+package dev.launch.k8s.watch;
+
+import static dev.launch.k8s.internal.api.Streaming.enterArray;
+import static dev.launch.k8s.internal.api.Streaming.fields;
+import static dev.launch.k8s.internal.api.Streaming.nextField;
+import static dev.launch.k8s.internal.api.Streaming.nextItem;
+import static dev.launch.k8s.internal.api.Streaming.textAt;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import com.google.gson.Strictness;
+import com.google.gson.stream.JsonReader;
+import com.google.gson.stream.JsonToken;
+import dev.launch.Health;
+import dev.launch.LaunchException;
+import dev.launch.internal.Backoff;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Lifetime;
+import dev.launch.k8s.internal.api.Refusal;
+import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.internal.api.Resource;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.StringReader;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The states of a watch, and the steps between them. */
+final class WatchLoop<T> implements Runnable {
+  private static final Logger log = LoggerFactory.getLogger(ResumingWatch.class);
+  private static final Backoff BACKOFF = new Backoff(200, 8000);
+  private static final int PAGE_SIZE = 500;
+  private static final int EMPTY_STREAMS_BEFORE_RELIST = 3;
+
+  private enum State {
+    LISTING,
+    WATCHING,
+    /** A server that was restored from a backup stays silent when watched from a later version. */
+    CHECKING_VERSION
+  }
+
+  private record Trouble(Instant since, String problem) {}
+
+  private final Api api;
+  private final Resource resource;
+  private final String namespace;
+  private final Map<String, String> selectors;
+  private final Known<T> known;
+  private final Lifetime lifetime = new Lifetime();
+  private final Lifetime stream = new Lifetime();
+  private final Semaphore wakeUp = new Semaphore(0);
+  private final AtomicBoolean relistWanted = new AtomicBoolean();
+  private final AtomicLong events = new AtomicLong();
+  private final AtomicLong lists = new AtomicLong();
+  private final AtomicLong connections = new AtomicLong();
+  private final AtomicLong failures = new AtomicLong();
+  private volatile @Nullable Trouble trouble;
+
+  private State state = State.LISTING;
+  private String version = "";
+  private long lastContact = System.currentTimeMillis();
+  private int failuresInARow;
+  private int emptyStreams;
+
+  WatchLoop(
+      Api api, Resource resource, String namespace, Map<String, String> selectors, Known<T> known) {
+    this.api = api;
+    this.resource = resource;
+    this.namespace = namespace;
+    this.selectors = selectors;
+    this.known = known;
+    trouble = new Trouble(Instant.now(), "The first list of " + subject() + " is under way");
+  }
+
+  @Override
+  public void run() {
+    try (api) {
+      while (!lifetime.isOver()) {
+        synchronized (this) {
+          wakeUp.drainPermits(); // not between a wake-up and its cut, which would then look real
+        }
+        if (relistWanted.getAndSet(false)) {
+          state = State.LISTING;
+        }
+        try {
+          state = step();
+        } catch (IOException | RuntimeException e) {
+          recover(e);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private State step() throws IOException {
+    switch (state) {
+      case LISTING -> list();
+      case WATCHING -> watch();
+      case CHECKING_VERSION ->
+          open(
+                  Map.of(
+                      "limit",
+                      "1",
+                      "resourceVersion",
+                      version,
+                      "resourceVersionMatch",
+                      "NotOlderThan"),
+                  api.deadlineMillis(),
+                  lifetime)
+              .close();
+    }
+    return State.WATCHING;
+  }
+
+  private void recover(Exception failure) throws InterruptedException {
+    boolean cutOnPurpose =
+        state == State.WATCHING && !(failure instanceof Refusal) && wakeUp.availablePermits() > 0;
+    if (lifetime.isOver() || cutOnPurpose) {
+      return;
+    }
+    LaunchException problem =
+        Refusal.explain((state == State.LISTING ? "list " : "watch ") + subject(), failure);
+    log.debug("{}", problem.getMessage());
+    failures.incrementAndGet();
+    Trouble before = trouble;
+    trouble =
+        new Trouble(
+            before == null ? Instant.ofEpochMilli(lastContact) : before.since(),
+            String.valueOf(problem.getMessage()));
+    known.tell(handler -> handler.failed(problem));
+
+    if (isVersionUseless(failure) || emptyStreams >= EMPTY_STREAMS_BEFORE_RELIST) {
+      state = State.LISTING;
+      emptyStreams = 0;
+    } else if (state == State.WATCHING && failure instanceof java.net.ConnectException) {
+      state = State.CHECKING_VERSION;
+    }
+    long asked = Refusal.retryAfterMillis(failure);
+    long rest = BACKOFF.millis(++failuresInARow) - asked;
+    if (lifetime.pause(asked)) {
+      boolean unused = wakeUp.tryAcquire(rest, MILLISECONDS);
+    }
+  }
+
+  private static boolean isVersionUseless(Exception failure) {
+    return failure instanceof Refusal refusal
+        && (refusal.reply().code() == 410
+            || refusal.reply().message().contains("Too large resource version"));
+  }
+
+  private void list() throws IOException {
+    known.beginList();
+    JsonObject metadata = new JsonObject();
+    do {
+      Map<String, String> query = new HashMap<>(Map.of("limit", Integer.toString(PAGE_SIZE)));
+      if (metadata.has("continue")) {
+        query.put("continue", Json.text(metadata, "continue"));
+      }
+      try (JsonReader in = open(query, api.deadlineMillis(), lifetime)) {
+        metadata = readPage(in);
+      }
+    } while (!Json.text(metadata, "continue").isEmpty());
+    version = Json.text(metadata, "resourceVersion");
+    if (version.isEmpty()) {
+      throw new IOException("The answer is not a list");
+    }
+    lists.incrementAndGet();
+    lastContact = System.currentTimeMillis();
+    known.endList();
+  }
+
+  private JsonObject readPage(JsonReader in) throws IOException {
+    JsonObject metadata = new JsonObject();
+    in.beginObject();
+    while (nextField(in)) {
+      switch (in.nextName()) {
+        case "metadata" -> metadata = fields(in, name -> true);
+        case "items" -> {
+          for (boolean open = enterArray(in); open && nextItem(in); ) {
+            known.readListItem(in);
+          }
+        }
+        default -> in.skipValue();
+      }
+    }
+    return metadata;
+  }
+
+  private void watch() throws IOException {
+    long seconds =
+        Math.max(
+            1,
+            (long) (api.requestMillis() * (2 + ThreadLocalRandom.current().nextDouble()) / 1000));
+    Map<String, String> query =
+        Map.of(
+            "watch",
+            "true",
+            "allowWatchBookmarks",
+            "true",
+            "resourceVersion",
+            version,
+            "timeoutSeconds",
+            Long.toString(seconds));
+    String from = version;
+    long began = System.nanoTime();
+    try (JsonReader in = open(query, seconds * 1000 + api.requestMillis(), stream)) {
+      if (relistWanted.get()) {
+        return;
+      }
+      connected();
+      try {
+        // A watch is many documents in a row, which only a lenient reader takes.
+        in.setStrictness(Strictness.LENIENT);
+        while (hasEvent(in)) {
+          readEvent(in);
+          lastContact = System.currentTimeMillis();
+        }
+      } finally {
+        if (System.nanoTime() - began > SECONDS.toNanos(5) || !version.equals(from)) {
+          failuresInARow = 0;
+        }
+      }
+    }
+    if (version.equals(from) && System.nanoTime() - began < MILLISECONDS.toNanos(900)) {
+      emptyStreams++;
+      throw new IOException("The stream closed at once, empty");
+    }
+    emptyStreams = 0;
+    failuresInARow = 0;
+    lastContact = System.currentTimeMillis();
+  }
+
+  private void connected() {
+    connections.incrementAndGet();
+    lastContact = System.currentTimeMillis();
+    if (trouble != null) {
+      trouble = null;
+      known.tell(WatchHandler::connected);
+    }
+  }
+
+  private static boolean hasEvent(JsonReader in) throws IOException {
+    try {
+      return in.peek() != JsonToken.END_DOCUMENT;
+    } catch (EOFException e) {
+      // Gson's own, which has a message, means a stream with no document. The socket's is a cut.
+      if (String.valueOf(e.getMessage()).startsWith("End of input")) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  private void readEvent(JsonReader in) throws IOException {
+    String type = null;
+    String objectBeforeType = null;
+    in.beginObject();
+    while (nextField(in)) {
+      String field = in.nextName();
+      if (field.equals("type")) {
+        type = in.nextString();
+      } else if (!field.equals("object")) {
+        in.skipValue();
+      } else if (type == null) {
+        objectBeforeType = JsonParser.parseReader(in).toString();
+      } else {
+        readObject(type, in);
+      }
+    }
+    if (type != null && objectBeforeType != null) {
+      readObject(type, new JsonReader(new StringReader(objectBeforeType)));
+    }
+  }
+
+  private void readObject(String type, JsonReader in) throws IOException {
+    String next = "";
+    switch (type) {
+      case "ADDED", "MODIFIED", "DELETED" -> {
+        events.incrementAndGet();
+        next = known.readChange(in, type.equals("DELETED"));
+      }
+      case "BOOKMARK" -> next = textAt(in, "metadata", "resourceVersion");
+      case "ERROR" -> throw new Refusal(Reply.ofStatus(fields(in, name -> true)));
+      default -> in.skipValue();
+    }
+    if (!next.isEmpty()) {
+      version = next;
+    }
+  }
+
+  private JsonReader open(Map<String, String> options, long limitMillis, Lifetime owner)
+      throws IOException {
+    Map<String, String> query = new TreeMap<>(selectors);
+    query.putAll(options);
+    return new JsonReader(
+        new InputStreamReader(
+            api.open(resource.path(namespace), query, limitMillis, owner), UTF_8));
+  }
+
+  private String subject() {
+    return resource + (namespace.isEmpty() ? "" : " in namespace " + namespace);
+  }
+
+  Health health() {
+    Map<String, Long> counters =
+        Map.of(
+            "events",
+            events.get(),
+            "lists",
+            lists.get(),
+            "connections",
+            connections.get(),
+            "failures",
+            failures.get());
+    Trouble now = trouble;
+    return now == null
+        ? Health.fresh(counters)
+        : Health.stale(now.since(), now.problem(), counters);
+  }
+
+  synchronized void wake(boolean relist) {
+    if (relist) {
+      relistWanted.set(true);
+    }
+    wakeUp.release();
+    stream.cancelCalls();
+  }
+
+  void close() {
+    lifetime.close();
+    api.close();
+  }
+}

@@ -1,0 +1,165 @@
+package dev.launch.k8s;
+
+import static dev.launch.RunState.FINISHED;
+import static dev.launch.RunState.RUNNING;
+import static dev.launch.support.Eventually.eventually;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.launch.LaunchException;
+import dev.launch.LogLine;
+import dev.launch.LogOptions;
+import dev.launch.Runner;
+import dev.launch.SubmittedRun;
+import dev.launch.k8s.testing.Fault;
+import dev.launch.k8s.testing.FaultProxy;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class LogsTest extends ClusterTest {
+  private static List<String> numbers(int from, int to) {
+    return IntStream.rangeClosed(from, to).mapToObj(Integer::toString).toList();
+  }
+
+  @Test
+  void everyLineArrivesOnceThroughAStreamThatIsCutEverySecond() throws Exception {
+    FaultProxy proxy = proxy();
+    SubmittedRun run = runner(proxy).submit(script("seq 100000; sleep 3").build());
+    awaitState(run, RUNNING);
+    ScheduledExecutorService cutter = Executors.newSingleThreadScheduledExecutor();
+    closing(cutter::shutdownNow);
+    Future<?> unused = cutter.scheduleAtFixedRate(proxy::cutConnections, 200, 1000, MILLISECONDS);
+
+    assertThat(texts(run.followLogs())).isEqualTo(numbers(1, 100_000));
+  }
+
+  @Test
+  void aSecondTooBusyForOneConnectionStillArrivesWhole() throws Exception {
+    FaultProxy proxy = proxy();
+    SubmittedRun run = runner(proxy).submit(script("seq 20000; yes same | head -3000").build());
+    assertEnds(run, FINISHED, null);
+    proxy.inject(request -> request.concerns("log"), Fault.cutAfterBytes(100_003));
+
+    assertThat(texts(run.logs()))
+        .isEqualTo(
+            Stream.concat(numbers(1, 20_000).stream(), Collections.nCopies(3000, "same").stream())
+                .toList());
+  }
+
+  @Test
+  void oddOutputComesThrough() {
+    String script =
+        "printf 'a\\377b\\n10%%\\r99%%\\n\\n'; head -c 5000000 /dev/zero | tr '\\0' x; printf '\\nlast'";
+    List<String> lines = texts(runner().submit(script(script).build()).followLogs());
+
+    assertThat(
+            lines.stream()
+                .map(
+                    line ->
+                        line.equals("x".repeat(5_000_000))
+                            ? "5 MB"
+                            : line.substring(0, Math.min(80, line.length()))))
+        .containsExactly("a\uFFFDb", "10%\r99%", "", "5 MB", "last");
+  }
+
+  @Test
+  void optionsAndCursorsPickLines() throws Exception {
+    SubmittedRun run =
+        runner()
+            .submit(
+                script("seq 1 10")
+                    .manifest(
+                        """
+        {apiVersion: batch/v1, kind: Job, spec: {completions: 2, parallelism: 2, template: {spec: {
+          initContainers: [{name: fetch, image: 'busybox:1.36', command: [echo, fetched]}]}}}}
+        """)
+                    .build());
+    assertEnds(run, FINISHED, null);
+    List<LogLine> all = run.logs().toList();
+    LogOptions onePod = LogOptions.all().onlyPods(all.get(0).pod());
+
+    assertThat(all).hasSize(22);
+    assertThat(texts(run.logs(LogOptions.all().onlyContainers("fetch"))))
+        .containsExactly("fetched", "fetched");
+    assertThat(texts(run.logs(onePod.tail(2)))).containsExactly("fetched", "9", "10");
+    assertThat(texts(run.logs(onePod.since(all.get(8).time())))).containsExactly("8", "9", "10");
+    assertThat(all.get(15).cursor()).hasSizeLessThan(140);
+    SubmittedRun elsewhere = runner().attach(run.ref()).orElseThrow();
+    assertThat(texts(elsewhere.logs(LogOptions.all().after(all.get(15).cursor()))))
+        .isEqualTo(numbers(5, 10));
+    assertThat(texts(elsewhere.followLogs(LogOptions.all().after(all.get(21).cursor())))).isEmpty();
+    refusal(LaunchException.Reason.INVALID, () -> run.logs(LogOptions.all().after("nonsense")));
+  }
+
+  @Test
+  void followingCoversEveryRestart() {
+    SubmittedRun run =
+        runner()
+            .submit(
+                script(
+                        "test -e /m/seen && echo second && exec sleep 600; touch /m/seen; echo first; sleep 1; exit 1")
+                    .manifest(
+                        """
+        {apiVersion: batch/v1, kind: Job, spec: {backoffLimit: 5, template: {spec: {restartPolicy: OnFailure,
+          volumes: [{name: m, emptyDir: {}}], containers: [{name: main, volumeMounts: [{name: m, mountPath: /m}]}]}}}}
+        """)
+                    .build());
+
+    assertThat(
+            closing(run.followLogs())
+                .limit(2)
+                .map(line -> line.restart() + " " + line.text())
+                .toList())
+        .containsExactly("0 first", "1 second");
+    assertThat(texts(run.logs())).containsExactly("first", "second");
+  }
+
+  @Test
+  void rotationIsReported() {
+    SubmittedRun run =
+        runner()
+            .submit(
+                script(
+                        "echo first; sleep 3; head -c 11000000 /dev/zero | tr '\\0' x | fold -w 10000; while sleep 1; do echo tick; done")
+                    .build());
+    String cursor;
+    try (Stream<LogLine> lines = run.followLogs()) {
+      cursor = lines.findFirst().orElseThrow().cursor();
+    }
+    for (LogOptions options : List.of(LogOptions.all().after(cursor), LogOptions.all())) {
+      eventually(
+          () -> {
+            try (Stream<LogLine> lines = run.logs(options)) {
+              LogLine line = lines.findFirst().orElseThrow();
+              assertThat(line.isAfterGap() && line.text().equals("tick")).isTrue();
+            }
+          });
+    }
+  }
+
+  @Test
+  void aReaderThatStallsHoldsUpNothingAndCanBeClosedFromOutside() throws Exception {
+    Runner runner = runner();
+    Stream<LogLine> stalled =
+        closing(runner.submit(script("seq 100000; sleep 600").build()).followLogs());
+    assertThat(stalled.iterator().next().text()).isEqualTo("1");
+    assertThat(texts(runner.submit(script("echo other").build()).followLogs()))
+        .containsExactly("other");
+
+    Stream<LogLine> waiting = runner.submit(suspended().build()).followLogs();
+    List<LogLine> read = new ArrayList<>();
+    Thread reader = new Thread(() -> waiting.forEach(read::add));
+    reader.start();
+    eventually(() -> assertThat(reader.getState()).isEqualTo(Thread.State.WAITING));
+    waiting.close();
+    reader.join(PATIENCE.toMillis());
+    assertThat(reader.isAlive()).isFalse();
+  }
+}
