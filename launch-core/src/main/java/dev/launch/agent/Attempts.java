@@ -1,0 +1,161 @@
+package dev.launch.agent;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.launch.Cause;
+import dev.launch.CleanUp;
+import dev.launch.LaunchException;
+import dev.launch.LogLine;
+import dev.launch.LogOptions;
+import dev.launch.RunSpec;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.SubmittedRun;
+import dev.launch.agent.internal.Backend;
+import dev.launch.agent.internal.Progress;
+import dev.launch.agent.internal.Row;
+import dev.launch.internal.Failures;
+import dev.launch.internal.LogSource;
+import dev.launch.internal.Settings;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What an attempt is given, and what its end means for its item. */
+final class Attempts {
+  private static final Logger log = LoggerFactory.getLogger(Agent.class);
+  private static final Set<Cause> NEVER_STARTED =
+      Set.of(
+          Cause.IMAGE_PULL,
+          Cause.CONFIGURATION,
+          Cause.VOLUME,
+          Cause.UNSCHEDULABLE,
+          Cause.QUOTA,
+          Cause.START_TIMEOUT);
+
+  private Attempts() {}
+
+  /** The id's form is part of the stored format: by it another agent finds an unrecorded submit. */
+  static RunSpec spec(RunSpec item, int attempt) {
+    String id = item.id().orElseThrow();
+    RunSpec.Builder spec =
+        item.toBuilder()
+            .id(id + "/" + attempt)
+            .env("LAUNCH_RUN_ID", id)
+            .env("LAUNCH_ATTEMPT", Integer.toString(attempt));
+    // The agent cleans up itself, once the outcome is stored.
+    return (Settings.of(item).cleanUp == null ? spec : spec.cleanUp(CleanUp.KEEP)).build();
+  }
+
+  static void cleanUp(RunSpec item, SubmittedRun run, ItemState outcome) {
+    CleanUp policy = Settings.of(item).cleanUp;
+    try {
+      if (policy == CleanUp.DELETE_ALWAYS
+          || (policy == CleanUp.DELETE_ON_SUCCESS && outcome == ItemState.FINISHED)) {
+        run.delete();
+      }
+    } catch (LaunchException e) {
+      log.warn("Run '{}' is left behind. {}", run.id(), e.getMessage());
+    }
+  }
+
+  /** Notes the details in {@code progress}, and returns {@code WAITING} for another attempt. */
+  static ItemState outcome(
+      Row row,
+      Progress progress,
+      RunStatus status,
+      @Nullable SubmittedRun run,
+      AgentSettings settings,
+      boolean stopRequested) {
+    if (status.state() == RunState.FINISHED && run != null) {
+      if (!row.group().isEmpty()) {
+        progress.objective = objective(run, progress);
+      }
+      return check(row, progress, run, settings.check());
+    }
+    if (status.state() == RunState.STOPPED
+        || (stopRequested && status.state() == RunState.PREEMPTED)) {
+      return ItemState.STOPPED;
+    }
+    boolean retry = !stopRequested && wantsRetry(settings, status, progress);
+    if (retry && progress.attempt <= settings.maxRetries()) {
+      return ItemState.WAITING;
+    }
+    progress.failedStage =
+        (status.cause().filter(NEVER_STARTED::contains).isPresent()
+                ? QueueItem.Stage.START
+                : QueueItem.Stage.RUN)
+            .name();
+    progress.failureMessage = status.message();
+    progress.logTail = status.logTail().isEmpty() && run != null ? logTail(run) : status.logTail();
+    return retry
+        ? ItemState.RETRIES_EXHAUSTED
+        : status.state() == RunState.LOST ? ItemState.LOST : ItemState.FAILED;
+  }
+
+  private static boolean wantsRetry(AgentSettings settings, RunStatus status, Progress progress) {
+    try {
+      return settings.retryOn().test(status);
+    } catch (RuntimeException e) {
+      progress.warn("The retry policy failed: " + e);
+      return false;
+    }
+  }
+
+  private static ItemState check(Row row, Progress progress, SubmittedRun run, ResultCheck check) {
+    try {
+      check.check(
+          new QueueItem(
+              row.with(row.state(), row.lease(), row.stopGraceMillis(), progress.toJson())),
+          run);
+      return ItemState.FINISHED;
+    } catch (InterruptedException e) {
+      throw Failures.interrupted(e);
+    } catch (Exception | AssertionError e) {
+      fail(progress, QueueItem.Stage.RUN, e);
+      progress.logTail = logTail(run);
+      return ItemState.FAILED;
+    }
+  }
+
+  static void fail(Progress progress, QueueItem.Stage stage, Throwable failure) {
+    StringWriter trace = new StringWriter();
+    failure.printStackTrace(new PrintWriter(trace));
+    progress.failedStage = stage.name();
+    progress.failureMessage = requireNonNullElse(failure.getMessage(), failure.toString());
+    progress.stackTrace = trace.toString();
+  }
+
+  private static @Nullable String objective(SubmittedRun run, Progress progress) {
+    try (Stream<LogLine> lines = run.logs()) {
+      return lines
+          .map(
+              line ->
+                  line.text().substring(line.text().stripTrailing().lastIndexOf('\r') + 1).strip())
+          .filter(text -> text.startsWith(Backend.OBJECTIVE_PREFIX))
+          .reduce((earlier, later) -> later)
+          .map(text -> text.substring(Backend.OBJECTIVE_PREFIX.length()).strip())
+          .orElse(null);
+    } catch (LaunchException e) {
+      if (e.isRetryable() || e.reason() == LaunchException.Reason.CLOSED) {
+        throw e;
+      }
+      progress.warn("The objective cannot be read: " + e.getMessage());
+      return null;
+    }
+  }
+
+  private static String logTail(SubmittedRun run) {
+    try (Stream<LogLine> lines = run.logs(LogOptions.all().tail(50))) {
+      return LogSource.tail(
+          lines.map(line -> LogSource.tail(line.text())).collect(Collectors.joining("\n")));
+    } catch (LaunchException e) {
+      return "";
+    }
+  }
+}

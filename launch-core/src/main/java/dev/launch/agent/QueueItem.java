@@ -1,0 +1,116 @@
+package dev.launch.agent;
+
+import dev.launch.Cause;
+import dev.launch.RunRef;
+import dev.launch.RunSpec;
+import dev.launch.RunStatus;
+import dev.launch.agent.internal.Progress;
+import dev.launch.agent.internal.Row;
+import dev.launch.internal.Settings;
+import dev.launch.internal.StatusJson;
+import java.util.List;
+import java.util.Optional;
+
+/** An item of a {@link RunQueue}, as it was when it was read. Immutable. */
+public final class QueueItem {
+  private final Row row;
+  private final Progress progress;
+
+  QueueItem(Row row) {
+    this.row = row;
+    progress = Progress.parse(row.progress());
+  }
+
+  public String id() {
+    return row.id();
+  }
+
+  public String queue() {
+    return row.queue();
+  }
+
+  public RunSpec spec() {
+    return Settings.parse(row.spec());
+  }
+
+  public ItemState state() {
+    return row.state();
+  }
+
+  /** Returns the number of the present or last attempt, from 1. */
+  public int attempt() {
+    return progress.attempt;
+  }
+
+  /** Returns the present attempt's run, once it has been submitted. */
+  public Optional<RunRef> run() {
+    return Optional.ofNullable(progress.run).map(RunRef::parse);
+  }
+
+  /** Returns the final status of the last attempt that ended. */
+  public Optional<RunStatus> lastStatus() {
+    return Optional.ofNullable(progress.status).map(StatusJson::read);
+  }
+
+  public Optional<Failure> failure() {
+    return Optional.ofNullable(progress.failedStage)
+        .map(stage -> new Failure(Stage.valueOf(stage)));
+  }
+
+  /** Returns each distinct warning of all its attempts. */
+  public List<String> warnings() {
+    return List.copyOf(progress.warnings);
+  }
+
+  @Override
+  public String toString() {
+    return "Item '" + id() + "' " + state() + failure().map(failure -> ": " + failure).orElse("");
+  }
+
+  /** How far an item got before it failed. Later releases may add stages. */
+  public enum Stage {
+    VALIDATION,
+    SUBMIT,
+    START,
+    RUN
+  }
+
+  /** Why an item failed. Immutable. */
+  public final class Failure {
+    private final Stage stage;
+
+    private Failure(Stage stage) {
+      this.stage = stage;
+    }
+
+    public Stage stage() {
+      return stage;
+    }
+
+    /** Returns the run's cause, or {@code CONFIGURATION} for a spec that was refused. */
+    public Cause cause() {
+      return stage == Stage.VALIDATION || stage == Stage.SUBMIT
+          ? Cause.CONFIGURATION
+          : lastStatus().flatMap(RunStatus::cause).orElse(Cause.UNKNOWN);
+    }
+
+    public String message() {
+      return progress.failureMessage;
+    }
+
+    /** Returns the stack trace, where an exception caused the failure. */
+    public Optional<String> stackTrace() {
+      return Optional.of(progress.stackTrace).filter(trace -> !trace.isEmpty());
+    }
+
+    /** Returns up to 4 kB of the run's last output. */
+    public String logTail() {
+      return progress.logTail;
+    }
+
+    @Override
+    public String toString() {
+      return stage + " (" + cause() + ") " + message();
+    }
+  }
+}

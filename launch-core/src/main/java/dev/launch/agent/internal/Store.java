@@ -1,0 +1,42 @@
+package dev.launch.agent.internal;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Where items are kept. Each method is atomic, across JVMs too. */
+public interface Store {
+  /** Items of a group in any other state are not started. */
+  String GROUP_RUNNING = "RUNNING";
+
+  /** Adds the row unless its id is there, and returns the one that is stored. */
+  Row insert(Row row);
+
+  List<Row> get(Collection<String> ids);
+
+  /** Leases up to {@code max} items that are due and that nobody holds. */
+  List<Row> claim(String queue, int max, Duration lease);
+
+  /** Extends the leases that are still held, and returns their rows. */
+  List<Row> renew(Collection<Row> held, Duration lease);
+
+  /**
+   * Writes a held item, and returns false if the lease has passed to someone else.
+   *
+   * @param dueAfter if not null, ends the lease; the item can be claimed again after this time
+   */
+  boolean save(Row row, @Nullable Duration dueAfter);
+
+  /** Ends an item that was never claimed, and else marks it, unless {@code onlyIfWaiting}. */
+  void requestStop(String id, Duration grace, boolean onlyIfWaiting);
+
+  void delete(String endedId);
+
+  /** Returns the group's state, having made the group if it is new. */
+  String groupState(String group);
+
+  /** Changes the group's state if it is one of {@code from}. */
+  void changeGroup(String group, Set<String> from, String to);
+}

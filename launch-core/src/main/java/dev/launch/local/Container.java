@@ -1,0 +1,164 @@
+package dev.launch.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.launch.Cause;
+import dev.launch.RunSpec;
+import dev.launch.RunStatus;
+import dev.launch.internal.Failures;
+import dev.launch.internal.LogSource;
+import dev.launch.internal.Quantities;
+import dev.launch.internal.Settings;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A container, driven through its engine's command line. */
+final class Container implements Program {
+  record Engine(List<String> command, boolean podman, boolean limitsResources) {}
+
+  private record Result(int exitCode, String output) {}
+
+  private final Engine engine;
+  private final String name;
+  private final String image;
+  private final Settings settings;
+  private final ProcessBuilder create;
+
+  Container(Engine engine, String name, RunSpec spec) {
+    this.engine = engine;
+    this.name = name;
+    image = spec.image().orElseThrow(() -> Failures.invalid("A container needs an image"));
+    settings = Settings.of(spec);
+    List<String> arguments = new ArrayList<>(List.of("create", "--name=" + name));
+    settings.env.forEach((variable, value) -> arguments.add("--env=" + variable + "=" + value));
+    // Given only a name, the engine takes the value from its own environment.
+    settings.secretEnv.keySet().forEach(variable -> arguments.add("--env=" + variable));
+    settings.labels.forEach((key, value) -> arguments.add("--label=" + key + "=" + value));
+    if (engine.limitsResources()) {
+      settings.resources.forEach(
+          (resource, quantity) -> arguments.addAll(limit(resource, Quantities.parse(quantity))));
+    }
+    if (settings.sharedMemory != null) {
+      arguments.add("--shm-size=" + Quantities.parse(settings.sharedMemory).toBigInteger());
+    }
+    if (settings.workingDirectory != null) {
+      arguments.add("--workdir=" + settings.workingDirectory);
+    }
+    spec.command().stream().limit(1).forEach(program -> arguments.add("--entrypoint=" + program));
+    arguments.addAll(List.of("--", image));
+    Stream.concat(spec.command().stream().skip(1), spec.args().stream()).forEach(arguments::add);
+    create = command(arguments.toArray(String[]::new));
+    ProcessTree.setEnv(create, settings.secretEnv);
+  }
+
+  private List<String> limit(String resource, BigDecimal amount) {
+    return switch (resource) {
+      case "cpu" -> List.of("--cpus=" + amount.toPlainString());
+      case "memory" ->
+          List.of("--memory=" + amount.toBigInteger(), "--memory-swap=" + amount.toBigInteger());
+      case "nvidia.com/gpu" ->
+          engine.podman() || amount.signum() == 0
+              ? IntStream.range(0, amount.intValue())
+                  .mapToObj(index -> "--device=nvidia.com/gpu=" + index)
+                  .toList()
+              : List.of("--gpus=" + amount.intValue());
+      default ->
+          throw Failures.unsupported("A local container cannot honour the resource " + resource);
+    };
+  }
+
+  private ProcessBuilder command(String... arguments) {
+    return new ProcessBuilder(
+            Stream.concat(engine.command().stream(), Stream.of(arguments)).toList())
+        .redirectErrorStream(true);
+  }
+
+  /** Output goes to a file, so that the wait can be interrupted. */
+  private static Result call(ProcessBuilder command) throws InterruptedException {
+    try {
+      Path output = Files.createTempFile("launch-engine", ".txt");
+      Process process = null;
+      try {
+        process = command.redirectOutput(output.toFile()).start();
+        return new Result(
+            process.waitFor(), LogSource.tail(new String(Files.readAllBytes(output), UTF_8)));
+      } finally {
+        if (process != null) {
+          process.destroyForcibly();
+        }
+        Files.delete(output);
+      }
+    } catch (IOException e) {
+      return new Result(-1, String.valueOf(e.getMessage()));
+    }
+  }
+
+  @Override
+  public Process start() throws CannotStart, InterruptedException {
+    if (call(command("image", "inspect", "--format={{.Id}}", "--", image)).exitCode() != 0) {
+      require(
+          call(command("version")), Cause.CONFIGURATION, "The container engine does not answer");
+      require(
+          call(command("pull", "--quiet", "--", image)), Cause.IMAGE_PULL, "Cannot pull " + image);
+    }
+    require(call(create), Cause.CONFIGURATION, "Cannot create the container");
+    try {
+      return command("start", "--attach", name).start();
+    } catch (IOException e) {
+      throw new CannotStart(Cause.CONFIGURATION, String.valueOf(e.getMessage()));
+    }
+  }
+
+  private static void require(Result result, Cause cause, String what) throws CannotStart {
+    if (result.exitCode() != 0) {
+      throw new CannotStart(cause, what + ": " + result.output());
+    }
+  }
+
+  @Override
+  public void signal(boolean kill) throws InterruptedException {
+    call(command("kill", "--signal=" + (kill ? "KILL" : "TERM"), name));
+  }
+
+  /** The attached process lives as long as the container does. */
+  @Override
+  public boolean isAlive() {
+    return false;
+  }
+
+  @Override
+  public RunStatus.Builder explain(int exitCode) throws InterruptedException {
+    String state =
+        call(command("inspect", "--format=state: {{.State.OOMKilled}} {{.State.Status}}", name))
+            .output();
+    RunStatus.Builder status = Program.exited("The container", exitCode);
+    if (state.contains("state: true")) {
+      return status
+          .cause(Cause.OUT_OF_MEMORY)
+          .message(
+              "The container ran out of memory (limit "
+                  + settings.resources.getOrDefault("memory", "none")
+                  + ")");
+    }
+    if (state.endsWith(" created")) {
+      return status
+          .cause(Cause.CONFIGURATION)
+          .message(
+              "The container could not be started with the command "
+                  + requireNonNullElse(settings.command, List.of()));
+    }
+    return status;
+  }
+
+  @Override
+  public void remove() throws InterruptedException {
+    call(command("rm", "--force", name));
+  }
+}

@@ -1,0 +1,61 @@
+package dev.launch.local;
+
+import dev.launch.Runner;
+import dev.launch.internal.Require;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Runs a spec as a container of this machine, through the {@code docker} or {@code podman} command.
+ * {@code attach} finds only this runner's own runs, and {@code close} removes their containers and
+ * logs.
+ */
+public final class ContainerRunner {
+  private ContainerRunner() {}
+
+  public static Builder docker() {
+    return new Builder(false, "docker");
+  }
+
+  public static Builder podman() {
+    return new Builder(true, "podman");
+  }
+
+  /** Builds the runner. Not thread-safe. */
+  public static final class Builder {
+    private final boolean podman;
+    private final Set<String> ignored = new HashSet<>();
+    private List<String> command;
+
+    private Builder(boolean podman, String command) {
+      this.podman = podman;
+      this.command = List.of(command);
+    }
+
+    /** Sets the engine's program and its global options, in place of the one on the PATH. */
+    public Builder command(String program, String... options) {
+      command =
+          Stream.concat(Stream.of(Require.text(program, "program")), Stream.of(options)).toList();
+      return this;
+    }
+
+    /**
+     * Runs specs without these settings, such as {@code "nodeSelector"}, in place of refusing them.
+     */
+    public Builder ignoring(String... settings) {
+      ignored.addAll(List.of(settings));
+      return this;
+    }
+
+    public Runner build() {
+      Set<String> accepted = new HashSet<>(ignored);
+      accepted.addAll(Set.of("image", "resource", "sharedMemory"));
+      Container.Engine engine =
+          new Container.Engine(command, podman, !ignored.contains("resource"));
+      return new LocalRunner(
+          "A local container", accepted, (name, spec) -> new Container(engine, name, spec));
+    }
+  }
+}

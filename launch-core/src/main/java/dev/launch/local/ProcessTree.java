@@ -1,0 +1,107 @@
+package dev.launch.local;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.launch.Cause;
+import dev.launch.RunSpec;
+import dev.launch.RunStatus;
+import dev.launch.internal.Failures;
+import dev.launch.internal.Settings;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A process and all that it starts. */
+final class ProcessTree implements Program {
+  /** Marks the tree in its environment, by which Linux finds even those whose parent has ended. */
+  private static final String MARK = "LAUNCH_PROCESS_TREE";
+
+  private final String name;
+  private final ProcessBuilder builder;
+  private final Set<ProcessHandle> members = new LinkedHashSet<>();
+
+  ProcessTree(String name, RunSpec spec) {
+    if (spec.command().isEmpty()) {
+      throw Failures.invalid("A process needs a command");
+    }
+    this.name = name;
+    Settings settings = Settings.of(spec);
+    builder =
+        new ProcessBuilder(Stream.concat(spec.command().stream(), spec.args().stream()).toList())
+            .redirectErrorStream(true);
+    setEnv(builder, settings.env);
+    setEnv(builder, settings.secretEnv);
+    builder.environment().put(MARK, name);
+    if (settings.workingDirectory != null) {
+      builder.directory(new File(settings.workingDirectory));
+    }
+  }
+
+  static void setEnv(ProcessBuilder builder, Map<String, String> env) {
+    env.forEach(
+        (variable, value) -> {
+          // The JDK's own refusal would quote the value.
+          if (value.indexOf(0) >= 0) {
+            throw Failures.invalid("The value of " + variable + " holds a NUL character");
+          }
+          builder.environment().put(variable, value);
+        });
+  }
+
+  @Override
+  public Process start() throws CannotStart {
+    try {
+      Process process = builder.start();
+      members.add(process.toHandle());
+      process.getOutputStream().close();
+      return process;
+    } catch (IOException e) {
+      throw new CannotStart(Cause.CONFIGURATION, String.valueOf(e.getMessage()));
+    }
+  }
+
+  private List<ProcessHandle> living() {
+    members.addAll(members.stream().flatMap(ProcessHandle::descendants).toList());
+    ProcessHandle.allProcesses()
+        .filter(process -> procFile(process, "environ").contains(MARK + "=" + name))
+        .forEach(members::add);
+    // To the JDK a zombie is alive, and an orphaned one may never be reaped.
+    members.removeIf(
+        process -> !process.isAlive() || procFile(process, "stat").matches("(?s).*\\) Z .*"));
+    return List.copyOf(members);
+  }
+
+  private static String procFile(ProcessHandle process, String file) {
+    try {
+      return Files.readString(Path.of("/proc", Long.toString(process.pid()), file), ISO_8859_1);
+    } catch (IOException e) {
+      return "";
+    }
+  }
+
+  @Override
+  public void signal(boolean kill) {
+    living().forEach(kill ? ProcessHandle::destroyForcibly : ProcessHandle::destroy);
+  }
+
+  @Override
+  public boolean isAlive() {
+    return !living().isEmpty();
+  }
+
+  @Override
+  public RunStatus.Builder explain(int exitCode) {
+    return Program.exited("The process " + builder.command().get(0), exitCode);
+  }
+
+  @Override
+  public void remove() {
+    signal(true);
+  }
+}

@@ -1,0 +1,42 @@
+package dev.launch.local;
+
+import dev.launch.Cause;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.internal.ExitCodes;
+
+/** What a local run supervises: a process tree, or a container. */
+interface Program {
+  /** The program could not be started. */
+  final class CannotStart extends Exception {
+    private static final long serialVersionUID = 1;
+
+    final transient Cause why;
+
+    CannotStart(Cause why, String message) {
+      super(message);
+      this.why = why;
+    }
+  }
+
+  /** Starts it, and returns the process that carries its output and its exit code. */
+  Process start() throws CannotStart, InterruptedException;
+
+  /** Sends TERM or KILL to all of it. */
+  void signal(boolean kill) throws InterruptedException;
+
+  boolean isAlive();
+
+  /** Tells a failure's cause, once it has ended. */
+  RunStatus.Builder explain(int exitCode) throws InterruptedException;
+
+  /** Removes what is left of it. */
+  void remove() throws InterruptedException;
+
+  static RunStatus.Builder exited(String subject, int exitCode) {
+    return RunStatus.builder(RunState.FAILED)
+        .cause(Cause.EXIT_CODE)
+        .exitCode(exitCode)
+        .message(subject + " ended with " + ExitCodes.describe(exitCode));
+  }
+}

@@ -1,0 +1,253 @@
+package dev.launch.local;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.launch.Cause;
+import dev.launch.LaunchException;
+import dev.launch.LogLine;
+import dev.launch.LogOptions;
+import dev.launch.PodSummary;
+import dev.launch.RunSpec;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.internal.Failures;
+import dev.launch.internal.LineReader;
+import dev.launch.internal.LocalLog;
+import dev.launch.internal.LocalRun;
+import dev.launch.internal.LocalRuns;
+import dev.launch.internal.LogSource;
+import dev.launch.internal.Require;
+import dev.launch.internal.Settings;
+import dev.launch.internal.Threads;
+import dev.launch.internal.Timer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A local run. One thread sees its program from start to end, and one copies its output. */
+final class SupervisedRun extends LocalRun {
+  private static final Logger logger = LoggerFactory.getLogger("dev.launch.local");
+  private static final long TICK_MILLIS = 50;
+
+  private final Program program;
+  private final String name;
+  private final Thread supervisor;
+  private final Object stopping = new Object();
+  private RunStatus.@Nullable Builder imposed;
+  private long killAt;
+  private boolean starting = true;
+  private boolean exited;
+
+  SupervisedRun(
+      LocalRuns<SupervisedRun> runs,
+      String id,
+      RunSpec spec,
+      String name,
+      Path logFile,
+      Program program) {
+    super(runs, id, spec, new LocalLog(name, logFile));
+    this.program = program;
+    this.name = name;
+    supervisor = Threads.named("run").newThread(this::supervise);
+  }
+
+  SupervisedRun begin(Timer timer) {
+    report(RunStatus.of(RunState.STARTING));
+    Duration timeout = requireNonNullElse(Settings.of(spec).startTimeout, Duration.ofMinutes(30));
+    supervisor.start();
+    List<Future<?>> alarms = new ArrayList<>();
+    if (!timeout.isZero()) {
+      alarms.add(timer.schedule(timeout.toMillis(), this::giveUpStarting));
+    }
+    spec.timeLimit()
+        .ifPresent(
+            limit ->
+                alarms.add(
+                    timer.schedule(
+                        limit.toMillis(),
+                        () ->
+                            stop(
+                                RunStatus.builder(RunState.FAILED)
+                                    .cause(Cause.DEADLINE_EXCEEDED)
+                                    .message("The time limit of " + limit + " has passed"),
+                                gracePeriod()))));
+    Future<?> unused =
+        completion()
+            .whenComplete((status, failure) -> alarms.forEach(alarm -> alarm.cancel(false)));
+    return this;
+  }
+
+  private void giveUpStarting() {
+    synchronized (stopping) {
+      if (starting) {
+        stop(
+            RunStatus.builder(RunState.FAILED)
+                .cause(Cause.START_TIMEOUT)
+                .message("Did not start in time"),
+            Duration.ZERO);
+      }
+    }
+  }
+
+  @Override
+  public void cancel(String reason, Duration gracePeriod) {
+    stop(cancelled(reason), Require.notNegative(gracePeriod, "gracePeriod"));
+  }
+
+  private void stop(RunStatus.Builder verdict, Duration grace) {
+    synchronized (stopping) {
+      long at = System.nanoTime() + Math.min(Long.MAX_VALUE / 2, NANOSECONDS.convert(grace));
+      killAt = killAt == 0 || at - killAt < 0 ? at : killAt;
+      if (imposed == null && !exited) {
+        imposed = verdict;
+        report(RunStatus.of(RunState.STOPPING));
+        if (starting) {
+          supervisor.interrupt();
+        }
+      }
+    }
+  }
+
+  private void supervise() {
+    RunStatus.Builder own;
+    Integer exitCode = null;
+    try {
+      exitCode = run(program.start());
+      own =
+          exitCode == 0
+              ? RunStatus.builder(RunState.FINISHED).exitCode(0)
+              : program.explain(exitCode);
+    } catch (Program.CannotStart e) {
+      own = RunStatus.builder(RunState.FAILED).cause(e.why).message(String.valueOf(e.getMessage()));
+    } catch (InterruptedException | RuntimeException e) {
+      own = RunStatus.builder(RunState.FAILED).cause(Cause.UNKNOWN).message(e.toString());
+    }
+    RunStatus.Builder verdict;
+    synchronized (stopping) {
+      leaveStarting();
+      exited = true;
+      verdict = requireNonNullElse(imposed, own);
+    }
+    try {
+      program.remove();
+    } catch (InterruptedException | RuntimeException e) {
+      logger.warn("Cannot remove what is left of run '{}'", id(), e);
+    }
+    RunStatus status =
+        verdict
+            .pods(
+                List.of(
+                    PodSummary.of(
+                        name,
+                        Objects.equals(exitCode, 0) ? "Succeeded" : "Failed",
+                        null,
+                        false,
+                        0,
+                        exitCode)))
+            .build();
+    report(
+        status.state() == RunState.FAILED ? status.toBuilder().logTail(logTail()).build() : status);
+  }
+
+  private void leaveStarting() {
+    starting = false;
+    Thread.interrupted(); // meant only to break off the start
+  }
+
+  private int run(Process process) throws InterruptedException {
+    synchronized (stopping) {
+      leaveStarting();
+      if (imposed == null) {
+        report(
+            RunStatus.builder(RunState.RUNNING)
+                .pods(List.of(PodSummary.of(name, "Running", null, true, 0, null)))
+                .build());
+      }
+    }
+    Thread copier = Threads.start("run-output", () -> copy(process.getInputStream()));
+    boolean asked = false;
+    while (!process.waitFor(TICK_MILLIS, MILLISECONDS) || (asked && program.isAlive())) {
+      long deadline;
+      synchronized (stopping) {
+        deadline = killAt;
+      }
+      boolean kill = deadline != 0 && System.nanoTime() - deadline >= 0;
+      if (kill || (deadline != 0 && !asked)) {
+        program.signal(kill);
+        asked = true;
+      }
+      if (!process.isAlive()) {
+        MILLISECONDS.sleep(TICK_MILLIS);
+      }
+    }
+    synchronized (stopping) {
+      exited = true;
+    }
+    // As in a container, nothing outlives the main process.
+    while (program.isAlive()) {
+      program.signal(true);
+    }
+    copier.join(10_000);
+    return process.exitValue();
+  }
+
+  private void copy(InputStream output) {
+    try (output) {
+      LineReader lines = new LineReader(output);
+      for (String line = lines.next(); line != null; line = lines.next()) {
+        log.append(line);
+      }
+      if (!lines.rest().isEmpty()) {
+        log.append(lines.rest());
+      }
+    } catch (IOException | UncheckedIOException e) {
+      logger.warn("Output of run '{}' is lost", id(), e);
+    }
+  }
+
+  private String logTail() {
+    try (Stream<LogLine> lines = logs(LogOptions.all().tail(100))) {
+      String tail =
+          lines
+              .map(LogLine::text)
+              .reduce(
+                  "", (text, line) -> LogSource.tail(text.isEmpty() ? line : text + "\n" + line));
+      for (String secret : Settings.of(spec).secretEnv.values()) {
+        tail = secret.isBlank() ? tail : tail.replace(secret, "<redacted>");
+      }
+      return tail;
+    } catch (LaunchException e) {
+      return "";
+    }
+  }
+
+  void awaitSupervisor(Duration limit) {
+    Threads.join(supervisor, limit);
+  }
+
+  void deleteLog() {
+    log.delete();
+  }
+
+  @Override
+  public void suspend() {
+    throw Failures.unsupported("A local run cannot be suspended");
+  }
+
+  @Override
+  public void resume() {
+    throw Failures.unsupported("A local run cannot be suspended, so there is nothing to resume");
+  }
+}

@@ -1,0 +1,110 @@
+package dev.launch.sweep;
+
+import dev.launch.internal.Require;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.function.Function;
+
+/** The parameters of a sweep, and the values that each can take. Immutable. */
+public final class SearchSpace {
+  /** A count of 0 means continuous. */
+  private record Parameter(
+      long count, java.util.function.LongFunction<Object> nth, Function<Random, Object> draw) {}
+
+  private final Map<String, Parameter> parameters;
+
+  private SearchSpace(Map<String, Parameter> parameters) {
+    this.parameters = new LinkedHashMap<>(parameters);
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  void checkCountable() {
+    parameters.forEach(
+        (name, parameter) ->
+            Require.that(
+                parameter.count() > 0, "A grid cannot cover the continuous parameter " + name));
+  }
+
+  Optional<Map<String, Object>> combination(long index) {
+    Map<String, Object> values = new LinkedHashMap<>(parameters);
+    List<Map.Entry<String, Parameter>> lastFirst = new ArrayList<>(parameters.entrySet());
+    Collections.reverse(lastFirst);
+    long rest = index;
+    for (Map.Entry<String, Parameter> entry : lastFirst) {
+      values.put(entry.getKey(), entry.getValue().nth().apply(rest % entry.getValue().count()));
+      rest /= entry.getValue().count();
+    }
+    return rest == 0 ? Optional.of(values) : Optional.empty();
+  }
+
+  Map<String, Object> draw(Random random) {
+    Map<String, Object> values = new LinkedHashMap<>();
+    parameters.forEach((name, parameter) -> values.put(name, parameter.draw().apply(random)));
+    return values;
+  }
+
+  /** Builds a {@link SearchSpace}. Not thread-safe. */
+  public static final class Builder {
+    private final Map<String, Parameter> parameters = new LinkedHashMap<>();
+
+    private Builder() {}
+
+    /** Adds a parameter that is one of these strings, numbers or booleans. */
+    public Builder choice(String name, Object... values) {
+      List<Object> choices = List.of(values);
+      Require.that(!choices.isEmpty(), name + " needs a value to choose");
+      choices.forEach(value -> TrialSpecs.checkValue(name, value));
+      return countable(name, choices.size(), index -> choices.get((int) index));
+    }
+
+    /** Adds a whole number from {@code min} to {@code max}, both included. */
+    public Builder integer(String name, int min, int max) {
+      Require.that(min <= max, name + " has its min above its max");
+      return countable(name, (long) max - min + 1, index -> min + index);
+    }
+
+    public Builder uniform(String name, double min, double max) {
+      return continuous(name, min, max, share -> min + share * (max - min));
+    }
+
+    /** Adds a number between two positive values, whose logarithm is uniform. */
+    public Builder logUniform(String name, double min, double max) {
+      Require.that(min > 0, name + " needs a positive min");
+      return continuous(name, min, max, share -> min * StrictMath.pow(max / min, share));
+    }
+
+    private Builder countable(
+        String name, long count, java.util.function.LongFunction<Object> nth) {
+      return add(
+          name,
+          new Parameter(count, nth, random -> nth.apply((long) (random.nextDouble() * count))));
+    }
+
+    private Builder continuous(
+        String name, double min, double max, java.util.function.DoubleUnaryOperator scale) {
+      Require.that(
+          min < max && Double.isFinite(max - min), name + " needs a finite min below its max");
+      return add(
+          name, new Parameter(0, index -> min, random -> scale.applyAsDouble(random.nextDouble())));
+    }
+
+    private Builder add(String name, Parameter parameter) {
+      Require.that(
+          parameters.putIfAbsent(Require.text(name, "name"), parameter) == null,
+          name + " is given twice");
+      return this;
+    }
+
+    public SearchSpace build() {
+      return new SearchSpace(parameters);
+    }
+  }
+}

@@ -1,0 +1,242 @@
+package dev.launch.sweep;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.launch.LaunchException;
+import dev.launch.RunSpec;
+import dev.launch.agent.internal.Backend;
+import dev.launch.agent.internal.Row;
+import dev.launch.agent.internal.Store;
+import dev.launch.internal.Failures;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A sweep that is under way or has ended. Its state lives in the queue, so every replica that
+ * started it sees the same. Thread-safe; the methods that change its state block on the queue.
+ */
+public final class Sweep {
+  private static final Logger log = LoggerFactory.getLogger(Sweep.class);
+  private static final long POLL_NANOS = MILLISECONDS.toNanos(500);
+  private static final Set<String> OPEN = Set.of(State.RUNNING.name(), State.PAUSED.name());
+
+  /** Where a sweep is in its life. Later releases may add states. */
+  public enum State {
+    RUNNING,
+    /** No trial starts until it is resumed. */
+    PAUSED,
+    /** The strategy or the run cap allows no more trials, and all have ended. */
+    FINISHED,
+    /** No trial starts; those under way go on. */
+    STOPPED,
+    /** No trial starts, and those under way are cancelled. */
+    CANCELLED,
+    /** Its scheduler failed, and its trials are cancelled. */
+    FAILED
+  }
+
+  private final SweepSpec spec;
+  private final Backend backend;
+  private final Store store;
+  private final CompletableFuture<State> end = new CompletableFuture<>();
+  private volatile List<Trial> trials = List.of();
+  private volatile State state;
+  private volatile @Nullable Throwable failure;
+
+  Sweep(SweepSpec spec, Backend backend) {
+    this.spec = spec;
+    this.backend = backend;
+    store = backend.store();
+    state = State.valueOf(store.groupState(spec.id));
+  }
+
+  public String id() {
+    return spec.id;
+  }
+
+  /** Returns the state as last read. Does no I/O. */
+  public State state() {
+    return state;
+  }
+
+  /** Returns every trial so far, in order, as last read. Does no I/O. */
+  public List<Trial> trials() {
+    return trials;
+  }
+
+  /** Returns the finished trial with the best objective so far. Does no I/O. */
+  public Optional<Trial> best() {
+    return trials.stream()
+        .filter(trial -> trial.objective().isPresent())
+        .min(
+            Comparator.comparingDouble(
+                trial -> trial.objective().getAsDouble() * (spec.maximize ? -1 : 1)));
+  }
+
+  /** Returns what made the scheduler fail, if that was in this JVM. */
+  public Optional<Throwable> failure() {
+    return Optional.ofNullable(failure);
+  }
+
+  /**
+   * Blocks until the sweep and all its trials have ended.
+   *
+   * @throws LaunchException if its {@link Sweeps} is closed first
+   */
+  public State await(Duration timeout) throws InterruptedException, TimeoutException {
+    try {
+      return end.get(NANOSECONDS.convert(timeout), NANOSECONDS);
+    } catch (ExecutionException e) {
+      throw new LaunchException(LaunchException.Reason.CLOSED, "The sweep scheduler is closed", e);
+    }
+  }
+
+  public void pause() {
+    change(Set.of(State.RUNNING.name()), State.PAUSED);
+  }
+
+  public void resume() {
+    change(Set.of(State.PAUSED.name()), State.RUNNING);
+  }
+
+  /** Ends the sweep, and lets the trials that are under way finish. */
+  public void stop() {
+    change(OPEN, State.STOPPED);
+  }
+
+  /** Ends the sweep, and cancels its trials. */
+  public void cancel() {
+    change(
+        Set.of(State.RUNNING.name(), State.PAUSED.name(), State.STOPPED.name()), State.CANCELLED);
+    // The scheduler would too, but the caller may close it next.
+    stopTrials(readTrials());
+  }
+
+  private void change(Set<String> from, State to) {
+    store.changeGroup(spec.id, from, to.name());
+    state = State.valueOf(store.groupState(spec.id));
+    backend.changed();
+  }
+
+  void schedule() {
+    try {
+      while (!end.isDone()) {
+        long seen = backend.changeCount();
+        try {
+          step();
+        } catch (RuntimeException | AssertionError e) {
+          if (!(e instanceof LaunchException known && known.isRetryable()) && failure == null) {
+            log.warn("Sweep '{}' failed, and its trials are cancelled", spec.id, e);
+            failure = e;
+          }
+        }
+        if (!end.isDone()) {
+          backend.awaitChange(seen, POLL_NANOS);
+        }
+      }
+    } catch (InterruptedException e) {
+      abandon();
+    }
+  }
+
+  void abandon() {
+    end.completeExceptionally(Failures.closed());
+  }
+
+  private void step() {
+    if (failure != null) {
+      store.changeGroup(spec.id, OPEN, State.FAILED.name());
+    }
+    state = State.valueOf(store.groupState(spec.id));
+    trials = readTrials();
+    if (state == State.RUNNING) {
+      addTrials();
+      if (going() == 0) {
+        change(OPEN, State.FINISHED);
+      }
+    } else if (state != State.PAUSED) {
+      stopTrials(trials);
+      if (going() == 0) {
+        end.complete(state);
+      }
+    }
+  }
+
+  private long going() {
+    return trials.stream().filter(trial -> !trial.item().state().isFinal()).count();
+  }
+
+  private void addTrials() {
+    while (going() < spec.workers && trials.size() < spec.maxTrials) {
+      Optional<Map<String, Object>> parameters = spec.strategy.next(trials);
+      if (parameters.isEmpty()) {
+        return;
+      }
+      // If another replica was first, its trial is the one that we get back.
+      RunSpec trial = TrialSpecs.of(spec.template, trialId(trials.size()), parameters.get());
+      Row row =
+          backend.add(
+              trial,
+              spec.placement.queue(),
+              spec.placement.priority(),
+              spec.placement.runner(),
+              spec.id);
+      trials = Stream.concat(trials.stream(), Stream.of(new Trial(trials.size(), row))).toList();
+    }
+  }
+
+  private void stopTrials(List<Trial> all) {
+    boolean cancel = state == State.CANCELLED || state == State.FAILED;
+    all.stream()
+        .filter(trial -> !trial.item().state().isFinal())
+        .forEach(trial -> store.requestStop(trial.item().id(), Duration.ofSeconds(60), !cancel));
+  }
+
+  /** Reads again the trials that are going, and any that another replica has added. */
+  private List<Trial> readTrials() {
+    List<Trial> all = new ArrayList<>(trials);
+    for (int known = -1; known != all.size(); ) {
+      known = all.size();
+      Map<String, Integer> wanted = new HashMap<>();
+      IntStream.range(0, known + 32)
+          .filter(index -> index >= all.size() || !all.get(index).item().state().isFinal())
+          .forEach(index -> wanted.put(trialId(index), index));
+      SortedMap<Integer, Row> rows = new TreeMap<>();
+      store
+          .get(wanted.keySet())
+          .forEach(row -> rows.put(requireNonNull(wanted.get(row.id())), row));
+      rows.forEach(
+          (index, row) -> {
+            if (index < all.size()) {
+              all.set(index, new Trial(index, row));
+            } else if (index == all.size()) {
+              all.add(new Trial(index, row));
+            }
+          });
+    }
+    return List.copyOf(all);
+  }
+
+  /** Part of the stored format: by it a restarted sweep finds its trials. */
+  private String trialId(int index) {
+    return spec.id + "/trial-" + index;
+  }
+}

@@ -1,0 +1,66 @@
+package dev.launch.sweep;
+
+import dev.launch.agent.ItemState;
+import dev.launch.agent.QueueItem;
+import dev.launch.agent.internal.Backend;
+import dev.launch.agent.internal.Progress;
+import dev.launch.agent.internal.Row;
+import java.math.BigDecimal;
+import java.util.Map;
+import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a sweep, as it was when it was read. Immutable. */
+public final class Trial {
+  private final int index;
+  private final QueueItem item;
+  private final Map<String, Object> parameters;
+  private final OptionalDouble objective;
+
+  Trial(int index, Row row) {
+    this.index = index;
+    item = Backend.item(row);
+    parameters = TrialSpecs.parameters(item.spec());
+    objective =
+        row.state() == ItemState.FINISHED
+            ? number(Progress.parse(row.progress()).objective)
+            : OptionalDouble.empty();
+  }
+
+  private static OptionalDouble number(@Nullable String text) {
+    try {
+      return text == null
+          ? OptionalDouble.empty()
+          : OptionalDouble.of(new BigDecimal(text).doubleValue());
+    } catch (NumberFormatException e) {
+      return OptionalDouble.empty();
+    }
+  }
+
+  /** Returns its place in the sweep, from 0. */
+  public int index() {
+    return index;
+  }
+
+  /** Returns its parameters, with numbers as {@code Long} or {@code Double}. */
+  public Map<String, Object> parameters() {
+    return parameters;
+  }
+
+  /** Returns its item, which tells its state, its attempts and any failure. */
+  public QueueItem item() {
+    return item;
+  }
+
+  /**
+   * Returns the number in its last {@code launch-objective:} line, if it finished and printed one.
+   */
+  public OptionalDouble objective() {
+    return objective;
+  }
+
+  @Override
+  public String toString() {
+    return "Trial " + index + " " + parameters + " " + item.state();
+  }
+}

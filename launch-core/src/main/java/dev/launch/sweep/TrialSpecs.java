@@ -1,0 +1,133 @@
+package dev.launch.sweep;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import dev.launch.RunSpec;
+import dev.launch.internal.Require;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Puts a trial's parameters into its spec. */
+final class TrialSpecs {
+  static final String PARAMETERS_ENV = "LAUNCH_PARAMETERS";
+
+  private static final Gson GSON =
+      new GsonBuilder()
+          .disableHtmlEscaping()
+          .setObjectToNumberStrategy(com.google.gson.ToNumberPolicy.LONG_OR_DOUBLE)
+          .create();
+  private static final Pattern MACRO = Pattern.compile("\\$\\{(args\\w*)}");
+
+  private TrialSpecs() {}
+
+  static void checkValue(String name, Object value) {
+    boolean number = value instanceof Number amount && Double.isFinite(amount.doubleValue());
+    Require.that(
+        number || value instanceof String || value instanceof Boolean,
+        name + " must be a string, a finite number or a boolean");
+  }
+
+  static RunSpec of(RunSpec template, String id, Map<String, Object> parameters) {
+    parameters.forEach(TrialSpecs::checkValue);
+    Map<String, List<String>> macros = macros(parameters);
+    RunSpec.Builder spec = template.toBuilder().id(id).env(PARAMETERS_ENV, GSON.toJson(parameters));
+    if (!template.command().isEmpty()) {
+      spec.command(expand(template.command(), macros));
+    }
+    if (!template.args().isEmpty()) {
+      spec.args(expand(template.args(), macros));
+    }
+    if (template.manifest().isPresent()) {
+      macros.forEach((name, words) -> spec.variable(name, forShell(words)));
+    }
+    return spec.build();
+  }
+
+  static Map<String, Object> parameters(RunSpec trial) {
+    Map<String, Object> parameters =
+        GSON.fromJson(
+            trial.env().getOrDefault(PARAMETERS_ENV, "{}"),
+            new com.google.gson.reflect.TypeToken<LinkedHashMap<String, Object>>() {});
+    return Collections.unmodifiableMap(parameters);
+  }
+
+  private static Map<String, List<String>> macros(Map<String, Object> parameters) {
+    Map<String, List<String>> macros = new HashMap<>();
+    macros.put(
+        "args", words(parameters, (name, value) -> Stream.of("--" + name + "=" + text(value))));
+    macros.put(
+        "args_no_equals", words(parameters, (name, value) -> Stream.of("--" + name, text(value))));
+    macros.put(
+        "args_no_hyphens", words(parameters, (name, value) -> Stream.of(name + "=" + text(value))));
+    macros.put(
+        "args_no_boolean_flags",
+        words(
+            parameters,
+            (name, value) ->
+                value instanceof Boolean set
+                    ? Stream.of("--" + name).filter(flag -> set)
+                    : Stream.of("--" + name + "=" + text(value))));
+    macros.put(
+        "args_append_hydra",
+        words(parameters, (name, value) -> Stream.of("+" + name + "=" + text(value))));
+    macros.put(
+        "args_override_hydra",
+        words(parameters, (name, value) -> Stream.of("++" + name + "=" + text(value))));
+    macros.put("args_json", List.of(GSON.toJson(parameters)));
+    return macros;
+  }
+
+  private static List<String> words(
+      Map<String, Object> parameters, BiFunction<String, Object, Stream<String>> form) {
+    return parameters.entrySet().stream()
+        .flatMap(parameter -> form.apply(parameter.getKey(), parameter.getValue()))
+        .toList();
+  }
+
+  /** Booleans are spelt as Python spells them, which scripts written for W&B expect. */
+  private static String text(Object value) {
+    if (value instanceof Boolean set) {
+      return set ? "True" : "False";
+    }
+    return value instanceof Double number && number.toString().contains("E")
+        ? BigDecimal.valueOf(number).stripTrailingZeros().toPlainString()
+        : value.toString();
+  }
+
+  /** A macro on its own becomes arguments. Within longer text, that text is a shell's. */
+  private static List<String> expand(List<String> arguments, Map<String, List<String>> macros) {
+    List<String> expanded = new ArrayList<>();
+    for (String argument : arguments) {
+      Matcher macro = MACRO.matcher(argument);
+      List<String> whole = macro.matches() ? macros.get(macro.group(1)) : null;
+      if (whole != null) {
+        expanded.addAll(whole);
+      } else {
+        expanded.add(
+            macro.replaceAll(
+                found ->
+                    Matcher.quoteReplacement(
+                        macros.containsKey(found.group(1))
+                            ? forShell(macros.getOrDefault(found.group(1), List.of()))
+                            : found.group())));
+      }
+    }
+    return expanded;
+  }
+
+  private static String forShell(List<String> words) {
+    return words.stream()
+        .map(word -> word.matches("[-\\w=+.,/:]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+        .collect(Collectors.joining(" "));
+  }
+}
