@@ -10,6 +10,7 @@ import dev.launch.internal.Failures;
 import dev.launch.internal.LogSource;
 import dev.launch.internal.Quantities;
 import dev.launch.internal.Settings;
+import java.io.File;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A container, driven through its engine's command line. */
 final class Container implements Program {
@@ -30,6 +32,7 @@ final class Container implements Program {
   private final String image;
   private final Settings settings;
   private final ProcessBuilder create;
+  private @Nullable File scratch;
 
   Container(Engine engine, String name, RunSpec spec) {
     this.engine = engine;
@@ -110,7 +113,9 @@ final class Container implements Program {
     }
     require(call(create), Cause.CONFIGURATION, "Cannot create the container");
     try {
-      return command("start", "--attach", name).start();
+      // Some versions of podman leave their only sign of an OOM kill as a file in this folder.
+      scratch = Files.createTempDirectory("launch-container").toFile();
+      return command("start", "--attach", name).directory(engine.podman() ? scratch : null).start();
     } catch (IOException e) {
       throw new CannotStart(Cause.CONFIGURATION, String.valueOf(e.getMessage()));
     }
@@ -139,7 +144,7 @@ final class Container implements Program {
         call(command("inspect", "--format=state: {{.State.OOMKilled}} {{.State.Status}}", name))
             .output();
     RunStatus.Builder status = Program.exited("The container", exitCode);
-    if (state.contains("state: true")) {
+    if (state.contains("state: true") || (scratch != null && new File(scratch, "oom").exists())) {
       return status
           .cause(Cause.OUT_OF_MEMORY)
           .message(
@@ -160,5 +165,9 @@ final class Container implements Program {
   @Override
   public void remove() throws InterruptedException {
     call(command("rm", "--force", name));
+    if (scratch != null) {
+      new File(scratch, "oom").delete();
+      scratch.delete();
+    }
   }
 }

@@ -54,7 +54,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FaultsTest extends ClusterTest {
-  private static final Predicate<ApiRequest> CREATES = request -> request.method().equals("POST");
+  private static boolean isCreate(ApiRequest request) {
+    return request.method().equals("POST");
+  }
 
   static Stream<Arguments> createFaults() {
     return Stream.of(
@@ -71,7 +73,7 @@ class FaultsTest extends ClusterTest {
   @MethodSource("createFaults")
   void aCreateThatMeetsAFaultMakesOneJob(String name, Fault fault) {
     FaultProxy proxy = proxy();
-    proxy.inject(CREATES, fault, 1);
+    proxy.inject(FaultsTest::isCreate, fault, 1);
     SubmittedRun run = runner(proxy).submit(suspended().build());
 
     assertThat(proxy.faultsInjected()).isEqualTo(1);
@@ -84,10 +86,10 @@ class FaultsTest extends ClusterTest {
   @ValueSource(ints = {429, 503})
   void retryAfterIsHonoured(int code) {
     FaultProxy proxy = proxy();
-    proxy.inject(CREATES, Fault.retryAfter(code, Duration.ofSeconds(2)), 1);
+    proxy.inject(FaultsTest::isCreate, Fault.retryAfter(code, Duration.ofSeconds(2)), 1);
     runner(proxy).submit(suspended().build());
 
-    List<ApiRequest> creates = proxy.requests().stream().filter(CREATES).toList();
+    List<ApiRequest> creates = proxy.requests().stream().filter(FaultsTest::isCreate).toList();
     assertThat(creates.get(1).time()).isAfter(creates.get(0).time().plusSeconds(2));
   }
 
@@ -95,7 +97,7 @@ class FaultsTest extends ClusterTest {
   void aSubmitWithNoIdIsNotSafeToRepeatAfterADeadline() {
     FaultProxy proxy = proxy();
     Runner runner = runner(proxy);
-    proxy.inject(CREATES, Fault.retryAfter(429, Duration.ofHours(1)));
+    proxy.inject(FaultsTest::isCreate, Fault.retryAfter(429, Duration.ofHours(1)));
 
     assertThat(refusal(UNAVAILABLE, () -> runner.submit(suspended().build())).isRetryable())
         .isFalse();

@@ -4,6 +4,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.stream.JsonReader;
 import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.watch.internal.Readers;
 import java.io.IOException;
 
 /**
@@ -25,21 +26,9 @@ public interface ObjectReader<T> {
 
   /** Returns a reader of whole trees, which is handy, but keeps several kB for each object. */
   static ObjectReader<JsonObject> trees() {
-    return new ObjectReader<>() {
-      @Override
-      public JsonObject read(JsonReader in) {
-        return JsonParser.parseReader(in).getAsJsonObject();
-      }
-
-      @Override
-      public String uid(JsonObject object) {
-        return Json.text(object, "metadata.uid");
-      }
-
-      @Override
-      public String resourceVersion(JsonObject object) {
-        return Json.text(object, "metadata.resourceVersion");
-      }
-    };
+    return Readers.of(
+        in -> JsonParser.parseReader(in).getAsJsonObject(),
+        object -> Json.text(object, "metadata.uid"),
+        object -> Json.text(object, "metadata.resourceVersion"));
   }
 }

@@ -164,7 +164,7 @@ final class LogPass {
       stuck = !progress && !first;
       throw e;
     }
-    tail = 0;
+    tail = unfinished.isEmpty() ? 0 : tail; // a line with no newline gives no position yet
     return progress || (stuck && distance == 0) ? Result.PROGRESS : Result.NOTHING_NEW;
   }
 

@@ -35,7 +35,7 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /** Reads YAML or JSON into the trees that kubectl would send. */
-final class ManifestParser {
+public final class ManifestParser {
   private static final int MAX_BYTES = 3 << 20;
   private static final int MAX_DEPTH = 100;
 
@@ -56,7 +56,7 @@ final class ManifestParser {
 
   private ManifestParser() {}
 
-  static List<JsonObject> parse(String manifest) {
+  public static List<JsonObject> parse(String manifest) {
     if (manifest.length() > MAX_BYTES || manifest.getBytes(UTF_8).length > MAX_BYTES) {
       throw Failures.invalid("The manifest is larger than 3 MiB");
     }

@@ -55,6 +55,7 @@ public final class Milestones {
   private final Map<Timeline.Milestone, Instant> times = new EnumMap<>(Timeline.Milestone.class);
   private final Map<String, Timeline.Eviction> evictions = new LinkedHashMap<>();
   private final List<Instant> pulls = new ArrayList<>();
+  private final List<Instant> bindings = new ArrayList<>();
 
   private Milestones(Snapshot snapshot) {
     this.snapshot = snapshot;
@@ -75,13 +76,13 @@ public final class Milestones {
         pods.stream().map(Milestones::name).collect(Collectors.toCollection(HashSet::new));
     for (JsonObject member : family) {
       Kind kind = kinds.known(Json.text(member, "apiVersion"), kind(member));
-      if (kind != null && member != workload) {
+      boolean isRoot = Snapshot.uid(member).equals(Snapshot.uid(workload));
+      if (kind != null && !isRoot) {
         earliest(CHILD_JOB_CREATED, created(member));
       }
       // A Run:ai workload has no status that we know, so its child's stands for it.
       boolean decides =
-          member == workload
-              || kinds.known(Json.text(workload, "apiVersion"), kind(workload)) == null;
+          isRoot || kinds.known(Json.text(workload, "apiVersion"), kind(workload)) == null;
       if (kind != null && decides && !times.containsKey(ENDED)) {
         long ended = new WorkloadReader(kind).read(member).report().endedAt();
         earliest(ENDED, ended == 0 ? null : Instant.ofEpochMilli(ended));
@@ -112,6 +113,9 @@ public final class Milestones {
             .allMatch(pod -> Json.isTrue(Json.condition(pod, "PodScheduled"), "status"))) {
       pods.forEach(
           pod -> latest(ALL_PODS_SCHEDULED, transition(Json.condition(pod, "PodScheduled"))));
+      if (!times.containsKey(ALL_PODS_SCHEDULED)) {
+        bindings.forEach(binding -> latest(ALL_PODS_SCHEDULED, binding)); // the pods have gone
+      }
     }
     Instant started = times.getOrDefault(STARTED, Instant.MAX);
     pulls.stream()
@@ -163,7 +167,11 @@ public final class Milestones {
     String reason = Json.text(event, "reason");
     Instant at = time(event);
     switch (reason) {
-      case "Scheduled", "FailedScheduling" -> earliest(FIRST_SCHEDULING_DECISION, at);
+      case "FailedScheduling" -> earliest(FIRST_SCHEDULING_DECISION, at);
+      case "Scheduled" -> {
+        earliest(FIRST_SCHEDULING_DECISION, at);
+        Stream.ofNullable(at).forEach(bindings::add);
+      }
       case "Admitted" -> earliest(ADMITTED, at);
       case "ExternalProvisioning" -> earliest(VOLUME_REQUESTED, at);
       case "ProvisioningSucceeded" -> earliest(VOLUME_BOUND, at);

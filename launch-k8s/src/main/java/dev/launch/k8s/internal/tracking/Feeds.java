@@ -3,7 +3,6 @@ package dev.launch.k8s.internal.tracking;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import com.google.gson.stream.JsonReader;
 import dev.launch.LaunchException;
 import dev.launch.internal.Failures;
 import dev.launch.k8s.internal.api.Resource;
@@ -20,7 +19,7 @@ import dev.launch.k8s.status.internal.WorkloadReader;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
-import java.io.IOException;
+import dev.launch.k8s.watch.internal.Readers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +28,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -123,7 +121,7 @@ final class Feeds {
             events,
             Resource.EVENTS,
             "",
-            reader(Notice::read, Notice::uid, Notice::resourceVersion),
+            Readers.of(Notice::read, Notice::uid, Notice::resourceVersion),
             scope::notice,
             notice -> false);
       }
@@ -146,7 +144,7 @@ final class Feeds {
           feed,
           cluster.resource(kind),
           cluster.ownerSelector(),
-          reader(reader::read, Workload::uid, Workload::resourceVersion),
+          Readers.of(reader::read, Workload::uid, Workload::resourceVersion),
           scope::workload,
           workload -> true);
     } catch (LaunchException e) {
@@ -167,7 +165,7 @@ final class Feeds {
             kueue,
             resource,
             "",
-            reader(Admission::read, Admission::uid, Admission::resourceVersion),
+            Readers.of(Admission::read, Admission::uid, Admission::resourceVersion),
             scope::admission,
             admission -> false);
       }
@@ -187,37 +185,13 @@ final class Feeds {
     void accept(T object, Evidence.Departure departure, boolean live);
   }
 
-  private interface Parser<T> {
-    T read(JsonReader in) throws IOException;
-  }
-
   private ObjectReader<Pod> podReader(String keyLabel) {
     Set<String> mains =
         cluster.kinds().all().stream()
             .map(Kind::mainContainer)
             .filter(name -> !name.isEmpty())
             .collect(Collectors.toSet());
-    return reader(new PodReader(keyLabel, mains)::read, Pod::uid, Pod::resourceVersion);
-  }
-
-  private static <T> ObjectReader<T> reader(
-      Parser<T> parser, Function<T, String> uid, Function<T, String> version) {
-    return new ObjectReader<>() {
-      @Override
-      public T read(JsonReader in) throws IOException {
-        return parser.read(in);
-      }
-
-      @Override
-      public String uid(T object) {
-        return uid.apply(object);
-      }
-
-      @Override
-      public String resourceVersion(T object) {
-        return version.apply(object);
-      }
-    };
+    return Readers.of(new PodReader(keyLabel, mains)::read, Pod::uid, Pod::resourceVersion);
   }
 
   private synchronized <T> void start(

@@ -34,7 +34,7 @@ final class Steps {
 
   /** Returns false if the step should be decided on again in a moment. */
   boolean carryOut(TrackedRun run, Decision.Step step) {
-    if (step instanceof Decision.Record record) {
+    if (step instanceof Decision.RecordVerdict record) {
       return record(run, record);
     }
     if (step instanceof Decision.DeletePods delete) {
@@ -71,7 +71,7 @@ final class Steps {
     }
   }
 
-  private boolean record(TrackedRun run, Decision.Record step) {
+  private boolean record(TrackedRun run, Decision.RecordVerdict step) {
     Workload basis = run.workload();
     if (step.checkView() && !viewIsCurrent(run)) {
       run.scope.feeds.catchUp();
@@ -109,8 +109,8 @@ final class Steps {
     return result != null;
   }
 
-  private static boolean stillStands(Decision.Record step, Decision now) {
-    return now.step() instanceof Decision.Record again
+  private static boolean stillStands(Decision.RecordVerdict step, Decision now) {
+    return now.step() instanceof Decision.RecordVerdict again
         && again.verdict().status().state() == step.verdict().status().state()
         && again.verdict().status().cause().equals(step.verdict().status().cause());
   }

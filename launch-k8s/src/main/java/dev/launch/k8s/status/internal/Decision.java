@@ -21,7 +21,7 @@ public record Decision(RunStatus status, Step step, long wakeAt) {
    * @param checkView whether it rests on something not having happened, which a lagging watch fakes
    * @param culprit the failed container, whose last lines belong in the verdict
    */
-  public record Record(Verdict verdict, boolean checkView, Ending.@Nullable Source culprit)
+  public record RecordVerdict(Verdict verdict, boolean checkView, Ending.@Nullable Source culprit)
       implements Step {}
 
   public record StopWorkload() implements Step {}

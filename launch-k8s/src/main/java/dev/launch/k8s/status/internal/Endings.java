@@ -119,7 +119,7 @@ public final class Endings {
               ? NODE_LOST
               : DISRUPTIONS.getOrDefault(mark.reason(), EVICTED);
       long at =
-          mark.at() == 0 || !history.isLive() && history.endedAt() < mark.at()
+          mark.at() == 0 || (!history.isLive() && history.endedAt() < mark.at())
               ? history.endedAt()
               : mark.at();
       return ofPod(

@@ -32,7 +32,7 @@ public final class Evidence {
   int forgottenInterruptions;
   long firstSeenAt;
   long endSeenAt;
-  long heldUntil;
+  private long heldUntil;
   long stopSentAt;
 
   public @Nullable Workload workload() {
@@ -154,6 +154,11 @@ public final class Evidence {
       heldUntil = now;
     }
     state = next;
+  }
+
+  /** Returns when the run was last queued or suspended, which is now if that is its last state. */
+  long heldUntil(long now) {
+    return isHeld(state) ? now : heldUntil;
   }
 
   private static boolean isHeld(@Nullable RunState state) {

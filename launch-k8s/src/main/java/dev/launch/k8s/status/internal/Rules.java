@@ -70,7 +70,7 @@ public final class Rules {
       return imposeUnrecorded(
           RunStatus.builder(LOST).cause(Cause.UNKNOWN), " vanished while it could not be watched");
     }
-    Decision progress = new Progress(evidence, workload, moment).decide();
+    Decision progress = new Underway(evidence, workload, moment).decide();
     List<Pod> held = heldBySidecars(false);
     return held.isEmpty() || !(progress.step() instanceof Decision.Nothing)
         ? progress
@@ -160,7 +160,8 @@ public final class Rules {
   }
 
   private Decision record(Verdict verdict, boolean checkView, Ending.@Nullable Source culprit) {
-    return new Decision(inBetween(false), new Decision.Record(verdict, checkView, culprit), 0);
+    return new Decision(
+        inBetween(false), new Decision.RecordVerdict(verdict, checkView, culprit), 0);
   }
 
   /** Nothing goes on after a final status, so a verdict is published once all has stopped. */

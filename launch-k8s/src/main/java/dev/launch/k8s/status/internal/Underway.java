@@ -16,7 +16,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The state of a run that has not ended, and whether it has waited too long to start. */
-final class Progress {
+final class Underway {
   /** How long a controller gets to react to a pod's end, or to make the first pod. */
   private static final long REACTION_MILLIS = 5000;
 
@@ -37,7 +37,7 @@ final class Progress {
   private long lastCreated;
   private long wakeAt;
 
-  Progress(Evidence evidence, Workload workload, Moment moment) {
+  Underway(Evidence evidence, Workload workload, Moment moment) {
     this.evidence = evidence;
     this.workload = workload;
     this.report = workload.report();
@@ -126,7 +126,9 @@ final class Progress {
     }
     boolean justRan =
         evidence.state == RUNNING
-            || (anyStarted && lastCreated >= Math.max(report.since(), evidence.heldUntil) - 1000);
+            || (anyStarted
+                && lastCreated
+                    >= Math.max(report.since(), evidence.heldUntil(moment.now())) - 1000);
     if (justRan && lastEnd > 0 && !isPast(lastEnd + REACTION_MILLIS)) {
       return RUNNING;
     }
@@ -213,7 +215,7 @@ final class Progress {
   private long waitingSince(@Nullable Hold hold) {
     long since =
         Math.max(
-            Math.max(report.since(), evidence.heldUntil),
+            Math.max(report.since(), evidence.heldUntil(moment.now())),
             evidence.admission == null ? 0 : evidence.admission.since());
     long oldestWaiting =
         waiting.stream().mapToLong(history -> history.pod().created()).min().orElse(0);
@@ -246,7 +248,7 @@ final class Progress {
   private Decision.Step fail(Hold hold, String prefix) {
     RunStatus.Builder status =
         RunStatus.builder(FAILED).cause(hold.cause()).message(prefix + hold.message());
-    return new Decision.Record(
+    return new Decision.RecordVerdict(
         new Verdict(Rules.describe(status, evidence), true, null), true, null);
   }
 }

@@ -1,0 +1,353 @@
+package dev.launch.agent;
+
+import static dev.launch.agent.ItemState.FAILED;
+import static dev.launch.agent.ItemState.FINISHED;
+import static dev.launch.agent.ItemState.LOST;
+import static dev.launch.agent.ItemState.STOPPED;
+import static dev.launch.support.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.launch.Cause;
+import dev.launch.CleanUp;
+import dev.launch.LaunchException;
+import dev.launch.PodSummary;
+import dev.launch.RunSpec;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.Timeline;
+import dev.launch.agent.internal.Backend;
+import dev.launch.agent.internal.Row;
+import dev.launch.agent.internal.Store;
+import dev.launch.support.Eventually;
+import dev.launch.sweep.SearchSpace;
+import dev.launch.sweep.SearchStrategy;
+import dev.launch.sweep.Sweep;
+import dev.launch.sweep.SweepSpec;
+import dev.launch.sweep.Sweeps;
+import dev.launch.testing.FakeRun;
+import dev.launch.testing.FakeRunner;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The agent on the in-memory queue. A subclass runs the same on PostgreSQL. */
+class AgentTest {
+  static final RunStatus PREEMPTED =
+      RunStatus.builder(RunState.PREEMPTED)
+          .cause(Cause.EVICTED)
+          .warnings(List.of("careful"))
+          .build();
+
+  final FakeRunner runner = FakeRunner.create();
+  final List<AutoCloseable> opened = new ArrayList<>();
+  RunQueue queue;
+
+  RunQueue newQueue() throws Exception {
+    return RunQueue.inMemory();
+  }
+
+  @BeforeEach
+  void open() throws Exception {
+    queue = newQueue();
+  }
+
+  @AfterEach
+  void close() throws Exception {
+    for (AutoCloseable resource : opened) {
+      resource.close();
+    }
+    runner.close();
+  }
+
+  Agent start(UnaryOperator<Agent.Builder> settings) {
+    Agent agent =
+        settings
+            .apply(
+                Agent.builder(queue)
+                    .runner(runner)
+                    .pollInterval(Duration.ofMillis(20))
+                    .retryBackoff(Duration.ofMillis(1), Duration.ofMillis(5)))
+            .start();
+    opened.add(agent);
+    return agent;
+  }
+
+  static RunSpec spec(String id) {
+    return RunSpec.builder().id(id).image("i").build();
+  }
+
+  QueueItem ended(String id, ItemState state) throws Exception {
+    QueueItem item = queue.await(id, Eventually.PATIENCE);
+    assertThat(item.state()).as(item.toString()).isEqualTo(state);
+    return item;
+  }
+
+  FakeRun submitted(String id) {
+    eventually(() -> assertThat(queue.item(id).orElseThrow().run()).isPresent());
+    return (FakeRun) runner.attach(queue.item(id).orElseThrow().run().orElseThrow()).orElseThrow();
+  }
+
+  @Test
+  void takesQueuesInTurnByPriorityUnderItsCap() throws Exception {
+    Placement a = Placement.defaults().queue("a");
+    queue.enqueue(spec("a1"), a);
+    queue.enqueue(spec("a2"), a);
+    queue.enqueue(spec("urgent"), a.priority(1));
+    queue.enqueue(spec("b1"), a.queue("b"));
+    Agent agent = start(settings -> settings.queues("a", "b").maxRuns(1));
+
+    for (String id : List.of("urgent", "b1", "a1", "a2")) {
+      FakeRun run = submitted(id);
+      Instant beat = agent.heartbeat();
+      eventually(() -> assertThat(agent.heartbeat()).isAfter(beat));
+      assertThat(runner.runs()).last().isSameAs(run);
+      assertThat(agent.state()).isEqualTo(Agent.State.RUNNING);
+      run.become(RunState.FINISHED);
+    }
+    eventually(() -> assertThat(agent.state()).isEqualTo(Agent.State.POLLING));
+  }
+
+  @Test
+  void retriesPreemptionUntilTheBudgetIsUsedUp() throws Exception {
+    runner.onSubmit(run -> run.log("step 7").become(PREEMPTED));
+    start(settings -> settings);
+    queue.enqueue(spec("x"));
+    QueueItem item = ended("x", RETRIES_EXHAUSTED);
+
+    assertThat(runner.runs())
+        .extracting(
+            run -> run.spec().env().get("LAUNCH_RUN_ID") + run.spec().env().get("LAUNCH_ATTEMPT"))
+        .containsExactly("x1", "x2", "x3", "x4", "x5", "x6");
+    assertThat(item.warnings()).containsExactly("careful");
+    assertThat(item.failure().orElseThrow().logTail()).isEqualTo("step 7");
+  }
+
+  @Test
+  void waitsWhileAContainerMayStillRun() throws Exception {
+    runner.onSubmit(
+        run ->
+            run.become(
+                PREEMPTED.toBuilder()
+                    .pods(List.of(PodSummary.of("p", "Running", "dead", true, 0, null)))
+                    .build()));
+    start(settings -> settings.lostNodeWait(Duration.ofMillis(500)).maxRetries(1));
+    queue.enqueue(spec("x"));
+    ended("x", RETRIES_EXHAUSTED);
+
+    List<Instant> times =
+        runner.runs().stream()
+            .map(run -> run.timeline().at(Timeline.Milestone.SUBMITTED).orElseThrow())
+            .toList();
+    assertThat(times.get(1)).isAfter(times.get(0).plusMillis(499));
+  }
+
+  @Test
+  void recordsTheStageOfEachFailureAndGoesOn() throws Exception {
+    runner.refuseNextSubmit(new LaunchException(LaunchException.Reason.FORBIDDEN, "no"));
+    runner.refuseNextSubmit(new LaunchException(LaunchException.Reason.UNAVAILABLE, "later"));
+    runner.onSubmit(
+        run ->
+            run.log("last words")
+                .become(
+                    run.id().startsWith("hollow")
+                        ? RunStatus.of(RunState.FINISHED)
+                        : RunStatus.builder(RunState.FAILED)
+                            .cause(run.id().startsWith("pull") ? Cause.IMAGE_PULL : Cause.EXIT_CODE)
+                            .build()));
+    queue.enqueue(spec("astray"), Placement.defaults().runner("other"));
+    List.of("refused", "pull", "crash", "hollow").forEach(id -> queue.enqueue(spec(id)));
+    start(
+        settings ->
+            settings
+                .maxRuns(1)
+                .resultCheck((item, run) -> assertThat(run.logs()).as("a checkpoint").isEmpty()));
+
+    assertThat(ended("astray", FAILED).failure().orElseThrow().stage())
+        .isEqualTo(QueueItem.Stage.VALIDATION);
+    assertThat(ended("refused", FAILED).failure().orElseThrow())
+        .matches(
+            failure ->
+                failure.stage() == QueueItem.Stage.SUBMIT
+                    && failure.stackTrace().orElseThrow().contains("LaunchException"));
+    assertThat(ended("pull", FAILED).failure().orElseThrow())
+        .matches(
+            failure ->
+                failure.stage() == QueueItem.Stage.START
+                    && failure.cause().equals(Cause.IMAGE_PULL));
+    assertThat(ended("crash", FAILED))
+        .matches(
+            item ->
+                item.attempt() == 1 && item.failure().orElseThrow().stage() == QueueItem.Stage.RUN);
+    assertThat(ended("hollow", FAILED).failure().orElseThrow())
+        .matches(
+            failure ->
+                failure.message().contains("a checkpoint")
+                    && failure.logTail().equals("last words"));
+  }
+
+  @Test
+  void aPolicyMayRetryFailuresAndTheAgentCleansUp() throws Exception {
+    runner.onSubmit(
+        run -> run.become(run.id().endsWith("1") ? RunState.FAILED : RunState.FINISHED));
+    start(settings -> settings.retryOn(status -> true));
+    queue.enqueue(spec("x").toBuilder().cleanUp(CleanUp.DELETE_ON_SUCCESS).build());
+
+    assertThat(ended("x", FINISHED).attempt()).isEqualTo(2);
+    eventually(() -> assertThat(runner.runs()).extracting(FakeRun::id).containsExactly("x/1"));
+  }
+
+  @Test
+  void aStopReachesWaitingRunningAndBackingOffItems() throws Exception {
+    queue.stop(queue.enqueue(spec("waiting")).id());
+    ended("waiting", STOPPED);
+    start(settings -> settings.retryBackoff(Duration.ofHours(1), Duration.ofHours(1)));
+    FakeRun running = submitted(queue.enqueue(spec("running")).id());
+    submitted(queue.enqueue(spec("later")).id()).become(PREEMPTED);
+    eventually(() -> assertThat(queue.item("later").orElseThrow().attempt()).isEqualTo(2));
+    queue.stop("running");
+    queue.stop("later");
+
+    ended("running", STOPPED);
+    ended("later", STOPPED);
+    assertThat(running.status().cause()).contains(Cause.CANCELLED);
+    assertThat(runner.runs()).hasSize(2);
+  }
+
+  @Test
+  void theNextAgentAttachesAndWhatItCannotFindIsLost() throws Exception {
+    Agent first = start(settings -> settings.lease(Duration.ofHours(1)));
+    FakeRun kept = submitted(queue.enqueue(spec("kept")).id());
+    FakeRun gone = submitted(queue.enqueue(spec("gone")).id());
+    first.close();
+    gone.delete();
+    start(settings -> settings);
+    kept.become(RunState.FINISHED);
+
+    assertThat(first.state()).isEqualTo(Agent.State.STOPPED);
+    ended("kept", FINISHED);
+    ended("gone", LOST);
+    assertThat(runner.runs()).containsExactly(kept);
+  }
+
+  @Test
+  void anAgentThatStalledCannotOverwriteTheResult() throws Exception {
+    queue.enqueue(spec("x"));
+    Store store = Backend.of(queue).store();
+    Row stalled = store.claim("default", 1, Duration.ofMillis(1)).get(0);
+    start(settings -> settings);
+    FakeRun run = submitted("x");
+
+    assertThat(store.save(stalled.with(FAILED, stalled.lease(), -1, "{}"), Duration.ZERO))
+        .isFalse();
+    assertThat(store.renew(List.of(stalled), Duration.ofHours(1))).isEmpty();
+    run.become(RunState.FINISHED);
+    ended("x", FINISHED);
+  }
+
+  @Test
+  void anIdIsOneItemAndSecretValuesAreRefused() {
+    RunSpec spec =
+        spec("'; DROP TABLE launch_items; --").toBuilder()
+            .envFromSecret("A", "s", "k")
+            .env("NUL", "\0")
+            .build();
+    queue.enqueue(spec);
+
+    assertThat(queue.enqueue(spec).spec()).isEqualTo(spec);
+    assertThatThrownBy(() -> queue.enqueue(spec.toBuilder().image("other").build()))
+        .hasMessageContaining("taken by another spec");
+    assertThatThrownBy(() -> queue.enqueue(spec("s").toBuilder().secretEnv("A", "b").build()))
+        .hasMessageContaining("no secret values");
+    assertThatThrownBy(() -> queue.enqueue(spec("s").toBuilder().manifest("kind: Secret").build()))
+        .hasMessageContaining("no secret values");
+  }
+
+  private Sweeps sweeps(int max) {
+    Sweeps sweeps = Sweeps.on(queue, max);
+    opened.add(sweeps);
+    return sweeps;
+  }
+
+  private static SweepSpec.Builder grid(String id, int trials) {
+    return SweepSpec.builder(
+        id,
+        RunSpec.builder().image("i").args("${args_no_equals}").build(),
+        SearchStrategy.grid(SearchSpace.builder().integer("n", 1, trials).build()));
+  }
+
+  @Test
+  void twoReplicasAndARestartRepeatNoTrial() throws Exception {
+    runner.onSubmit(
+        run ->
+            run.log(
+                    "launch-objective: 99",
+                    "launch-objective: " + Math.abs(Integer.parseInt(run.spec().args().get(1)) - 4))
+                .become(RunState.FINISHED));
+    start(settings -> settings);
+    SweepSpec spec = grid("s", 20).workers(3).maxTrials(9).build();
+    List<Sweep> replicas = List.of(sweeps(1).start(spec), sweeps(1).start(spec));
+    replicas.get(0).await(Eventually.PATIENCE);
+
+    for (Sweep sweep : List.of(replicas.get(1), sweeps(1).start(spec))) {
+      assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.FINISHED);
+      assertThat(sweep.trials()).hasSize(9);
+      assertThat(sweep.best().orElseThrow().parameters()).isEqualTo(Map.of("n", 4L));
+    }
+    assertThat(runner.runs()).hasSize(9);
+  }
+
+  @Test
+  void noTrialOfAPausedOrEndedSweepStarts() throws Exception {
+    Sweeps sweeps = sweeps(1);
+    Sweep sweep = sweeps.start(grid("s", 9).workers(2).build());
+    Sweep next = sweeps.start(grid("t", 9).workers(1).build());
+    eventually(() -> assertThat(sweep.trials()).hasSize(2));
+    sweep.pause();
+    start(settings -> settings.maxRuns(1));
+    submitted(queue.enqueue(spec("behind")).id()).become(RunState.FINISHED);
+    assertThat(runner.runs()).hasSize(1);
+    assertThat(next.trials()).isEmpty();
+
+    sweep.resume();
+    FakeRun first = submitted("s/trial-0");
+    sweep.stop();
+    first.become(RunState.FINISHED);
+    assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.STOPPED);
+    assertThat(sweep.trials())
+        .extracting(trial -> trial.item().state())
+        .containsExactly(FINISHED, STOPPED);
+
+    FakeRun cancelled = submitted("t/trial-0");
+    next.cancel();
+    assertThat(next.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.CANCELLED);
+    assertThat(cancelled.status().state()).isEqualTo(RunState.STOPPED);
+  }
+
+  @Test
+  void aSweepWhoseStrategyFailsCancelsItsTrials() throws Exception {
+    start(settings -> settings);
+    Sweep sweep =
+        sweeps(1)
+            .start(
+                SweepSpec.builder(
+                        "s",
+                        spec("t"),
+                        earlier -> Optional.of(Map.of("x", 1 / (2 - earlier.size()))))
+                    .workers(2)
+                    .build());
+    FakeRun other = submitted("s/trial-1");
+    submitted("s/trial-0").become(RunState.FINISHED);
+
+    assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.FAILED);
+    assertThat(sweep.failure()).containsInstanceOf(ArithmeticException.class);
+    assertThat(other.status().state()).isEqualTo(RunState.STOPPED);
+  }
+}

@@ -1,0 +1,78 @@
+package dev.launch.agent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.launch.RunSpecTest;
+import dev.launch.RunState;
+import dev.launch.support.Eventually;
+import dev.launch.support.TestPostgres;
+import dev.launch.sweep.Sweep;
+import dev.launch.sweep.SweepSpec;
+import dev.launch.sweep.Sweeps;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class PostgresAgentTest extends AgentTest {
+  private static TestPostgres postgres;
+  private String url;
+
+  @BeforeAll
+  static void startPostgres() throws IOException {
+    postgres = new TestPostgres();
+  }
+
+  @AfterAll
+  static void stopPostgres() {
+    postgres.close();
+  }
+
+  @Override
+  RunQueue newQueue() throws SQLException {
+    url = postgres.newSchema();
+    return RunQueue.postgres(TestPostgres.dataSource(url));
+  }
+
+  @Test
+  void aNewerFormatIsRefused() throws SQLException {
+    queue.enqueue(spec("x"));
+    TestPostgres.execute(
+        url, "UPDATE launch_items SET format = 2; UPDATE launch_format SET version = 2");
+
+    assertThatThrownBy(() -> queue.item("x")).hasMessageContaining("format 2");
+    assertThatThrownBy(() -> RunQueue.postgres(TestPostgres.dataSource(url)))
+        .hasMessageContaining("format 2");
+  }
+
+  /** The fixture is what release 0.1.0 stored. Never edit it. */
+  @Test
+  void theFirstStoredFormatOpensWhole() throws Exception {
+    url = postgres.newSchema();
+    TestPostgres.execute(url, Files.readString(Path.of("src/test/resources/queue-format-1.sql")));
+    queue = RunQueue.postgres(TestPostgres.dataSource(url));
+    QueueItem failed = ended("failed", ItemState.FAILED);
+
+    assertThat(queue.item("all").orElseThrow().spec()).isEqualTo(RunSpecTest.everySetting());
+    assertThat(failed.attempt()).isEqualTo(2);
+    assertThat(failed.warnings()).containsExactly("careful");
+    assertThat(failed.failure().orElseThrow()).hasToString("RUN (EXIT_CODE) boom");
+    assertThat(failed.lastStatus().orElseThrow().exitCode()).hasValue(3);
+    Sweeps sweeps = Sweeps.on(queue, 1);
+    opened.add(sweeps);
+    Sweep sweep =
+        sweeps.start(SweepSpec.builder("s", spec("t"), earlier -> Optional.empty()).build());
+    assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.FINISHED);
+    assertThat(sweep.best().orElseThrow().objective()).hasValue(0.25);
+
+    runner.onSubmit(run -> run.become(RunState.FINISHED));
+    start(settings -> settings);
+    ended("all", ItemState.FINISHED);
+    ended("running", ItemState.LOST);
+  }
+}

@@ -1,0 +1,179 @@
+package dev.launch.k8s.insight;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
+import dev.launch.internal.Failures;
+import dev.launch.internal.Require;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.ClusterAccess;
+import dev.launch.k8s.internal.api.Discovery;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.render.Names;
+import dev.launch.k8s.internal.timeline.Milestones;
+import dev.launch.k8s.internal.timeline.Snapshot;
+import dev.launch.k8s.status.WorkloadKind;
+import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.KindCatalog;
+import io.kubernetes.client.openapi.ApiClient;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the timelines of all workloads in a namespace, whoever made them. Thread-safe. */
+public final class Sampler {
+  private static final List<String> RUNAI_WORKLOADS =
+      List.of("TrainingWorkload", "DistributedWorkload", "InteractiveWorkload");
+
+  /** Tells when your own control plane first recorded a workload. Yours to implement. */
+  @FunctionalInterface
+  public interface RecordedTimes {
+    /** An exception costs only this time, and is reported in the sample's problems. */
+    Optional<Instant> of(String namespace, String name) throws Exception;
+  }
+
+  private final ClusterAccess access;
+  private final KindCatalog kinds;
+  private final RecordedTimes recordedTimes;
+
+  private Sampler(Builder builder) {
+    access = ClusterAccess.of(builder.apiClient, builder.kubeconfig, builder.context);
+    kinds = new KindCatalog(builder.kinds);
+    recordedTimes = builder.recordedTimes;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Samples the namespace of the context, or the pod's own. See {@link #sample(String)}. */
+  public Sample sample() {
+    return sample(access.namespace());
+  }
+
+  /**
+   * Blocks for one paged list of each resource. One that may not be listed is among the problems.
+   *
+   * @throws LaunchException if the API server cannot be reached
+   */
+  public Sample sample(String namespace) {
+    try (Api api = new Api(access.client(), Api.DEFAULT_REQUEST_TIMEOUT)) {
+      Snapshot snapshot = new Snapshot(api, new Discovery(api), Names.checkNamespace(namespace));
+      List<JsonObject> candidates = loadWorkloads(snapshot, namespace);
+      snapshot.loadRelatives(true);
+      List<JsonObject> pods = snapshot.load("v1", "Pod");
+
+      List<List<JsonObject>> families =
+          candidates.stream().map(workload -> snapshot.family(workload, List.of())).toList();
+      Set<String> children =
+          families.stream()
+              .flatMap(family -> family.stream().skip(1))
+              .map(Snapshot::uid)
+              .collect(Collectors.toSet());
+      pods.stream()
+          .filter(pod -> !children.contains(Snapshot.uid(pod)))
+          .forEach(
+              pod ->
+                  snapshot
+                      .problems()
+                      .add(
+                          "Pod "
+                              + Json.text(pod, "metadata.name")
+                              + " belongs to no known workload"));
+      List<SampledRun> runs =
+          families.stream()
+              .filter(family -> !children.contains(Snapshot.uid(family.get(0))))
+              .map(family -> sampled(snapshot, namespace, family))
+              .sorted(Comparator.comparing(SampledRun::name))
+              .toList();
+      return new Sample(namespace, runs, snapshot.problems());
+    }
+  }
+
+  private List<JsonObject> loadWorkloads(Snapshot snapshot, String namespace) {
+    List<Kind> all = new ArrayList<>(kinds.all());
+    RUNAI_WORKLOADS.forEach(kind -> all.add(new Kind("run.ai/v2alpha1", kind)));
+    List<String> absent = new ArrayList<>();
+    List<JsonObject> workloads = new ArrayList<>();
+    for (Kind kind : all) {
+      if (snapshot.isInstalled(kind.apiVersion(), kind.kind())) {
+        workloads.addAll(snapshot.load(kind.apiVersion(), kind.kind()));
+      } else if (namespace.startsWith("runai-") || !kind.apiVersion().startsWith("run.ai/")) {
+        absent.add(kind.toString());
+      }
+    }
+    if (!absent.isEmpty()) {
+      snapshot
+          .problems()
+          .add("Not installed: " + absent.stream().sorted().collect(Collectors.joining(", ")));
+    }
+    return workloads;
+  }
+
+  private SampledRun sampled(Snapshot snapshot, String namespace, List<JsonObject> family) {
+    String name = Json.text(family.get(0), "metadata.name");
+    Instant recorded = null;
+    try {
+      recorded = recordedTimes.of(namespace, name).orElse(null);
+    } catch (InterruptedException e) {
+      throw Failures.interrupted(e);
+    } catch (Exception e) {
+      snapshot.problems().add("No recorded time for " + name + ": " + e);
+    }
+    return new SampledRun(
+        name, Json.text(family.get(0), "kind"), recorded, Milestones.of(snapshot, family, kinds));
+  }
+
+  /** Builds a {@link Sampler}. No setter is required. Not thread-safe. */
+  public static final class Builder {
+    private @Nullable Path kubeconfig;
+    private @Nullable String context;
+    private @Nullable ApiClient apiClient;
+    private List<WorkloadKind> kinds = List.of();
+    private RecordedTimes recordedTimes = (namespace, name) -> Optional.empty();
+
+    private Builder() {}
+
+    public Builder recordedTimes(RecordedTimes times) {
+      recordedTimes = requireNonNull(times);
+      return this;
+    }
+
+    public Builder kubeconfig(Path file) {
+      kubeconfig = requireNonNull(file);
+      return this;
+    }
+
+    public Builder context(String name) {
+      context = Require.text(name, "context");
+      return this;
+    }
+
+    public Builder apiClient(ApiClient client) {
+      apiClient = requireNonNull(client);
+      return this;
+    }
+
+    /** Registers kinds of your own. */
+    public Builder kinds(WorkloadKind... own) {
+      kinds = List.of(own);
+      return this;
+    }
+
+    /**
+     * Reads the credentials, but sends no request.
+     *
+     * @throws LaunchException if there is no usable configuration
+     */
+    public Sampler build() {
+      return new Sampler(this);
+    }
+  }
+}

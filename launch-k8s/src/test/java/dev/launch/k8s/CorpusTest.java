@@ -1,0 +1,133 @@
+package dev.launch.k8s;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
+import dev.launch.RunSpec;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.render.ManifestParser;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@Isolated("swaps the CRD of MPIJob")
+@Execution(ExecutionMode.SAME_THREAD)
+class CorpusTest extends CustomKindTest {
+  private static final Map<String, String> CRDS =
+      Map.of(
+          "appwrapper",
+          "appwrapper-appwrappers",
+          "argo-workflow",
+          "argo-minimal-workflows",
+          "jobset",
+          "jobset-jobsets",
+          "mpijob-v1",
+          "training-operator-mpijobs",
+          "mpijob-v2beta1",
+          "mpi-operator-mpijobs",
+          "rayjob",
+          "kuberay-rayjobs",
+          "sparkapplication",
+          "spark-operator-sparkapplications",
+          "trainjob",
+          "trainer-trainjobs",
+          "volcano-job",
+          "volcano-jobs");
+
+  @Test
+  void everyExampleIsAcceptedUnderItsRealCrd() throws Exception {
+    Corpus.assumePresent();
+    List<Path> examples;
+    try (Stream<Path> files = Files.walk(Corpus.ROOT.resolve("manifests"))) {
+      examples =
+          files
+              .filter(Files::isRegularFile)
+              .filter(file -> !file.toString().matches(".*(kai-podgroup|host-maintenance).*"))
+              .sorted()
+              .toList();
+    }
+    KubernetesRunner runner = runner();
+    List<String> refused = new ArrayList<>();
+    Set<String> installed = new HashSet<>(Set.of("job", "kueue"));
+    for (Path example : examples) {
+      String folder = example.getParent().getFileName().toString();
+      for (String needed :
+          folder.equals("kueue") ? List.of("jobset", "pytorchjob") : List.of(folder)) {
+        if (installed.add(needed)) {
+          installReal(CRDS.getOrDefault(needed, "training-operator-" + needed + "s"));
+        }
+      }
+      try {
+        RenderedRun rendered =
+            runner.dryRun(
+                RunSpec.builder()
+                    .manifest(Files.readString(example))
+                    .namespace(namespace.name())
+                    .build());
+        JsonObject original =
+            ManifestParser.parse(Files.readString(example)).stream()
+                .filter(one -> one.get("kind").equals(rendered.workload().get("kind")))
+                .findAny()
+                .orElseThrow();
+        assertOnlyDocumentedChanges("", original.get("spec"), rendered.workload().get("spec"));
+      } catch (LaunchException e) {
+        refused.add(example.getFileName() + ": " + e.getMessage());
+      }
+    }
+    assertThat(examples).hasSizeGreaterThan(35);
+    assertThat(refused).isEmpty();
+  }
+
+  private static void assertOnlyDocumentedChanges(
+      String path, JsonElement before, JsonElement after) {
+    if (after instanceof JsonObject object
+        && (before == null || before.isJsonNull() || before.isJsonObject())
+        && !path.endsWith("podFailurePolicy")) {
+      JsonObject old = Json.object(before, "");
+      assertThat(object.keySet()).containsAll(old.keySet());
+      object
+          .asMap()
+          .forEach(
+              (key, value) -> assertOnlyDocumentedChanges(path + "." + key, old.get(key), value));
+    } else if (after instanceof JsonArray array && before instanceof JsonArray old) {
+      assertThat(array.size()).isEqualTo(old.size());
+      IntStream.range(0, old.size())
+          .forEach(index -> assertOnlyDocumentedChanges(path, old.get(index), array.get(index)));
+    } else if (before == null) {
+      assertThat(path)
+          .matches(
+              ".*(launch.dev/.*|terminationMessagePolicy|backoffLimit|restartPolicy|ttlSecondsAfterFinished|podFailurePolicy|cleanPodPolicy|shutdownAfterJobFinishes)");
+    } else {
+      assertThat(after).as(path).isEqualTo(before);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "training-operator-mpijobs, mpijob-v1/tensorflow-mnist",
+    "mpi-operator-mpijobs, mpijob-v2beta1/pi"
+  })
+  void bothVersionsOfMpiJobRun(String crd, String example) throws Exception {
+    installReal(crd);
+    KindsTest.playThrough(
+        this,
+        Corpus.read("manifests/" + example + ".yaml"),
+        KindsTest.phases(
+            "{conditions: _}", "[Running]", "[Succeeded]", "[Failed], completionTime: NOW"));
+  }
+}

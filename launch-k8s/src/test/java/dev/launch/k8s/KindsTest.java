@@ -1,0 +1,272 @@
+package dev.launch.k8s;
+
+import static dev.launch.RunState.FAILED;
+import static dev.launch.RunState.FINISHED;
+import static dev.launch.RunState.PREEMPTED;
+import static dev.launch.RunState.QUEUED;
+import static dev.launch.RunState.RUNNING;
+import static dev.launch.RunState.STARTING;
+import static dev.launch.RunState.STOPPED;
+import static dev.launch.RunState.SUSPENDED;
+import static dev.launch.support.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import com.google.gson.JsonObject;
+import dev.launch.Cause;
+import dev.launch.CleanUp;
+import dev.launch.LaunchException;
+import dev.launch.PodSummary;
+import dev.launch.RunMonitor;
+import dev.launch.RunSpec;
+import dev.launch.Runner;
+import dev.launch.SubmittedRun;
+import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.tracking.Address;
+import dev.launch.k8s.status.StatusTable;
+import dev.launch.k8s.status.WorkloadKind;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Each kind's table, through the real API server, with real pods beside the object. */
+class KindsTest extends CustomKindTest {
+  private static final String RUNAI =
+      "{apiVersion: run.ai/v1, kind: RunaiJob, spec: {template: {spec: {containers: [{name: main, image: none}]}}}}";
+
+  /** The CRD, an example, and its statuses for running, finished and failed. */
+  static Stream<Arguments> kinds() {
+    String[] kubeflow = {
+      "{conditions: [Created, Running]}",
+      "{conditions: [Created, Succeeded]}",
+      "{conditions: [Created, Restarting, Failed]}"
+    };
+    String[] likeJob = {
+      "{conditions: [{type: Suspended, status: 'False'}]}",
+      "{conditions: [Complete]}",
+      "{conditions: [Failed]}"
+    };
+    return Stream.of(
+        arguments("training-operator-pytorchjobs", "pytorchjob/simple", kubeflow),
+        arguments("training-operator-tfjobs", "tfjob/simple", kubeflow),
+        arguments("training-operator-xgboostjobs", "xgboostjob/xgboostjob", kubeflow),
+        arguments("training-operator-paddlejobs", "paddlejob/simple-cpu", kubeflow),
+        arguments("training-operator-jaxjobs", "jaxjob/demo", kubeflow),
+        arguments("trainer-trainjobs", "trainjob/01-multi-node", likeJob),
+        arguments("runai", "", likeJob),
+        arguments(
+            "jobset-jobsets",
+            "jobset/success-policy",
+            new String[] {
+              "{conditions: [StartupPolicyCompleted]}",
+              "{conditions: [Completed]}",
+              "{conditions: [Failed]}"
+            }),
+        arguments(
+            "volcano-jobs",
+            "volcano-job/job",
+            phases("{state: {phase: _}}", "Running", "Completed", "Failed")),
+        arguments(
+            "kuberay-rayjobs",
+            "rayjob/ray-job.sample",
+            phases(
+                "{jobDeploymentStatus: _}",
+                "Running, jobStatus: RUNNING",
+                "Complete, jobStatus: SUCCEEDED",
+                "Failed")),
+        arguments(
+            "spark-operator-sparkapplications",
+            "sparkapplication/spark-pi",
+            phases(
+                "{driverInfo: {}, applicationState: {state: _}}",
+                "RUNNING",
+                "COMPLETED",
+                "FAILED")),
+        arguments(
+            "argo-minimal-workflows",
+            "argo-workflow/hello-world",
+            phases("{phase: _}", "Running", "Succeeded", "Error")),
+        arguments(
+            "appwrapper-appwrappers",
+            "appwrapper/wrapped-job",
+            phases("{phase: _}", "Running", "Succeeded", "Failed")));
+  }
+
+  static String[] phases(String form, String... words) {
+    return Stream.of(words).map(word -> form.replace("_", word)).toArray(String[]::new);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("kinds")
+  void runsFailsFinishesAndCancels(String crd, String example, String[] statuses) throws Exception {
+    if (example.isEmpty()) {
+      installSchemaless("run.ai", "RunaiJob", "runaijobs");
+    } else {
+      installReal(crd);
+    }
+    if (crd.startsWith("volcano")) {
+      installReal("volcano-commands");
+    }
+    playThrough(
+        this, example.isEmpty() ? RUNAI : Corpus.read("manifests/" + example + ".yaml"), statuses);
+  }
+
+  static void playThrough(CustomKindTest test, String manifest, String[] statuses)
+      throws Exception {
+    Runner runner = test.runner();
+    RunSpec.Builder spec =
+        RunSpec.builder()
+            .manifest(manifest.replace("kueue.x-k8s.io/queue-name", "no-queue"))
+            .namespace(test.namespace.name());
+    SubmittedRun cancelled = runner.submit(spec.id("cancelled").build());
+    assertThat(cancelled.status().state()).isEqualTo(STARTING);
+    test.makePod(cancelled, "long", "sleep 600", null);
+    test.writeStatus(test.pathOf(cancelled), statuses[0]);
+    eventually(() -> assertThat(cancelled.status().pods()).anyMatch(PodSummary::isRunning));
+    awaitState(cancelled, RUNNING).cancel();
+    assertEnds(cancelled, STOPPED, Cause.CANCELLED);
+    eventually(() -> assertThat(test.pods()).isEmpty());
+    assertEnds(test.runner().attach("cancelled").orElseThrow(), STOPPED, Cause.CANCELLED);
+    cancelled.delete();
+
+    SubmittedRun failed = runner.submit(spec.id("failed").build());
+    test.makePod(failed, "crash", "echo boom; exit 3", null);
+    eventually(
+        () -> assertThat(failed.status().pods()).anyMatch(pod -> pod.exitCode().isPresent()));
+    test.writeStatus(test.pathOf(failed), statuses[2]);
+    assertThat(assertEnds(failed, FAILED, Cause.EXIT_CODE).exitCode()).hasValue(3);
+    assertThat(texts(failed.logs())).containsExactly("boom");
+    failed.delete();
+
+    SubmittedRun finished =
+        runner.submit(spec.id("finished").cleanUp(CleanUp.DELETE_ON_SUCCESS).build());
+    test.writeStatus(test.pathOf(finished), statuses[1]);
+    assertEnds(finished, FINISHED, null);
+    eventually(() -> assertThat(test.admin.get(test.pathOf(finished)).code()).isEqualTo(404));
+  }
+
+  private SubmittedRun pytorch() {
+    installReal("training-operator-pytorchjobs");
+    return runner()
+        .submit(
+            PyTorchJob.builder()
+                .image("busybox:1.36")
+                .worldSize(2)
+                .with(spec -> spec.startTimeout(Duration.ofHours(1)))
+                .build());
+  }
+
+  @Test
+  void aRankThatLostItsNodeOutweighsPeersThatFailedFirst() throws Exception {
+    SubmittedRun run = pytorch();
+    makePod(run, "master", "exit 1", null);
+    makePod(run, "worker", "sleep 600", null);
+    eventually(
+        () ->
+            assertThat(run.status().pods())
+                .anyMatch(PodSummary::isRunning)
+                .anyMatch(pod -> pod.phase().equals("Failed")));
+    JsonObject mark =
+        Json.of(
+            "type",
+            "DisruptionTarget",
+            "status",
+            "True",
+            "reason",
+            "DeletionByTaintManager",
+            "lastTransitionTime",
+            Instant.now().plusSeconds(300).toString());
+    admin
+        .patch(
+            path("v1", "Pod", "worker") + "/status",
+            Json.of("status", Json.of("conditions", List.of(mark))))
+        .orThrow("mark");
+    writeStatus(pathOf(run), "{conditions: [Failed]}");
+
+    assertThat(assertEnds(run, PREEMPTED, Cause.NODE_LOST).pods()).noneMatch(PodSummary::isRunning);
+  }
+
+  @Test
+  void aStoppedRunThatSomeoneResumesIsStoppedAgain() throws Exception {
+    SubmittedRun run = pytorch();
+    run.suspend();
+    awaitState(run, SUSPENDED).resume();
+    awaitState(run, STARTING).cancel();
+    assertEnds(run, STOPPED, Cause.CANCELLED);
+    patch(pathOf(run), "{spec: {runPolicy: {suspend: false}}}");
+
+    eventually(() -> assertThat(Json.isTrue(objectOf(run), "spec.runPolicy.suspend")).isTrue());
+  }
+
+  @Test
+  void anUnknownKindGetsTheGeneralTableAndItsPluralFromDiscovery() throws Exception {
+    installSchemaless("example.com", "Mouse", "mice");
+    Runner runner = closing(namespace.runner().build());
+    SubmittedRun run =
+        runner.submit(
+            RunSpec.builder().manifest("{apiVersion: example.com/v1, kind: Mouse}").build());
+    writeStatus(pathOf(run), "{phase: RUNNING}");
+    awaitState(run, RUNNING);
+    writeStatus(pathOf(run), "{phase: Dozing}");
+
+    eventually(
+        () -> assertThat(run.status().warnings()).singleElement().asString().contains("Dozing"));
+    assertThat(run.status().state()).isEqualTo(RUNNING);
+    refusal(LaunchException.Reason.UNSUPPORTED, run::suspend);
+    run.cancel();
+    assertEnds(run, STOPPED, Cause.CANCELLED);
+    assertThat(list("example.com/v1", "Mouse")).isEmpty();
+  }
+
+  @Test
+  void aKindOfTheUsersOwnIsFoundByANewRunner() throws Exception {
+    installSchemaless("example.com", "Mouse", "mice");
+    WorkloadKind mouse =
+        WorkloadKind.builder("example.com/v1", "Mouse")
+            .suspendField("spec.asleep")
+            .statusTable(StatusTable.builder().field(FINISHED, "status.mood", "fed").build())
+            .build();
+    SubmittedRun run =
+        closing(namespace.runner().kinds(mouse).build())
+            .submit(
+                RunSpec.builder().manifest("{apiVersion: example.com/v1, kind: Mouse}").build());
+    run.suspend();
+    RunMonitor monitor = closing(namespace.runner().kinds(mouse).build()).monitor();
+    monitor.awaitSynced(PATIENCE);
+
+    assertThat(monitor.runs())
+        .singleElement()
+        .matches(found -> found.status().state() == SUSPENDED);
+    writeStatus(pathOf(run), "{mood: fed}");
+    assertEnds(run, FINISHED, null);
+  }
+
+  @Test
+  void kueueHoldsARunAndItsWorkloadIsWhatSuspendChanges() throws Exception {
+    installReal("kueue-workloads");
+    SubmittedRun run =
+        runner().submit(script("true").queue("team").startTimeout(Duration.ofSeconds(1)).build());
+    assertThat(run.status().state()).isEqualTo(QUEUED);
+    create(
+        "{apiVersion: kueue.x-k8s.io/v1beta2, kind: Workload, metadata: {name: w, labels: {kueue.x-k8s.io/job-uid: "
+            + Address.of(run.ref()).uid()
+            + "}}, spec: {podSets: [{count: 1, template: {spec: {containers: [{name: main}]}}}]}}");
+    String workload = path("kueue.x-k8s.io/v1beta2", "Workload", "w");
+    writeStatus(
+        workload,
+        "{conditions: [{type: QuotaReserved, status: 'False', message: insufficient unused quota for cpu}]}");
+    eventually(() -> assertThat(run.status().message()).contains("insufficient unused quota"));
+
+    run.suspend();
+    awaitState(run, SUSPENDED).resume();
+    awaitState(run, QUEUED).cancel();
+    assertEnds(run, STOPPED, Cause.CANCELLED);
+    assertThat(Json.isTrue(objectOf(run), "spec.suspend")).isTrue();
+    assertThat(Json.text(admin.get(workload).body(), "spec.active")).isEqualTo("false");
+  }
+}

@@ -1,0 +1,30 @@
+package dev.launch.k8s.contract;
+
+import dev.launch.Cause;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.Runner;
+import dev.launch.testing.FakeRunner;
+
+/** A script plays the programs; ids, waiting, logs, listeners and cancelling are the fake's own. */
+class FakeContractTest extends RunnerContract {
+  @Override
+  Runner newRunner() {
+    return FakeRunner.create()
+        .onSubmit(
+            run -> {
+              String command = String.join(" ", run.spec().command());
+              RunStatus.Builder failed = RunStatus.builder(RunState.FAILED);
+              run.become(RunState.QUEUED).become(RunState.RUNNING);
+              if (command.contains("printf")) {
+                run.log(run.spec().env().get("A"), "s", "end").become(RunState.FINISHED);
+              } else if (command.contains("exit 3")) {
+                run.become(failed.cause(Cause.EXIT_CODE).exitCode(3).logTail("boom").build());
+              } else if (command.equals("pythn")) {
+                run.become(failed.cause(Cause.CONFIGURATION).message(command).build());
+              } else if (run.spec().timeLimit().isPresent()) {
+                run.become(failed.cause(Cause.DEADLINE_EXCEEDED).build());
+              }
+            });
+  }
+}

@@ -1,0 +1,52 @@
+package dev.launch.k8s.contract;
+
+import static dev.launch.support.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.launch.Cause;
+import dev.launch.LogLine;
+import dev.launch.RunState;
+import dev.launch.Runner;
+import dev.launch.SubmittedRun;
+import dev.launch.local.ProcessRunner;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class ProcessContractTest extends RunnerContract {
+  @Override
+  Runner newRunner() {
+    return ProcessRunner.builder().ignoring("image").build();
+  }
+
+  @Test
+  void cancelEndsTheWholeTreeAfterAskingFirst() throws Exception {
+    SubmittedRun run =
+        running(
+            script(
+                "(trap '' TERM; sleep 600 & echo $!); trap 'echo asked' TERM; echo ready; while :; do sleep 600 & wait; done"));
+    eventually(() -> assertThat(run.logs()).hasSize(2));
+    Path orphan = Path.of("/proc", run.logs().toList().get(0).text(), "cmdline");
+    assertThat(orphan).content().contains("sleep");
+    run.cancel("now", Duration.ofSeconds(3));
+
+    assertEnds(run, RunState.STOPPED, Cause.CANCELLED);
+    assertThat(run.logs().map(LogLine::text)).contains("asked");
+    assertThat(orphan)
+        .satisfiesAnyOf(
+            file -> assertThat(file).doesNotExist(), file -> assertThat(file).content().isEmpty());
+  }
+
+  @Test
+  void whatItCannotHonourIsRefusedByName() {
+    assertThatThrownBy(() -> runner.submit(script("true").gpus(1).nodeSelector("a", "b").build()))
+        .hasMessageContaining("cannot honour nodeSelector, resource");
+    assertThat(
+            runner
+                .submit(script("pwd").workingDirectory("/usr").build())
+                .followLogs()
+                .map(LogLine::text))
+        .containsExactly("/usr");
+  }
+}

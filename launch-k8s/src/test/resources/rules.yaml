@@ -1,0 +1,186 @@
+# Each case is a list of steps. `at` moves the clock to that second, and Tn is the time at second n.
+# A step may show a workload's status (job, pytorch, ...), a pod or an event. The start timeout is
+# 600 s and the grace period 60 s. Pods whose names differ only in digits replace each other.
+# `is` is the verdict, or else the status. `shows` is the published state and the next step.
+
+the start timeout, on both sides:
+  - {job: {}, is: STARTING}
+  - {at: 600, is: STARTING}
+  - {at: 601, is: FAILED START_TIMEOUT, says: No pod was made, shows: STOPPING Nothing}
+  - {at: 604, shows: FAILED Nothing}
+no start timeout:
+  - {job: {}, timeout: 0}
+  - {at: 99999, is: STARTING}
+time suspended does not count:
+  - {job: {}, spec: {suspend: true}, is: SUSPENDED}
+  - {at: 5000, job: {}, is: STARTING}
+  - {at: 5600, is: STARTING}
+  - {at: 5601, is: FAILED START_TIMEOUT}
+nothing fires on stale knowledge, or straight after:
+  - {job: {}, fresh: false}
+  - {at: 900, is: STARTING, fresh: true}
+  - {at: 929, is: STARTING}
+  - {at: 931, is: FAILED START_TIMEOUT}
+a new JVM keeps the clock of a Job that never ran:
+  - {at: 590, job: {}, pod: a, made: T500}
+  - {at: 601, is: FAILED START_TIMEOUT, says: Pod a is still pending, shows: STOPPING DeletePods}
+a new JVM does not time out a retry whose earlier pods are gone:
+  - {at: 9000, pod: a2, made: T8990}
+  - {job: {failed: 1}}
+  - {at: 9590, is: STARTING}
+  - {at: 9591, is: FAILED START_TIMEOUT}
+a retry has its own timeout, and back-off is not counted:
+  - {job: {}, pod: a1, main: {running: {}}, is: RUNNING}
+  - {at: 1000, pod: a1, main: {terminated: {exitCode: 1, finishedAt: T1000}}, is: RUNNING}
+  - {at: 1006, job: {failed: 1}, is: STARTING}
+  - {at: 1900, pod: a2, made: T1900, is: STARTING}
+  - {at: 2500, is: STARTING}
+  - {at: 2501, is: FAILED START_TIMEOUT}
+the grace period, on both sides, through changing reasons:
+  - {at: 10, job: {}, pod: a, main: {waiting: {reason: ErrImagePull, message: denied}}, is: STARTING IMAGE_PULL}
+  - {at: 30, pod: a, main: {waiting: {reason: ContainerCreating}}, is: STARTING}
+  - {at: 69, pod: a, main: {waiting: {reason: ImagePullBackOff, message: later}}, is: STARTING IMAGE_PULL}
+  - {at: 70, is: FAILED IMAGE_PULL, says: later}
+an image that would run as root never heals:
+  - {job: {}, pod: a, main: {waiting: {reason: CreateContainerConfigError, message: container has runAsNonRoot and image will run as root}}, is: FAILED CONFIGURATION}
+an unknown waiting reason only waits:
+  - {job: {}, pod: a, main: {waiting: {reason: Novel}}}
+  - {at: 500, is: STARTING}
+a crash loop is not a failure to start:
+  - {job: {}, pod: a, main: {waiting: {reason: CrashLoopBackOff}}, last: {terminated: {exitCode: 7}}}
+  - {at: 5000, is: STARTING EXIT_CODE, says: exit code 7}
+an event is overtaken by what follows it:
+  - {job: {}, event: {reason: FailedCreate, message: exceeded quota, lastTimestamp: T1}, about: w, is: STARTING QUOTA}
+  - {at: 2, pod: a, made: T2, is: STARTING}
+  - {event: {reason: FailedScheduling, message: full}, about: a, is: STARTING UNSCHEDULABLE}
+  - {pod: a, made: T2, main: {waiting: {}}, is: STARTING}
+  - {event: {reason: FailedMount}, about: a, is: STARTING VOLUME}
+  - {pod: a, made: T2, main: {running: {}}, is: RUNNING}
+a Job whose other shard waits for room is simply running:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {pod: b, status: {conditions: [{type: PodScheduled, status: "False", message: full}]}}
+  - {at: 9000, is: RUNNING, says: full}
+a gang must start whole:
+  - {pytorch: {}, pod: a, main: {running: {}}}
+  - {pod: b, status: {conditions: [{type: PodScheduled, status: "False"}]}, is: RUNNING UNSCHEDULABLE}
+  - {at: 601, is: FAILED UNSCHEDULABLE}
+an elastic gang needs only its minimum:
+  - {pytorch: {}, spec: {elasticPolicy: {minReplicas: 1}}, pod: a, main: {running: {}}}
+  - {pod: b}
+  - {at: 9000, is: RUNNING}
+Volcano holds a job by making no pods:
+  - {volcano: {state: {phase: Pending}}, is: STARTING}
+  - {at: 9000, is: QUEUED}
+  - {pod: a, made: T9000, is: STARTING}
+Ray's pods run before the user's code does:
+  - {ray: {jobDeploymentStatus: Initializing}, pod: a, main: {running: {}}, is: STARTING}
+  - {ray: {jobDeploymentStatus: Complete}, is: FINISHED, shows: FINISHED Nothing}
+counters never decide:
+  - {job: {succeeded: 1, failed: 1}, pod: a, main: {terminated: {exitCode: 0}}}
+  - {at: 100, is: STARTING}
+a failure waits briefly for its explanation:
+  - {job: {failed: 1, conditions: [{type: Failed, reason: BackoffLimitExceeded}]}}
+  - {at: 2, shows: STOPPING CatchUp}
+  - {at: 3, is: FAILED UNKNOWN, says: BackoffLimitExceeded}
+no explanation is given up on while the pod watch is down:
+  - {fresh: false, job: {succeeded: 1, conditions: [{type: Complete}]}}
+  - {at: 100, is: STOPPING, fresh: true}
+  - {at: 102, is: STOPPING}
+  - {pod: a, deleted: T1, main: {terminated: {exitCode: 0, finishedAt: T2}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T1}]}}
+  - {at: 104, is: PREEMPTED EVICTED, exitCode: 0, interruptions: 1}
+a disruption that was withdrawn is none:
+  - {job: {}, pod: a, main: {running: {}}, status: {conditions: [{type: DisruptionTarget}]}, interruptions: 1}
+  - {pod: a, main: {terminated: {exitCode: 1}}, status: {conditions: [{type: DisruptionTarget, status: "False"}]}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, is: FAILED EXIT_CODE, interruptions: 0}
+a drain after the work was done changes nothing:
+  - {pod: a, deleted: T50, main: {terminated: {exitCode: 0, finishedAt: T9}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T50}]}}
+  - {job: {succeeded: 1, conditions: [{type: Complete}]}, is: FINISHED}
+an interrupted shard is not made good by another shard:
+  - {pod: a1, main: {running: {}}, status: {conditions: [{type: DisruptionTarget}]}}
+  - {pod: a1, main: {terminated: {exitCode: 0, finishedAt: T5}}, gone: true}
+  - {pod: a2, made: T6, main: {terminated: {exitCode: 0, finishedAt: T9}}}
+  - {job: {succeeded: 2, conditions: [{type: Complete}]}, spec: {completions: 2}}
+  - {at: 20, is: PREEMPTED EVICTED}
+pods that a success policy ends were not interrupted:
+  - {pod: b, deleted: T9, main: {running: {}}}
+  - {pod: b, deleted: T9, main: {terminated: {exitCode: 0, finishedAt: T9}}}
+  - {pod: a, main: {terminated: {exitCode: 0, finishedAt: T9}}}
+  - {job: {conditions: [{type: Complete, reason: SuccessPolicy, lastTransitionTime: T9}]}, spec: {completions: 2}}
+  - {at: 20, is: FINISHED}
+a master that saves and exits 0 when evicted did not finish:
+  - {pod: a, main: {running: {}}, status: {conditions: [{type: DisruptionTarget, reason: PreemptionByScheduler}]}}
+  - {pod: a, main: {terminated: {exitCode: 0, finishedAt: T5}}, gone: true}
+  - {pod: b, main: {terminated: {exitCode: 0, finishedAt: T9}}}
+  - {pytorch: {conditions: [{type: Succeeded}]}}
+  - {at: 20, is: PREEMPTED HIGHER_PRIORITY}
+a gang that went on without an evicted worker finished:
+  - {pod: a, main: {running: {}}, status: {conditions: [{type: DisruptionTarget}]}}
+  - {pod: a, main: {terminated: {exitCode: 0, finishedAt: T5}}, gone: true}
+  - {at: 900, pod: b, main: {terminated: {exitCode: 0, finishedAt: T900}}}
+  - {pytorch: {conditions: [{type: Succeeded}]}, is: FINISHED, interruptions: 1}
+node shutdown:
+  - {pod: a, main: {terminated: {exitCode: 137}}, status: {reason: Terminated, message: imminent node shutdown}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, is: PREEMPTED NODE_LOST}
+node pressure, whose mark comes after the exit:
+  - {pod: a, main: {terminated: {exitCode: 137, finishedAt: T1}}, status: {conditions: [{type: DisruptionTarget, reason: TerminationByKubelet, lastTransitionTime: T5}]}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, is: PREEMPTED NODE_PRESSURE}
+a kubelet's invented exit code is not reported:
+  - {pod: a, main: {terminated: {exitCode: 137, reason: ContainerStatusUnknown}}, status: {reason: OutOfnvidia.com/gpu}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, is: PREEMPTED NODE_PRESSURE, exitCode: -1}
+a pod's own deadline:
+  - {pod: a, main: {terminated: {exitCode: 137}}, status: {reason: DeadlineExceeded}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, is: FAILED DEADLINE_EXCEEDED}
+the last attempt is the one that ended the Job:
+  - {pod: a1, main: {terminated: {exitCode: 137, finishedAt: T5}}, status: {conditions: [{type: DisruptionTarget}]}}
+  - {job: {failed: 2, conditions: [{type: Failed}]}, is: STOPPING}
+  - {pod: a2, made: T15, main: {terminated: {exitCode: 2, finishedAt: T20}}, is: FAILED EXIT_CODE, exitCode: 2, interruptions: 1}
+an eviction long after a rank's own failure does not excuse it:
+  - {pod: a, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {pod: b, main: {terminated: {exitCode: 137, finishedAt: T13}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T13}]}}
+  - {pytorch: {conditions: [{type: Failed}]}}
+  - {at: 20, is: FAILED EXIT_CODE, exitCode: 1}
+a rank that was deleted first explains its peers' exit:
+  - {at: 10, pod: b, deleted: T10, main: {running: {}}}
+  - {pod: a, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {pod: b, deleted: T10, main: {terminated: {exitCode: 137}}, gone: true}
+  - {pytorch: {conditions: [{type: Failed}]}}
+  - {at: 20, is: PREEMPTED DELETED}
+a rank that was deleted second does not:
+  - {at: 10, pod: a, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {pod: b, deleted: T10, main: {running: {}}, gone: true}
+  - {pytorch: {conditions: [{type: Failed}]}}
+  - {at: 20, is: FAILED EXIT_CODE}
+peers fail first, and the silent node shows only later:
+  - {at: 10, pod: a, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {pod: b, main: {running: {}}}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T10}]}}
+  - {at: 13, shows: STOPPING DeletePods}
+  - {pod: b, deleted: T43, main: {running: {}}, shows: STOPPING Nothing}
+  - at: 60
+    pod: b
+    deleted: T43
+    main: {running: {}}
+    status: {conditions: [{type: ContainersReady}, {type: Ready, status: "False", lastTransitionTime: T60}]}
+  - {is: PREEMPTED NODE_LOST, shows: PREEMPTED Nothing}
+a pod that never stops holds the verdict only so long:
+  - {pod: a, deleted: T30, main: {running: {}}}
+  - {job: {conditions: [{type: FailureTarget, reason: DeadlineExceeded}]}}
+  - {at: 59, is: STOPPING}
+  - {at: 60, is: FAILED DEADLINE_EXCEEDED}
+Spark's executors come and go:
+  - {pod: executor, main: {terminated: {exitCode: 137, finishedAt: T5}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T5}]}}
+  - {at: 900, pod: driver, main: {terminated: {exitCode: 1, finishedAt: T900}}}
+  - {spark: {applicationState: {state: FAILED}}}
+  - {at: 910, is: FAILED EXIT_CODE}
+a crash long ago does not explain a deletion:
+  - {at: 900, pod: a, main: {running: {startedAt: T20}}, last: {terminated: {exitCode: 7}}}
+  - {pod: a, deleted: T900, main: {running: {startedAt: T20}}, last: {terminated: {exitCode: 7}}, gone: true}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, is: PREEMPTED DELETED}
+a sidecar's failure does not undo the work:
+  - {pod: a, main: {terminated: {exitCode: 0}}, sidecar: {terminated: {exitCode: 1}}, status: {phase: Failed}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, is: FINISHED}
+a sidecar is stopped when the main container has failed:
+  - {job: {}, pod: a, main: {terminated: {exitCode: 1, finishedAt: T0}}, sidecar: {running: {}}, shows: RUNNING StopSidecars}
+a run that vanished is never guessed at:
+  - {job: {}, pod: a, main: {terminated: {exitCode: 0}}}
+  - {vanished: true, is: LOST UNKNOWN}
