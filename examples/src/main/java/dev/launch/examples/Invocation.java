@@ -1,0 +1,143 @@
+package dev.launch.examples;
+
+import com.google.gson.GsonBuilder;
+import dev.launch.k8s.KubernetesRunner;
+import dev.launch.k8s.testing.TestCluster;
+import io.kubernetes.client.openapi.ApiException;
+import io.kubernetes.client.openapi.apis.CoreV1Api;
+import io.kubernetes.client.openapi.models.V1Namespace;
+import io.kubernetes.client.openapi.models.V1ObjectMeta;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A command line, and the cluster that it means. */
+public final class Invocation implements AutoCloseable {
+  private static final Set<String> OPTIONS =
+      Set.of("kubeconfig", "context", "namespace", "out", "jdbc", "runs", "seed");
+
+  private final List<String> words = new ArrayList<>();
+  private final Map<String, String> options = new HashMap<>();
+  private final PrintStream out;
+  private final PrintStream err;
+  private boolean json;
+  private @Nullable TestCluster throwaway;
+
+  Invocation(String[] args, PrintStream out, PrintStream err) {
+    this.out = out;
+    this.err = err;
+    for (Iterator<String> rest = List.of(args).iterator(); rest.hasNext(); ) {
+      String word = rest.next();
+      String[] parts = word.replaceFirst("^--", "").split("=", 2);
+      if (word.equals("--json")) {
+        json = true;
+      } else if (!word.startsWith("-")) {
+        words.add(word);
+      } else if (!OPTIONS.contains(parts[0]) || (parts.length == 1 && !rest.hasNext())) {
+        throw new IllegalArgumentException(
+            word
+                + (OPTIONS.contains(parts[0])
+                    ? " needs a value"
+                    : " is not an option. See --help"));
+      } else {
+        options.put(parts[0], parts.length == 2 ? parts[1] : rest.next());
+      }
+    }
+  }
+
+  String command() {
+    return words.isEmpty() ? "" : words.get(0);
+  }
+
+  Path file() {
+    if (words.size() != 2) {
+      throw new IllegalArgumentException(command() + " needs one FILE");
+    }
+    return Path.of(words.get(1));
+  }
+
+  public Optional<String> option(String name) {
+    return Optional.ofNullable(options.get(name));
+  }
+
+  /** Prints for people: to standard error, if standard output is for JSON. */
+  public void say(String line) {
+    (json ? err : out).println(line);
+  }
+
+  /** Prints the result, if JSON was asked for. */
+  public void result(Object value) {
+    if (json) {
+      print(
+          new GsonBuilder()
+              .serializeNulls()
+              .disableHtmlEscaping()
+              .setPrettyPrinting()
+              .create()
+              .toJson(value));
+    }
+  }
+
+  void print(String text) {
+    out.println(text);
+  }
+
+  public boolean namesACluster() {
+    return options.containsKey("kubeconfig") || options.containsKey("context");
+  }
+
+  public TestCluster throwaway() {
+    if (throwaway == null) {
+      err.println("Starting a throwaway cluster ...");
+      throwaway = TestCluster.start();
+      TestCluster cluster = throwaway;
+      option("namespace").ifPresent(name -> createNamespace(cluster, name));
+    }
+    return throwaway;
+  }
+
+  private static void createNamespace(TestCluster cluster, String name) {
+    try {
+      new CoreV1Api(cluster.client())
+          .createNamespace(new V1Namespace().metadata(new V1ObjectMeta().name(name)))
+          .execute();
+    } catch (ApiException e) {
+      if (e.getCode() != 409) {
+        throw new IllegalStateException(
+            "Cannot create namespace " + name + ": " + e.getResponseBody(), e);
+      }
+    }
+  }
+
+  /** Points a builder at the cluster that was named, or else at a throwaway one. */
+  void connect(Consumer<Path> kubeconfig, Consumer<String> context) {
+    if (namesACluster()) {
+      option("kubeconfig").map(Path::of).ifPresent(kubeconfig);
+      option("context").ifPresent(context);
+    } else {
+      kubeconfig.accept(throwaway().kubeconfig());
+    }
+  }
+
+  KubernetesRunner runner() {
+    KubernetesRunner.Builder builder = KubernetesRunner.builder();
+    option("namespace").ifPresent(builder::namespace);
+    connect(builder::kubeconfig, builder::context);
+    return builder.build();
+  }
+
+  @Override
+  public void close() {
+    if (throwaway != null) {
+      throwaway.close();
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package dev.launch.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.launch.LaunchException;
+import dev.launch.examples.soak.Soak;
+import java.io.PrintStream;
+import java.util.List;
+import java.util.concurrent.TimeoutException;
+
+/** Runs one example. */
+public final class Main {
+  private static final String USAGE =
+      """
+      usage: examples/run.sh [COMMAND] [OPTIONS]
+
+        (none)        submit a run, show its logs and states, and wait
+        submit FILE   the same for a manifest; exits 0 only on FINISHED
+        render FILE   print what would be sent; needs no cluster
+        sweep         a sweep of 12 trials, one of which is evicted and resumes
+        soak          real runs under random faults       [--runs 200] [--seed 1]
+        capacity      what each node has and what is taken
+        sample        start-up times of a namespace       --out DIR [--jdbc URL]
+        bench         the benchmarks                      [PART...] [--runs 10000]
+
+        --kubeconfig FILE, --context NAME   use this cluster, in place of a throwaway one
+        --namespace NAME                    work in this namespace
+        --json                              print only JSON on standard output
+      """;
+
+  private Main() {}
+
+  public static void main(String[] args) throws Exception {
+    System.exit(
+        run(
+            args,
+            new PrintStream(System.out, true, UTF_8),
+            new PrintStream(System.err, true, UTF_8)));
+  }
+
+  static int run(String[] args, PrintStream out, PrintStream err) throws Exception {
+    if (List.of(args).contains("--help")) {
+      out.print(USAGE);
+      return 0;
+    }
+    try (Invocation call = new Invocation(args, out, err)) {
+      boolean succeeded =
+          switch (call.command()) {
+            case "" -> Submit.quickStart(call);
+            case "submit" -> Submit.manifest(call);
+            case "render" -> Submit.render(call);
+            case "sweep" -> SweepExample.run(call);
+            case "soak" -> Soak.run(call);
+            case "capacity" -> Insight.capacity(call);
+            case "sample" -> Insight.sample(call);
+            default ->
+                throw new IllegalArgumentException(
+                    "Unknown command '" + call.command() + "'\n" + USAGE);
+          };
+      return succeeded ? 0 : 1;
+    } catch (LaunchException
+        | IllegalArgumentException
+        | IllegalStateException
+        | TimeoutException e) {
+      err.println("error: " + e.getMessage());
+      return 2;
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.launch.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.launch.Cause;
+import dev.launch.LaunchException;
+import dev.launch.LogLine;
+import dev.launch.RunSpec;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.Runner;
+import dev.launch.SubmittedRun;
+import dev.launch.k8s.KubernetesRunner;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The quick start, and the same for a manifest. */
+final class Submit {
+  /** One byte more than Launch accepts, so that it refuses a huge file that we have not read. */
+  private static final int READ_LIMIT = (3 << 20) + 1;
+
+  private Submit() {}
+
+  static boolean quickStart(Invocation call) throws InterruptedException {
+    String train =
+        "for epoch in $(seq $EPOCHS); do echo \"epoch $epoch of $EPOCHS\"; sleep 1; done";
+    return submitAndWait(
+        call,
+        RunSpec.builder()
+            .name("quick-start")
+            .image("busybox:1.36")
+            .command("sh", "-c", train)
+            .env("EPOCHS", "3")
+            .build());
+  }
+
+  static boolean manifest(Invocation call) throws InterruptedException {
+    RunSpec spec = read(call);
+    KubernetesRunner.builder().render(spec); // a bad file should not wait for a cluster to start
+    return submitAndWait(call, spec);
+  }
+
+  static boolean render(Invocation call) {
+    call.print(KubernetesRunner.builder().render(read(call)).toJson());
+    return true;
+  }
+
+  private static RunSpec read(Invocation call) {
+    try (InputStream file = Files.newInputStream(call.file())) {
+      RunSpec.Builder spec =
+          RunSpec.builder()
+              .manifest(
+                  UTF_8
+                      .newDecoder()
+                      .decode(ByteBuffer.wrap(file.readNBytes(READ_LIMIT)))
+                      .toString());
+      call.option("namespace").ifPresent(spec::namespace);
+      return spec.build();
+    } catch (IOException e) {
+      throw new IllegalArgumentException(
+          "Cannot read " + call.file() + " as UTF-8 text of up to 3 MiB: " + e, e);
+    }
+  }
+
+  private static boolean submitAndWait(Invocation call, RunSpec spec) throws InterruptedException {
+    try (Runner runner = call.runner()) {
+      SubmittedRun run = runner.submit(spec);
+      call.say("Submitted " + run.id());
+      AtomicReference<String> shown = new AtomicReference<>("");
+      CountDownLatch allShown = new CountDownLatch(1);
+      runner
+          .monitor()
+          .subscribe(
+              run,
+              (same, status) -> {
+                if (status.state().isFinal()) {
+                  allShown.countDown();
+                } else if (!shown.getAndSet(status.toString()).equals(status.toString())) {
+                  call.say(status.toString());
+                }
+              });
+      try (Stream<LogLine> lines = run.followLogs()) {
+        lines.forEach(line -> call.say("  " + line.text()));
+      } catch (LaunchException e) {
+        call.say("No logs: " + e.getMessage());
+      }
+      RunStatus status = run.await();
+      allShown.await();
+      status.warnings().forEach(warning -> call.say("Warning: " + warning));
+      call.say(status.toString());
+      call.result(
+          new Result(
+              run.id(),
+              run.ref().toString(),
+              status.state(),
+              status.cause().map(Cause::name).orElse(null),
+              status.exitCode().stream().boxed().findAny().orElse(null),
+              status.message(),
+              status.warnings()));
+      return status.state() == RunState.FINISHED;
+    }
+  }
+
+  private record Result(
+      String id,
+      String ref,
+      RunState state,
+      @Nullable String cause,
+      @Nullable Integer exitCode,
+      String message,
+      List<String> warnings) {}
+}

@@ -1,0 +1,122 @@
+package dev.launch.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import dev.launch.k8s.insight.Sampler;
+import dev.launch.k8s.testing.KubernetesExtension;
+import dev.launch.k8s.testing.TestCluster;
+import dev.launch.k8s.testing.TestNamespace;
+import dev.launch.support.TestPostgres;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+@ExtendWith(KubernetesExtension.class)
+class ExamplesTest {
+  @TempDir Path dir;
+
+  private static String run(int exitCode, String... args) throws Exception {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    assertThat(Main.run(args, new PrintStream(out, true, UTF_8), new PrintStream(err, true, UTF_8)))
+        .as(err.toString(UTF_8))
+        .isEqualTo(exitCode);
+    return (exitCode == 2 ? err : out).toString(UTF_8);
+  }
+
+  private static String run(TestNamespace namespace, int exitCode, String... args)
+      throws Exception {
+    return run(
+        exitCode,
+        Stream.concat(
+                Stream.of(args),
+                Stream.of(
+                    "--kubeconfig=" + namespace.cluster().kubeconfig(),
+                    "--namespace",
+                    namespace.name()))
+            .toArray(String[]::new));
+  }
+
+  @Test
+  void theQuickStartEndsFinishedAndCanBeSampled(TestCluster cluster) throws Exception {
+    try (TestNamespace namespace = cluster.createNamespace("quick");
+        TestPostgres postgres = new TestPostgres()) {
+      assertThat(run(namespace, 0)).contains("RUNNING", "epoch 3 of 3").endsWith("FINISHED\n");
+      String name =
+          Sampler.builder()
+              .kubeconfig(cluster.kubeconfig())
+              .build()
+              .sample(namespace.name())
+              .runs()
+              .get(0)
+              .name();
+      String url = postgres.newSchema();
+      TestPostgres.execute(
+          url,
+          "CREATE TABLE workloads AS SELECT '"
+              + namespace.name()
+              + "' AS namespace, '"
+              + name
+              + "' AS name, timestamptz '2026-01-01 02:00+02' AS created_at");
+      run(namespace, 0, "sample", "--out", dir.toString(), "--jdbc", url);
+
+      assertThat(dir.resolve("sampled.json"))
+          .content()
+          .contains("\"backendJobCreatedTimestamp\": \"2026-01-01T00:00:00Z\"");
+      assertThat(dir.resolve("report.html")).content(UTF_8).contains(name);
+    }
+  }
+
+  @Test
+  void submitExitsZeroOnlyOnFinished(TestNamespace namespace) throws Exception {
+    Path failing =
+        Files.writeString(
+            dir.resolve("job.yaml"),
+            Files.readString(Path.of("job.yaml")).replace("; done", "; done; exit 3"));
+
+    assertThat(run(namespace, 0, "submit", "job.yaml")).contains("epoch 3");
+    assertThat(
+            JsonParser.parseString(run(namespace, 1, "submit", failing.toString(), "--json"))
+                .getAsJsonObject()
+                .get("exitCode")
+                .getAsInt())
+        .isEqualTo(3);
+  }
+
+  @Test
+  void theSweepFindsTheBestTrial(TestNamespace namespace) throws Exception {
+    assertThat(run(namespace, 0, "sweep"))
+        .contains("12 of 12 ended", "Best: trial 8 {lr=0.03, layers=8}");
+  }
+
+  @Test
+  void capacityListsTheNode(TestNamespace namespace) throws Exception {
+    JsonObject node =
+        JsonParser.parseString(run(namespace, 0, "capacity", "--json"))
+            .getAsJsonArray()
+            .get(0)
+            .getAsJsonObject();
+    assertThat(node.keySet()).containsExactly("name", "allocatable", "requested", "limits");
+    assertThat(node.getAsJsonObject("allocatable").get("cpu").getAsDouble()).isPositive();
+  }
+
+  @Test
+  void renderNeedsNoClusterAndMistakesAreNamed() throws Exception {
+    assertThat(
+            JsonParser.parseString(run(0, "render", "job.yaml"))
+                .getAsJsonObject()
+                .get("kind")
+                .getAsString())
+        .isEqualTo("Job");
+    assertThat(run(2, "render", "absent.yaml")).contains("absent.yaml");
+    assertThat(run(2, "render", "job.yaml", "--jsno")).contains("--jsno");
+  }
+}
