@@ -46,6 +46,12 @@
       <artifactId>testcontainers-postgresql</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.18.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -64,6 +70,9 @@
             <configuration>
               <sources>
                 <source>../launch-core/src/test-support/java</source>
+                <!-- A project of its own, which is also linted and tested here. -->
+                <source>orchestrator/src/main/java/com</source>
+                <source>orchestrator/src/test/java</source>
               </sources>
             </configuration>
           </execution>

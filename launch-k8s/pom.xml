@@ -114,4 +114,59 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>mutation</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <targetClasses>
+                <param>dev.launch.k8s.status.internal.Rules</param>
+                <param>dev.launch.k8s.status.internal.Underway</param>
+                <param>dev.launch.k8s.status.internal.Outcomes</param>
+                <param>dev.launch.k8s.status.internal.Endings</param>
+                <param>dev.launch.k8s.status.internal.Holds</param>
+                <param>dev.launch.k8s.status.internal.PodHistory</param>
+                <param>dev.launch.k8s.status.internal.Table</param>
+                <param>dev.launch.k8s.watch.WatchLoop</param>
+                <param>dev.launch.k8s.watch.Known</param>
+              </targetClasses>
+              <targetTests>
+                <param>*.RulesTest</param>
+                <param>*.TracesTest</param>
+                <param>*.WatchLoopTest</param>
+              </targetTests>
+              <jvmArgs>
+                <arg>-XX:TieredStopAtLevel=1</arg>
+                <arg>-XX:+UseSerialGC</arg>
+              </jvmArgs>
+              <threads>4</threads>
+              <outputFormats>HTML,CSV</outputFormats>
+              <parseSurefireConfig>false</parseSurefireConfig>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>mutationCoverage</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -184,3 +184,35 @@ a sidecar is stopped when the main container has failed:
 a run that vanished is never guessed at:
   - {job: {}, pod: a, main: {terminated: {exitCode: 0}}}
   - {vanished: true, is: LOST UNKNOWN}
+an Event alone never ends a gang that is whole:
+  - {pytorch: {}, pod: a, main: {running: {}}}
+  - {event: {reason: FailedCreate, message: exceeded quota, lastTimestamp: T0}, about: w, is: RUNNING QUOTA}
+  - {pod: b, main: {running: {}}}
+  - {at: 9000, is: RUNNING}
+a peer that a fresh list lacks is not blamed:
+  - {pod: b, main: {running: {}}}
+  - {at: 50, pod: b, main: {running: {}}, gone: true}
+  - {pod: a, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T11}]}}
+  - {at: 60, is: FAILED EXIT_CODE}
+a pod made just after a failure did not replace it:
+  - {at: 12, pod: a1, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {pod: a2, made: T11, deleted: T12, gone: true}
+  - {job: {failed: 2, conditions: [{type: Failed, lastTransitionTime: T12}]}, is: FAILED EXIT_CODE}
+a retry that someone deleted is what ended the Job:
+  - {at: 21, pod: a1, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {pod: a2, made: T20, deleted: T21, gone: true}
+  - {job: {failed: 2, conditions: [{type: Failed, lastTransitionTime: T21}]}, is: PREEMPTED DELETED, interruptions: 1}
+a Job does not wait for ever for a pod on a dead node:
+  - {job: {}, spec: {podReplacementPolicy: Failed}}
+  - {pod: a, deleted: T330, main: {running: {}}, status: {conditions: [{type: DisruptionTarget, reason: DeletionByTaintManager}]}}
+  - {at: 359, is: STARTING}
+  - {at: 360, is: PREEMPTED NODE_LOST}
+a Job that replaces such a pod goes on:
+  - {job: {}, pod: a, deleted: T330, main: {running: {}}, status: {conditions: [{type: DisruptionTarget, reason: DeletionByTaintManager}]}}
+  - {at: 500, is: STARTING}
+a restart that cannot start has the grace period:
+  - {at: 10, job: {}, pod: a, main: {waiting: {reason: ImagePullBackOff}}, last: {terminated: {exitCode: 1}}}
+  - {at: 70, is: FAILED IMAGE_PULL}
+output that may hold a secret stays out of a waiting status:
+  - {job: {}, secrets: s, pod: a, main: {waiting: {}}, last: {terminated: {exitCode: 1, message: hunter2}}, is: STARTING EXIT_CODE, hides: hunter2}

@@ -83,6 +83,8 @@ public final class Agent implements AutoCloseable {
         if (System.nanoTime() - renewedAt >= interval) {
           renewedAt = System.nanoTime();
           renew();
+          // A stop starts no run, so it does not wait for room.
+          settings.queues().forEach(queue -> take(queue, settings.maxRuns(), true));
         }
         claim();
         heartbeat = Instant.now();
@@ -119,15 +121,20 @@ public final class Agent implements AutoCloseable {
     List<String> queues = settings.queues();
     for (int empty = 0; empty < queues.size() && held.size() < settings.maxRuns() && !closed; ) {
       int share = Math.max(1, (settings.maxRuns() - held.size()) / queues.size());
-      List<Row> rows = backend.store().claim(queues.get(turn), share, settings.lease());
+      int taken = take(queues.get(turn), share, false);
       turn = (turn + 1) % queues.size();
-      empty = rows.size() < share ? empty + 1 : 0;
-      for (Row row : rows) {
-        HeldItem item = new HeldItem(row, backend.store(), settings, workers, this::dropped);
-        held.add(item);
-        item.wake();
-      }
+      empty = taken < share ? empty + 1 : 0;
     }
+  }
+
+  private int take(String queue, int max, boolean onlyStops) {
+    List<Row> rows = backend.store().claim(queue, max, settings.lease(), onlyStops);
+    for (Row row : rows) {
+      HeldItem item = new HeldItem(row, backend.store(), settings, workers, this::dropped);
+      held.add(item);
+      item.wake();
+    }
+    return rows.size();
   }
 
   private void dropped(HeldItem item) {

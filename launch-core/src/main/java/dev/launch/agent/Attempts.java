@@ -101,7 +101,7 @@ final class Attempts {
   private static boolean wantsRetry(AgentSettings settings, RunStatus status, Progress progress) {
     try {
       return settings.retryOn().test(status);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       progress.warn("The retry policy failed: " + e);
       return false;
     }
@@ -116,7 +116,7 @@ final class Attempts {
       return ItemState.FINISHED;
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
-    } catch (Exception | AssertionError e) {
+    } catch (Exception | Error e) {
       fail(progress, QueueItem.Stage.RUN, e);
       progress.logTail = logTail(run);
       return ItemState.FAILED;

@@ -20,6 +20,7 @@ import dev.launch.internal.Failures;
 import dev.launch.internal.Settings;
 import dev.launch.internal.StatusJson;
 import java.time.Duration;
+import java.util.List;
 import java.util.TreeSet;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -87,7 +88,7 @@ final class HeldItem {
               tryAgain = false;
               try {
                 step(Progress.parse(stored.progress()));
-              } catch (RuntimeException e) {
+              } catch (RuntimeException | Error e) {
                 log.debug("A step of item '{}' failed, and will be taken again", claimed.id(), e);
                 tryAgain = true;
               }
@@ -112,6 +113,7 @@ final class HeldItem {
       return;
     }
     if (changed && !save(ItemState.RUNNING, progress, null)) {
+      cancelIfDisowned(current, progress);
       return;
     }
     if (stopGraceMillis >= 0 && !cancelled) {
@@ -126,8 +128,28 @@ final class HeldItem {
     }
   }
 
+  /** An agent that stalled may submit an attempt with which its successor is long done. */
+  private void cancelIfDisowned(SubmittedRun submitted, Progress own) {
+    for (Row row : store.get(List.of(claimed.id()))) {
+      if (row.state().isFinal() || Progress.parse(row.progress()).attempt != own.attempt) {
+        submitted.cancel("Its item went on without it");
+      }
+    }
+  }
+
+  /** Whether a trial whose first submit was put off may still start. */
+  private String groupState(Progress progress) {
+    boolean putOff = !claimed.group().isEmpty() && claimed.lease() > 1 && progress.attempt == 1;
+    return putOff ? store.groupState(claimed.group()) : Store.GROUP_RUNNING;
+  }
+
   /** Submits the attempt or attaches to it. Returns false if the item was settled without a run. */
   private boolean obtainRun(Progress progress) {
+    if (store.renew(List.of(claimed), settings.lease()).isEmpty()) {
+      drop();
+      return false;
+    }
+    String group = groupState(progress);
     Runner runner = settings.runners().get(claimed.runner());
     try {
       if (runner == null) {
@@ -140,7 +162,7 @@ final class HeldItem {
       RunSpec spec = Attempts.spec(Settings.parse(claimed.spec()), progress.attempt);
       if (progress.run != null) {
         run = runner.attach(RunRef.parse(progress.run)).orElse(null);
-      } else if (stopGraceMillis >= 0) {
+      } else if (stopGraceMillis >= 0 || !group.equals(Store.GROUP_RUNNING)) {
         run =
             runner
                 .attach(spec.id().orElseThrow())
@@ -167,7 +189,8 @@ final class HeldItem {
               .build(),
           null);
     } else if (run == null) {
-      save(ItemState.STOPPED, progress, Duration.ZERO);
+      boolean paused = stopGraceMillis < 0 && group.equals(Store.GROUP_PAUSED);
+      save(paused ? ItemState.WAITING : ItemState.STOPPED, progress, settings.pollInterval());
     }
     return run != null;
   }

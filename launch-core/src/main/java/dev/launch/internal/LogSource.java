@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.launch.LogLine;
 import dev.launch.RunStatus;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
@@ -45,6 +47,21 @@ public interface LogSource {
           }
         };
     return StreamSupport.stream(lines, false).onClose(this::close);
+  }
+
+  /** Masks each line of each secret, since a tail may hold only some of them. */
+  static String redact(String text, List<String> secrets) {
+    String masked = text;
+    for (String part :
+        secrets.stream()
+            .flatMap(String::lines)
+            .map(String::strip)
+            .filter(line -> !line.isEmpty())
+            .sorted(Comparator.comparingInt(String::length).reversed())
+            .toList()) {
+      masked = masked.replace(part, "<redacted>");
+    }
+    return masked;
   }
 
   /** Returns the end of the text that fits a status's log tail. */

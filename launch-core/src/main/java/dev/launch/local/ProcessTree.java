@@ -1,6 +1,7 @@
 package dev.launch.local;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.Cause;
 import dev.launch.RunSpec;
@@ -9,6 +10,7 @@ import dev.launch.internal.Failures;
 import dev.launch.internal.Settings;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
@@ -16,15 +18,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A process and all that it starts. */
 final class ProcessTree implements Program {
   /** Marks the tree in its environment, by which Linux finds even those whose parent has ended. */
   private static final String MARK = "LAUNCH_PROCESS_TREE";
 
+  private static final String CAT = "/bin/cat";
+
   private final String name;
   private final ProcessBuilder builder;
   private final Set<ProcessHandle> members = new LinkedHashSet<>();
+  private volatile @Nullable Process relay;
 
   ProcessTree(String name, RunSpec spec) {
     if (spec.command().isEmpty()) {
@@ -57,13 +63,25 @@ final class ProcessTree implements Program {
   @Override
   public Process start() throws CannotStart {
     try {
-      Process process = builder.start();
+      // The JDK closes a process's pipe when it exits, though its children may still write to it.
+      List<Process> pipeline =
+          ProcessBuilder.startPipeline(
+              new File(CAT).canExecute()
+                  ? List.of(builder, new ProcessBuilder(CAT))
+                  : List.of(builder));
+      Process process = pipeline.get(0);
+      relay = pipeline.get(pipeline.size() - 1);
       members.add(process.toHandle());
       process.getOutputStream().close();
       return process;
     } catch (IOException e) {
       throw new CannotStart(Cause.CONFIGURATION, String.valueOf(e.getMessage()));
     }
+  }
+
+  @Override
+  public InputStream output(Process started) {
+    return requireNonNullElse(relay, started).getInputStream();
   }
 
   private List<ProcessHandle> living() {

@@ -4,6 +4,7 @@ import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.ExitCodes;
+import java.io.InputStream;
 
 /** What a local run supervises: a process tree, or a container. */
 interface Program {
@@ -21,6 +22,11 @@ interface Program {
 
   /** Starts it, and returns the process that carries its output and its exit code. */
   Process start() throws CannotStart, InterruptedException;
+
+  /** Returns its output, which ends when all of it has ended. */
+  default InputStream output(Process started) {
+    return started.getInputStream();
+  }
 
   /** Sends TERM or KILL to all of it. */
   void signal(boolean kill) throws InterruptedException;

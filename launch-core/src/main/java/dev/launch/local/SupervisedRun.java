@@ -176,7 +176,7 @@ final class SupervisedRun extends LocalRun {
                 .build());
       }
     }
-    Thread copier = Threads.start("run-output", () -> copy(process.getInputStream()));
+    Thread copier = Threads.start("run-output", () -> copy(program.output(process)));
     boolean asked = false;
     while (!process.waitFor(TICK_MILLIS, MILLISECONDS) || (asked && program.isAlive())) {
       long deadline;
@@ -219,15 +219,10 @@ final class SupervisedRun extends LocalRun {
 
   private String logTail() {
     try (Stream<LogLine> lines = logs(LogOptions.all().tail(100))) {
-      String tail =
-          lines
-              .map(LogLine::text)
-              .reduce(
-                  "", (text, line) -> LogSource.tail(text.isEmpty() ? line : text + "\n" + line));
-      for (String secret : Settings.of(spec).secretEnv.values()) {
-        tail = secret.isBlank() ? tail : tail.replace(secret, "<redacted>");
-      }
-      return tail;
+      List<String> secrets = List.copyOf(Settings.of(spec).secretEnv.values());
+      return lines
+          .map(line -> LogSource.redact(line.text(), secrets))
+          .reduce("", (text, line) -> LogSource.tail(text.isEmpty() ? line : text + "\n" + line));
     } catch (LaunchException e) {
       return "";
     }

@@ -142,7 +142,7 @@ public final class Sweep {
         long seen = backend.changeCount();
         try {
           step();
-        } catch (RuntimeException | AssertionError e) {
+        } catch (RuntimeException | Error e) {
           if (!(e instanceof LaunchException known && known.isRetryable()) && failure == null) {
             log.warn("Sweep '{}' failed, and its trials are cancelled", spec.id, e);
             failure = e;

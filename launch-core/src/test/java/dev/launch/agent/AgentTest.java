@@ -3,6 +3,7 @@ package dev.launch.agent;
 import static dev.launch.agent.ItemState.FAILED;
 import static dev.launch.agent.ItemState.FINISHED;
 import static dev.launch.agent.ItemState.LOST;
+import static dev.launch.agent.ItemState.RETRIES_EXHAUSTED;
 import static dev.launch.agent.ItemState.STOPPED;
 import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -34,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -45,6 +47,8 @@ class AgentTest {
           .cause(Cause.EVICTED)
           .warnings(List.of("careful"))
           .build();
+
+  static final LaunchException QUOTA = new LaunchException(LaunchException.Reason.QUOTA, "full");
 
   final FakeRunner runner = FakeRunner.create();
   final List<AutoCloseable> opened = new ArrayList<>();
@@ -222,6 +226,38 @@ class AgentTest {
   }
 
   @Test
+  void aStopDoesNotWaitForRoomAndAnErrorInACheckFailsOnlyItsItem() throws Exception {
+    start(
+        settings ->
+            settings
+                .maxRuns(1)
+                .retryBackoff(Duration.ofHours(1), Duration.ofHours(1))
+                .resultCheck(
+                    (item, run) -> {
+                      throw new NoClassDefFoundError("Missing");
+                    }));
+    submitted(queue.enqueue(spec("later")).id()).become(PREEMPTED);
+    FakeRun blocker = submitted(queue.enqueue(spec("long")).id());
+    queue.stop("later");
+
+    ended("later", STOPPED);
+    blocker.become(RunState.FINISHED);
+    ended("long", FAILED);
+  }
+
+  @Test
+  void aTrialThatAQuotaPutOffDoesNotStartOnceItsSweepIsStopped() throws Exception {
+    IntStream.range(0, 100_000).forEach(index -> runner.refuseNextSubmit(QUOTA));
+    start(settings -> settings);
+    Sweep sweep = sweeps(1).start(grid("s", 1).build());
+    eventually(() -> assertThat(queue.item("s/trial-0").orElseThrow().warnings()).hasSize(1));
+    sweep.stop();
+
+    assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.STOPPED);
+    ended("s/trial-0", STOPPED);
+  }
+
+  @Test
   void theNextAgentAttachesAndWhatItCannotFindIsLost() throws Exception {
     Agent first = start(settings -> settings.lease(Duration.ofHours(1)));
     FakeRun kept = submitted(queue.enqueue(spec("kept")).id());
@@ -241,7 +277,7 @@ class AgentTest {
   void anAgentThatStalledCannotOverwriteTheResult() throws Exception {
     queue.enqueue(spec("x"));
     Store store = Backend.of(queue).store();
-    Row stalled = store.claim("default", 1, Duration.ofMillis(1)).get(0);
+    Row stalled = store.claim("default", 1, Duration.ofMillis(1), false).get(0);
     start(settings -> settings);
     FakeRun run = submitted("x");
 

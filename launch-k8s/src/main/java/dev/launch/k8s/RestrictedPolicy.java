@@ -122,11 +122,16 @@ public final class RestrictedPolicy implements Policy {
       Stream.of("hostPID", "hostIPC", "hostNetwork", "initContainers", "ephemeralContainers")
           .forEach(field -> refuseIfSet(pod, field));
       refuseIfSet(pod, "securityContext.windowsOptions.hostProcess");
-      for (String field : List.of("serviceAccountName", "serviceAccount")) {
-        if (!Json.text(pod.object(), field).isEmpty()) {
-          allow(pod, field, Set.of(serviceAccount));
-        }
-      }
+      // A pod that names none runs as the account called default.
+      String field =
+          Json.text(pod.object(), "serviceAccountName").isEmpty()
+                  && Json.has(pod.object(), "serviceAccount")
+              ? "serviceAccount"
+              : "serviceAccountName";
+      allow(
+          pod,
+          field,
+          serviceAccount.equals("default") ? Set.of("default", "") : Set.of(serviceAccount));
       pod.items("imagePullSecrets").forEach(secret -> allow(secret, "name", allowedSecrets));
       pod.items("volumes").forEach(this::inspectVolume);
       Stream.concat(pod.items("containers"), pod.items("initContainers"))
@@ -211,7 +216,7 @@ public final class RestrictedPolicy implements Policy {
       return this;
     }
 
-    /** Sets the one service account that a run may name, in place of {@code default}. */
+    /** Sets the one service account that every run must name, in place of {@code default}. */
     public Builder serviceAccount(String name) {
       serviceAccount = Require.text(name, "serviceAccount");
       return this;

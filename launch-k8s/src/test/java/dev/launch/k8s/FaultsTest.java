@@ -26,6 +26,7 @@ import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.status.internal.Marks;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.Fault;
@@ -320,6 +321,28 @@ class FaultsTest extends ClusterTest {
     assertThat(refusal(FORBIDDEN, () -> runner.submit(suspended().build())))
         .hasMessageContaining("cannot watch resource \"" + resource + "\"");
     assertThat(jobs()).isEmpty();
+  }
+
+  @Test
+  void aKindThatMayNotBeWatchedHoldsUpNoOther() throws Exception {
+    namespace.installKind(WorkloadKind.RUNAI_JOB);
+    Runner runner = without("runaijobs", "watch");
+    refusal(
+        FORBIDDEN,
+        () ->
+            runner.submit(
+                RunSpec.builder().manifest("{apiVersion: run.ai/v1, kind: RunaiJob}").build()));
+
+    assertEnds(runner.submit(script("exit 1").build()), FAILED, Cause.EXIT_CODE);
+  }
+
+  @Test
+  void aRunWhoseNamespaceIsDeletedEnds() throws Exception {
+    SubmittedRun run = runner().submit(suspended().build());
+    awaitJobCondition(run, "Suspended");
+    namespace.close();
+
+    assertEnds(run, STOPPED, Cause.DELETED);
   }
 
   @Test

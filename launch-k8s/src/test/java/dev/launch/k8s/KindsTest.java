@@ -105,7 +105,7 @@ class KindsTest extends CustomKindTest {
   @MethodSource("kinds")
   void runsFailsFinishesAndCancels(String crd, String example, String[] statuses) throws Exception {
     if (example.isEmpty()) {
-      installSchemaless("run.ai", "RunaiJob", "runaijobs");
+      namespace.installKind(WorkloadKind.RUNAI_JOB);
     } else {
       installReal(crd);
     }

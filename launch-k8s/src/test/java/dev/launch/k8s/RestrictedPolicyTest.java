@@ -71,6 +71,18 @@ class RestrictedPolicyTest {
   @Test
   void refusesWhatLiesOutsideThePodsOrCannotBeInspected() {
     assertRefused(RunSpec.builder().image("i").namespace("other"), "metadata.namespace");
+    assertThatThrownBy(
+            () ->
+                KubernetesRunner.builder()
+                    .policy(RestrictedPolicy.builder().serviceAccount("sandbox").build())
+                    .render(RunSpec.builder().image("i").build()))
+        .hasMessageContaining("serviceAccountName");
+    assertRefused(
+        RunSpec.builder()
+            .secretEnv("A", "a")
+            .manifest(
+                "{apiVersion: batch/v1, kind: Job, metadata: {name: prod}, spec: {template: {spec: {containers: [{envFrom: [{secretRef: {name: prod-env}}]}]}}}}"),
+        "prod-env");
     assertRefused(
         RunSpec.builder()
             .image("i")

@@ -54,7 +54,7 @@ public final class MemoryStore implements Store {
   }
 
   @Override
-  public synchronized List<Row> claim(String queue, int max, Duration lease) {
+  public synchronized List<Row> claim(String queue, int max, Duration lease, boolean onlyStops) {
     long now = System.nanoTime();
     List<Slot> due =
         open.stream()
@@ -65,6 +65,7 @@ public final class MemoryStore implements Store {
                         || groups
                             .getOrDefault(slot.row.group(), GROUP_RUNNING)
                             .equals(GROUP_RUNNING))
+            .filter(slot -> !onlyStops || slot.row.stopRequested())
             .limit(max)
             .toList();
     for (Slot slot : due) {
@@ -101,7 +102,9 @@ public final class MemoryStore implements Store {
     slot.row = slot.row.with(row.state(), row.lease(), slot.row.stopGraceMillis(), row.progress());
     if (dueAfter != null) {
       slot.leased = false;
-      slot.dueAt = System.nanoTime() + (slot.row.stopRequested() ? 0 : dueAfter.toNanos());
+      slot.dueAt =
+          System.nanoTime()
+              + (slot.row.stopRequested() && !row.stopRequested() ? 0 : dueAfter.toNanos());
     }
     if (row.state().isFinal()) {
       open.remove(slot);

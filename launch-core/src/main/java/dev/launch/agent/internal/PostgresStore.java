@@ -104,12 +104,12 @@ public final class PostgresStore implements Store {
   }
 
   @Override
-  public List<Row> claim(String queue, int max, Duration lease) {
+  public List<Row> claim(String queue, int max, Duration lease, boolean onlyStops) {
     return rows(
         """
         WITH due AS MATERIALIZED (
           SELECT id FROM launch_items item
-          WHERE queue = ? AND NOT ended AND due_at <= now() AND format <= ?
+          WHERE queue = ? AND NOT ended AND due_at <= now() AND format <= ? AND stop_grace_ms >= ?
             AND (lease > 0 OR group_name NOT IN (SELECT name FROM launch_groups WHERE state <> ?))
           ORDER BY priority DESC, position LIMIT ? FOR UPDATE SKIP LOCKED),
         claimed AS (
@@ -120,6 +120,7 @@ public final class PostgresStore implements Store {
         """,
         queue,
         Row.FORMAT,
+        onlyStops ? 0 : -1,
         GROUP_RUNNING,
         max,
         lease.toMillis());
@@ -139,7 +140,7 @@ public final class PostgresStore implements Store {
   @Override
   public boolean save(Row row, @Nullable Duration dueAfter) {
     return !ask(
-            "UPDATE launch_items SET state = ?, ended = ?, progress = ?, leased = ?, due_at = CASE WHEN ? THEN due_at WHEN stop_grace_ms >= 0 THEN now() ELSE "
+            "UPDATE launch_items SET state = ?, ended = ?, progress = ?, leased = ?, due_at = CASE WHEN ? THEN due_at WHEN stop_grace_ms >= 0 AND ? THEN now() ELSE "
                 + AFTER_MILLIS
                 + " END"
                 + " WHERE id = ? AND lease = ? AND leased RETURNING id",
@@ -148,6 +149,7 @@ public final class PostgresStore implements Store {
             row.progress(),
             dueAfter == null,
             dueAfter == null,
+            !row.stopRequested(),
             dueAfter == null ? 0 : dueAfter.toMillis(),
             row.id(),
             row.lease())

@@ -11,13 +11,17 @@ public interface Store {
   /** Items of a group in any other state are not started. */
   String GROUP_RUNNING = "RUNNING";
 
+  String GROUP_PAUSED = "PAUSED";
+
   /** Adds the row unless its id is there, and returns the one that is stored. */
   Row insert(Row row);
 
   List<Row> get(Collection<String> ids);
 
-  /** Leases up to {@code max} items that are due and that nobody holds. */
-  List<Row> claim(String queue, int max, Duration lease);
+  /**
+   * Leases up to {@code max} items that are due and that nobody holds, or only those to be stopped.
+   */
+  List<Row> claim(String queue, int max, Duration lease, boolean onlyStops);
 
   /** Extends the leases that are still held, and returns their rows. */
   List<Row> renew(Collection<Row> held, Duration lease);

@@ -42,7 +42,11 @@ record PodLoad(String uid, String resourceVersion, String node, Amounts requests
               shared.computeIfAbsent(limits(spec), same -> same));
         },
         PodLoad::uid,
-        PodLoad::resourceVersion);
+        PodLoad::resourceVersion,
+        "managedFields",
+        "status",
+        "volumes",
+        "env");
   }
 
   /** A request that a template leaves out becomes its limit when the pod is made. */

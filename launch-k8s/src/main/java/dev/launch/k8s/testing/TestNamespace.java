@@ -1,19 +1,25 @@
 package dev.launch.k8s.testing;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.gson.JsonObject;
 import dev.launch.PodSummary;
 import dev.launch.SubmittedRun;
 import dev.launch.internal.Hashes;
 import dev.launch.k8s.KubernetesRunner;
 import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.internal.tracking.Address;
+import dev.launch.k8s.status.WorkloadKind;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 
 /**
  * A namespace of a {@link TestCluster}, with ways to do to a run's pods what a cluster does.
@@ -42,14 +48,9 @@ public final class TestNamespace implements AutoCloseable {
             api.create(NAMESPACES.path(""), namespace, false).orThrow("create a namespace"),
             "metadata.uid");
     // Pods are refused until a controller has made this.
-    for (int waited = 0;
-        !api.get(new Resource("v1", "serviceaccounts").path(name, "default")).ok();
-        waited += 100) {
-      if (waited > 120_000) {
-        throw new IllegalStateException("Namespace " + name + " got no default service account");
-      }
-      api.pause(100);
-    }
+    await(
+        "the default service account",
+        () -> api.get(new Resource("v1", "serviceaccounts").path(name, "default")).ok());
   }
 
   public String name() {
@@ -63,6 +64,83 @@ public final class TestNamespace implements AutoCloseable {
   /** Returns a builder that is set up for this cluster and namespace. */
   public KubernetesRunner.Builder runner() {
     return KubernetesRunner.builder().kubeconfig(cluster.kubeconfig()).namespace(name);
+  }
+
+  /**
+   * Installs a CRD for a kind, with no schema and no operator, unless the cluster has one. Play the
+   * operator's part with {@link #writeStatus}.
+   */
+  public void installKind(WorkloadKind kind) {
+    String[] parts = kind.apiVersion().split("/", 2);
+    Resource resource = new Resource(kind.apiVersion(), kind.kind().toLowerCase(Locale.ROOT) + "s");
+    JsonObject schema =
+        Json.of(
+            "openAPIV3Schema",
+            Json.of("type", "object", "x-kubernetes-preserve-unknown-fields", true));
+    JsonObject spec =
+        Json.of(
+            "group",
+            parts[0],
+            "scope",
+            "Namespaced",
+            "names",
+            Json.of("kind", kind.kind(), "plural", resource.plural()),
+            "versions",
+            List.of(
+                Json.of(
+                    "name",
+                    parts[parts.length - 1],
+                    "served",
+                    true,
+                    "storage",
+                    true,
+                    "schema",
+                    schema)));
+    JsonObject crd =
+        Json.of(
+            "apiVersion",
+            "apiextensions.k8s.io/v1",
+            "kind",
+            "CustomResourceDefinition",
+            "metadata",
+            Json.of("name", resource.toString()),
+            "spec",
+            spec);
+    Reply created =
+        api.create(
+            new Resource("apiextensions.k8s.io/v1", "customresourcedefinitions").path(""),
+            crd,
+            false);
+    if (!created.alreadyExists()) {
+      created.orThrow("install " + kind);
+    }
+    await(
+        kind + " to be served",
+        () ->
+            new Discovery(api).find(kind.apiVersion(), kind.kind()) != null
+                && api.get(resource.path(name)).ok());
+  }
+
+  /** Merges JSON into the {@code status} of a run's workload, as its operator would. */
+  public void writeStatus(SubmittedRun run, String json) {
+    Address address = requireNonNull(Address.of(run.ref()), "not a Kubernetes run");
+    String path =
+        new Discovery(api)
+            .require(address.apiVersion(), address.kind())
+            .path(address.namespace(), address.name());
+    JsonObject patch = Json.of("status", Json.parse(json));
+    Reply reply = api.patch(path + "/status", patch);
+    (reply.code() == 404 ? api.patch(path, patch) : reply)
+        .orThrow("write the status of " + address.name());
+  }
+
+  private void await(String what, BooleanSupplier condition) {
+    for (int waited = 0; !condition.getAsBoolean(); waited += 100) {
+      if (waited > 120_000) {
+        throw new IllegalStateException("Gave up waiting for " + what);
+      }
+      api.pause(100);
+    }
   }
 
   /** Evicts the run's running pods through the Eviction API, as a drain does. */

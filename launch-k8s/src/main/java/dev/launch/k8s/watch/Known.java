@@ -4,6 +4,7 @@ import com.google.gson.stream.JsonReader;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -23,6 +24,10 @@ final class Known<T> {
     this.reader = reader;
     this.handler = handler;
     this.keep = keep;
+  }
+
+  Set<String> unusedKeys() {
+    return reader.unusedKeys();
   }
 
   void beginList() {

@@ -25,6 +25,7 @@ import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.StringReader;
 import java.time.Instant;
@@ -307,9 +308,8 @@ final class WatchLoop<T> implements Runnable {
       throws IOException {
     Map<String, String> query = new TreeMap<>(selectors);
     query.putAll(options);
-    return new JsonReader(
-        new InputStreamReader(
-            api.open(resource.path(namespace), query, limitMillis, owner), UTF_8));
+    InputStream body = api.open(resource.path(namespace), query, limitMillis, owner);
+    return new JsonReader(new InputStreamReader(new Pruner(body, known.unusedKeys()), UTF_8));
   }
 
   private String subject() {

@@ -39,6 +39,18 @@ class ProcessContractTest extends RunnerContract {
   }
 
   @Test
+  void aChildKeepsItsOutputAfterItsParentHasEnded() throws Exception {
+    SubmittedRun run =
+        running(
+            script(
+                "(trap 'for i in 1 2 3; do sleep 0.2; echo saved; done; exit' TERM; echo ready; while :; do sleep 600 & wait; done); true"));
+    eventually(() -> assertThat(run.logs()).hasSize(1));
+    run.cancel("now", Duration.ofMinutes(1));
+
+    assertThat(run.followLogs().filter(line -> line.text().equals("saved"))).hasSize(3);
+  }
+
+  @Test
   void whatItCannotHonourIsRefusedByName() {
     assertThatThrownBy(() -> runner.submit(script("true").gpus(1).nodeSelector("a", "b").build()))
         .hasMessageContaining("cannot honour nodeSelector, resource");

@@ -23,13 +23,13 @@ import dev.launch.SubmittedRun;
 import dev.launch.Timeline;
 import dev.launch.k8s.ClusterTest;
 import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.FaultProxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -64,19 +64,7 @@ class TimelineTest extends ClusterTest {
   }
 
   private void install(String apiVersion, String kind) {
-    String[] parts = apiVersion.split("/", -1);
-    String plural = kind.toLowerCase(Locale.ROOT) + "s";
-    admin.create(
-        "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
-        yaml(
-            """
-        {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s.%s},
-         spec: {group: %2$s, scope: Namespaced, names: {kind: %s, plural: %1$s}, versions: [{name: %s, served: true,
-           storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
-        """
-                .formatted(plural, parts[0], kind, parts[1])),
-        false);
-    eventually(() -> list(apiVersion, kind));
+    namespace.installKind(WorkloadKind.builder(apiVersion, kind).build());
   }
 
   private void event(String kind, String name, String reason, int second, String message) {

@@ -48,7 +48,7 @@ final class ContainerLog {
               .findAny()
               .orElse(null);
       if (pod == null) {
-        pass.finish();
+        end();
         return;
       }
       try {
@@ -61,6 +61,15 @@ final class ContainerLog {
           return;
         }
       }
+    }
+  }
+
+  /** The pod has gone. If our last request was cut, lines went with it. */
+  private void end() throws InterruptedException {
+    if (failures > 0) {
+      pass.lost();
+    } else {
+      pass.finish();
     }
   }
 
@@ -118,18 +127,21 @@ final class ContainerLog {
 
   private boolean retry(IOException failure, boolean runEnded) throws InterruptedException {
     int code = Refusal.code(failure);
-    boolean neverRan =
+    boolean discarded =
         code == 400
             && failure
                 .toString()
                 .matches("(?s).*(is terminated|is not available|previous terminated container).*");
-    if (code == 404 || session.lifetime.isOver()) {
+    if (session.lifetime.isOver()) {
       return false;
     }
-    if (neverRan) {
-      boolean hadPrevious = failure.toString().contains("previous");
-      pass.skipTo(pass.restart() + (hadPrevious ? 1 : 0));
-      return hadPrevious;
+    if (code == 404 || discarded) {
+      end();
+      pass.skipTo(pass.restart() + 1);
+      return discarded && failure.toString().contains("previous");
+    }
+    if (!runEnded && session.whileRunning.isOver()) {
+      return true; // we cut the request ourselves
     }
     if (pass.madeProgress() || failures == 0) {
       failures = 0;

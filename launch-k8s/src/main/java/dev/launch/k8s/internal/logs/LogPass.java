@@ -126,7 +126,9 @@ final class LogPass {
     repeats = 0;
     stuck = false;
     boolean first = true;
-    try (InputStream in = session.api.open(path + "/log", query, 0, session.lifetime)) {
+    try (InputStream in =
+        session.api.open(
+            path + "/log", query, 0, follow ? session.whileRunning : session.lifetime)) {
       if (restarts >= 0 && restarts != restartsNow()) {
         return Result.OUT_OF_DATE;
       }

@@ -33,6 +33,9 @@ public final class LogSession implements LogSource {
   final boolean follow;
   final Lifetime lifetime = new Lifetime();
 
+  /** For requests that follow. It ends with the run, whose manifest may keep a container going. */
+  final Lifetime whileRunning = new Lifetime();
+
   private final Map<String, Position> resumeFrom;
   private final Set<String> sources = ConcurrentHashMap.newKeySet();
   private final Deque<LogLine> queue = new ArrayDeque<>();
@@ -75,6 +78,7 @@ public final class LogSession implements LogSource {
         scanned = seen;
       }
       if (ended) {
+        whileRunning.close();
         synchronized (this) {
           runEnded = true;
         }
@@ -205,6 +209,7 @@ public final class LogSession implements LogSource {
   @Override
   public void close() {
     lifetime.close();
+    whileRunning.close();
     observing.close();
     changed();
   }

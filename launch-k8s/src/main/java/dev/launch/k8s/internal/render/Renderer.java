@@ -51,6 +51,7 @@ public record Renderer(
     String id = requireNonNullElse(settings.id, generated);
     boolean keptName =
         keepName
+            && !settings.hasSecretValues()
             && settings.id == null
             && settings.name == null
             && Names.isUsable(given)
@@ -96,6 +97,14 @@ public record Renderer(
     new PodSettings(settings, kind, name).apply(workload, podLabels);
     applyToWorkload(workload, settings, kind, warnings);
     mark(workload, settings, id, podLabels, secrets);
+    if (kind.is(Trait.GANG)) {
+      int pods =
+          Json.number(
+              workload,
+              "spec.trainer.numNodes",
+              Located.podTemplates(workload, kind).stream().mapToInt(Located::replicas).sum());
+      Json.ensure(workload, "metadata.annotations").addProperty(Marks.PODS, Integer.toString(pods));
+    }
     for (JsonObject side : Stream.concat(secrets.stream(), documents.others().stream()).toList()) {
       markSideObject(side, id, written, namespace);
     }

@@ -17,6 +17,9 @@ final class Feed {
   volatile boolean claimed;
   volatile boolean listed;
   volatile boolean connected;
+  volatile long connectedAt;
+  volatile boolean hadOutage;
+  volatile boolean retryScheduled;
   volatile @Nullable LaunchException problem;
 
   /** A feed is required if verdicts cannot be trusted without it. */

@@ -48,8 +48,7 @@ final class Feeds {
   private final Feed kueue = new Feed("Kueue's Workloads", false);
   private final Map<Kind, Feed> workloads = new ConcurrentHashMap<>();
   private final Map<String, Feed> labelledPods = new ConcurrentHashMap<>();
-  private volatile long freshSince;
-  private volatile boolean afterOutage;
+
   private volatile long lastCatchUp;
   private volatile boolean kueueWanted;
   private boolean closed;
@@ -61,7 +60,22 @@ final class Feeds {
     this.namespace = namespace;
   }
 
-  Moment moment() {
+  /** Only the watches of a run's own kind count, so that one which fails holds up no other. */
+  Moment moment(Kind kind) {
+    long freshSince = 1;
+    boolean afterOutage = false;
+    for (Feed feed :
+        new Feed[] {
+          pods,
+          workloads.get(kind),
+          kind.podLabel().isEmpty() ? pods : labelledPods.get(kind.podLabel())
+        }) {
+      freshSince =
+          feed == null || !feed.connected || freshSince == 0
+              ? 0
+              : Math.max(freshSince, feed.connectedAt);
+      afterOutage |= feed != null && feed.hadOutage;
+    }
     return new Moment(
         cluster.api().now(), freshSince, afterOutage, cluster.startGracePeriod().toMillis());
   }
@@ -144,7 +158,11 @@ final class Feeds {
           feed,
           cluster.resource(kind),
           cluster.ownerSelector(),
-          Readers.of(reader::read, Workload::uid, Workload::resourceVersion),
+          Readers.of(
+              reader::read,
+              Workload::uid,
+              Workload::resourceVersion,
+              reader.unusedKeys().toArray(String[]::new)),
           scope::workload,
           workload -> true);
     } catch (LaunchException e) {
@@ -177,7 +195,17 @@ final class Feeds {
   private void retryLater(Feed feed, LaunchException problem) {
     failed(feed, problem);
     feed.claimed = false;
-    tracker.timer().after(RETRY_MILLIS, this::advance);
+    if (!feed.retryScheduled) {
+      feed.retryScheduled = true;
+      tracker
+          .timer()
+          .after(
+              RETRY_MILLIS,
+              () -> {
+                feed.retryScheduled = false;
+                advance();
+              });
+    }
   }
 
   /** Hears of one object. {@code live} is false for what a list showed. */
@@ -191,7 +219,11 @@ final class Feeds {
             .map(Kind::mainContainer)
             .filter(name -> !name.isEmpty())
             .collect(Collectors.toSet());
-    return Readers.of(new PodReader(keyLabel, mains)::read, Pod::uid, Pod::resourceVersion);
+    return Readers.of(
+        new PodReader(keyLabel, mains)::read,
+        Pod::uid,
+        Pod::resourceVersion,
+        PodReader.UNUSED_KEYS.toArray(String[]::new));
   }
 
   private synchronized <T> void start(
@@ -256,6 +288,7 @@ final class Feeds {
     @Override
     public void connected() {
       feed.problem = null;
+      feed.connectedAt = cluster.api().now();
       feed.connected = true;
       changed();
       tracker.regainedSight();
@@ -268,7 +301,7 @@ final class Feeds {
   }
 
   private void failed(Feed feed, LaunchException problem) {
-    afterOutage |= feed.connected && feed.isRequired();
+    feed.hadOutage |= feed.connected;
     feed.connected = false;
     feed.problem = problem;
     changed();
@@ -284,12 +317,6 @@ final class Feeds {
   }
 
   private synchronized void changed() {
-    // A kind that was never reached has no runs here, so it casts no doubt on the others.
-    boolean fresh =
-        pods.connected
-            && all().stream()
-                .allMatch(feed -> !feed.isRequired() || feed.connected || !feed.listed);
-    freshSince = !fresh ? 0 : freshSince != 0 ? freshSince : cluster.api().now();
     notifyAll();
   }
 

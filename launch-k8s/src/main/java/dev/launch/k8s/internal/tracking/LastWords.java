@@ -11,13 +11,13 @@ import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.status.internal.Ending;
+import dev.launch.k8s.status.internal.Endings;
 import dev.launch.k8s.status.internal.Verdict;
 import dev.launch.k8s.status.internal.Workload;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Base64;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -46,14 +46,12 @@ final class LastWords {
     String message = status.message();
     List<String> secrets = secretValues(workload);
     if (secrets == null) {
-      // What cannot be checked stays off the workload. The output follows the first colon.
+      // What cannot be checked stays off the workload.
       tail = "";
-      message = message.replaceFirst("(?s)(exit code [^:]*):.*", "$1");
+      message = Endings.withoutOutput(message);
     } else {
-      for (String secret : secrets) {
-        tail = tail.replace(secret, "<redacted>");
-        message = message.replace(secret, "<redacted>");
-      }
+      tail = LogSource.redact(tail, secrets);
+      message = LogSource.redact(message, secrets);
     }
     return new Verdict(
         status.toBuilder().message(message).logTail(LogSource.tail(tail)).build(),
@@ -86,7 +84,7 @@ final class LastWords {
     }
   }
 
-  /** Returns each line of each value, longest first, or null if they cannot be read. */
+  /** Returns the values, or null if they cannot be read. */
   private @Nullable List<String> secretValues(Workload workload) {
     List<String> values = new ArrayList<>();
     for (String name :
@@ -96,14 +94,10 @@ final class LastWords {
         return null;
       }
       for (String encoded : Json.textMap(reply.body(), "data").values()) {
-        new String(Base64.getDecoder().decode(encoded), UTF_8)
-            .lines()
-            .map(String::strip)
-            .filter(line -> !line.isEmpty())
-            .forEach(values::add);
+        values.add(new String(Base64.getDecoder().decode(encoded), UTF_8));
       }
     }
-    values.sort(Comparator.comparingInt(String::length).reversed());
+
     return values;
   }
 }

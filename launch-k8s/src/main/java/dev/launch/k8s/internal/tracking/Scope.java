@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Routes what one set of watches shows to its runs. Its lock guards those runs' evidence. */
@@ -168,8 +169,10 @@ final class Scope {
 
   /** A run that came and went while the watch was blind is never shown, so we must ask for it. */
   private synchronized void confirm(Set<TrackedRun> suspects) {
-    boolean fresh = feeds.moment().freshSince() != 0;
-    Set<TrackedRun> waiting = fresh ? Set.copyOf(unconfirmed) : Set.of();
+    Set<TrackedRun> waiting =
+        unconfirmed.stream()
+            .filter(run -> run.moment().freshSince() != 0)
+            .collect(Collectors.toSet());
     waiting.stream()
         .filter(suspects::contains)
         .forEach(run -> confirmDeparture(run, Departure.VANISHED));
@@ -187,17 +190,22 @@ final class Scope {
     tracker.workers.execute(
         () -> {
           try {
-            if (!tracker.controls.keepInSight(run.workload())) {
-              update(
-                  run,
-                  evidence -> {
-                    evidence.departed(how);
-                    unconfirmed.remove(run);
-                  });
+            if (tracker.controls.keepInSight(run.workload())) {
+              return;
             }
           } catch (LaunchException e) {
-            tracker.timer().after(2000, () -> confirmDeparture(run, how));
+            // Deleting a namespace also takes our right to ask.
+            if (e.isRetryable() || how != Departure.DELETED) {
+              tracker.timer().after(2000, () -> confirmDeparture(run, how));
+              return;
+            }
           }
+          update(
+              run,
+              evidence -> {
+                evidence.departed(how);
+                unconfirmed.remove(run);
+              });
         });
   }
 

@@ -78,8 +78,7 @@ final class Steps {
       return false;
     }
     Verdict verdict = lastWords.complete(basis, step.verdict(), step.culprit());
-    if (!run.scope.read(
-        run, evidence -> stillStands(step, Rules.decide(evidence, run.scope.feeds.moment())))) {
+    if (!run.scope.read(run, evidence -> stillStands(step, Rules.decide(evidence, run.moment())))) {
       return false;
     }
     Verdict standing;

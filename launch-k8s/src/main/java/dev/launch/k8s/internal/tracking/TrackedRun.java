@@ -53,7 +53,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
   private boolean busy;
   private boolean tidied;
   private Decision.@Nullable Step done;
-  private String stoppedAgainAt = "";
+  private String stoppedAt = "";
 
   TrackedRun(Scope scope, String key) {
     super(scope.tracker);
@@ -65,6 +65,10 @@ final class TrackedRun extends AbstractRun implements RunPods {
     return requireNonNull(evidence.workload());
   }
 
+  Moment moment() {
+    return scope.feeds.moment(workload().kind());
+  }
+
   /** Asks the rules, publishes their status, and starts the step that they ask for. */
   void evaluate() {
     if (evidence.workload() == null) {
@@ -73,7 +77,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
     if (hasEnded()) {
       keepStopped();
     } else {
-      Moment moment = scope.feeds.moment();
+      Moment moment = moment();
       Decision decision = Rules.decide(evidence, moment);
       evidence.reported(decision.status().state(), moment.now());
       publish(decision.status());
@@ -111,8 +115,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
     if (verdict != null
         && bySuspending
         && resumed
-        && !stoppedAgainAt.equals(workload.resourceVersion())) {
-      stoppedAgainAt = workload.resourceVersion();
+        && !stoppedAt.equals(workload.resourceVersion())) {
       start(new Decision.StopWorkload());
     }
   }
@@ -139,6 +142,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
       return;
     }
     busy = true;
+    String version = workload().resourceVersion();
     scope.tracker.workers.execute(
         () -> {
           if (attempt(() -> scope.tracker.steps.carryOut(this, step))) {
@@ -147,6 +151,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
                 unused -> {
                   busy = false;
                   done = step;
+                  stoppedAt = step instanceof Decision.StopWorkload ? version : stoppedAt;
                 });
           } else {
             scope

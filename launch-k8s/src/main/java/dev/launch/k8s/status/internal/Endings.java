@@ -174,7 +174,9 @@ public final class Endings {
         && (!crashed.isRunning() || crashed.runningSince() >= deletedAt - JUST_RESTARTED_MILLIS)) {
       return ofExit(history.pod(), crashed, crash);
     }
-    return ofPod(history, Blame.DELETION, DELETED, "was deleted before it had finished", deletedAt);
+    // A pod that a fresh list lacks may have gone at any time, so it is blamed for nothing.
+    long at = history.deletedAt() != 0 ? deletedAt : Long.MAX_VALUE;
+    return ofPod(history, Blame.DELETION, DELETED, "was deleted before it had finished", at);
   }
 
   private static @Nullable Ending ownFailure(PodHistory history) {
@@ -250,6 +252,11 @@ public final class Endings {
         exit.finishedAt(),
         0,
         source);
+  }
+
+  /** Takes a container's own output off a message. */
+  public static String withoutOutput(String message) {
+    return message.replaceFirst("(?s)(exit code [^:]*):.*", "$1");
   }
 
   /** The termination message may be 80 lines of log, of which a message has room for the end. */

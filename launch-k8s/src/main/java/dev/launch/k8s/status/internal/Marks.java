@@ -23,6 +23,9 @@ public final class Marks {
   /** Annotation on a Job whose failure policy retries pods without counting them. */
   public static final String UNCOUNTED_RETRIES = PREFIX + "uncounted-retries";
 
+  /** Annotation on a gang: how many pods its manifest asks for. */
+  public static final String PODS = PREFIX + "pods";
+
   public static final String VERDICT = PREFIX + "verdict";
 
   /** Annotation on a pod that we ended because only its sidecars were left. */

@@ -23,6 +23,7 @@ final class Outcomes {
       Pattern.compile("(?i)DeadlineExceeded|specified deadline|exceeded its deadline");
   private static final long CLOCK_TOLERANCE_MILLIS = 2000;
   private static final long SAME_INCIDENT_MILLIS = 60_000;
+  private static final long JOB_BACKOFF_MILLIS = 10_000;
 
   private Outcomes() {}
 
@@ -140,7 +141,14 @@ final class Outcomes {
     Ending cluster = first(endings, Blame.CLUSTER);
     Ending deletion = first(endings, Blame.DELETION);
     if (own == null) {
-      return cluster != null ? cluster : deletion;
+      // A Job replaces no failed pod so soon, so the newer pod was for other work.
+      Ending late =
+          first(
+              endings(evidence.pods, endedAt).stream()
+                  .filter(ending -> ending.at() > endedAt - JOB_BACKOFF_MILLIS)
+                  .toList(),
+              Blame.OWN);
+      return cluster != null ? cluster : late != null && workload.kind().isJob() ? late : deletion;
     }
     // Elsewhere pods come and go in the course of the work, as Spark's executors do.
     boolean peers = workload.kind().is(Trait.GANG) || workload.kind().isJob();

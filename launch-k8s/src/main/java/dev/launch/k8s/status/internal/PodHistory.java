@@ -74,15 +74,17 @@ public record PodHistory(
 
   /** A failing pull passes through other waiting reasons, so only progress clears the time. */
   private static long troubledSince(@Nullable PodHistory before, Pod pod, long now) {
-    if (before != null && before.troubledSince != 0 && started(before.pod) == started(pod)) {
+    if (before != null && before.troubledSince != 0 && progress(before.pod) == progress(pod)) {
       return before.troubledSince;
     }
     Hold hold = Holds.ofContainers(pod);
     return hold != null && hold.outlook() == Hold.Outlook.MAY_HEAL ? now : 0;
   }
 
-  private static long started(Pod pod) {
-    return pod.containers().stream().filter(Pod.Container::hasStarted).count();
+  private static long progress(Pod pod) {
+    return pod.containers().stream()
+        .mapToLong(container -> container.restarts() + (container.hasStarted() ? 1 : 0))
+        .sum();
   }
 
   PodHistory with(Notice latest) {

@@ -25,6 +25,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads pods into digests, building no tree. */
 public final class PodReader {
+  /** The bulky parts of a pod that no rule reads. */
+  public static final Set<String> UNUSED_KEYS =
+      Set.of(
+          "managedFields",
+          "ownerReferences",
+          "volumes",
+          "volumeMounts",
+          "tolerations",
+          "affinity",
+          "env",
+          "command",
+          "args",
+          "requests",
+          "allocatedResources",
+          "securityContext",
+          "podIPs",
+          "hostIPs");
+
   private final String keyLabel;
   private final Set<String> mainContainers;
 

@@ -186,7 +186,7 @@ public final class Rules {
       }
     }
     List<Pod> live = livePods();
-    if (!live.isEmpty() || moment.freshSince() == 0) {
+    if (!live.isEmpty() || (moment.freshSince() == 0 && !evidence.hasDeparted())) {
       return awaitPods(live, true, verdict.graceSeconds());
     }
     return publish(verdict.status());

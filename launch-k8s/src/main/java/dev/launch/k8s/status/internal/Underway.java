@@ -68,13 +68,34 @@ final class Underway {
     RunStatus.Builder status = RunStatus.builder(state);
     boolean starting = state == STARTING || (state == RUNNING && gangIsIncomplete(hold));
     if (hold != null && (starting || !waiting.isEmpty())) {
-      status.message(hold.message());
+      // Only a verdict is searched for secret values, since that takes a request.
+      status.message(
+          workload.secrets().isEmpty() ? hold.message() : Endings.withoutOutput(hold.message()));
       if (starting) {
         status.cause(hold.cause());
       }
     }
-    Decision.Step step = starting ? giveUp(hold) : Decision.NOTHING;
+    Ending stranded = stranded();
+    Decision.Step step =
+        stranded != null ? impose(stranded.toStatus()) : starting ? giveUp(hold) : Decision.NOTHING;
     return new Decision(Rules.describe(status, evidence), step, wakeAt);
+  }
+
+  /** No kubelet ever ends a pod on a dead node, and a Job may wait for that for ever. */
+  private @Nullable Ending stranded() {
+    for (PodHistory history : evidence.pods) {
+      Ending ending =
+          report.awaitsPodsEnd() && history.isLive() && history.pod().killAt() != 0
+              ? Endings.of(history)
+              : null;
+      boolean nodeLost =
+          ending != null
+              && (ending.cause().equals(Cause.NODE_LOST) || history.pod().unreachableAt() != 0);
+      if (nodeLost && isOverdue(history.pod().killAt(), Rules.UNREACHABLE_MILLIS)) {
+        return ending;
+      }
+    }
+    return null;
   }
 
   private RunStatus.@Nullable Builder held() {
@@ -144,7 +165,7 @@ final class Underway {
   private boolean gangIsIncomplete(@Nullable Hold hold) {
     return workload.kind().is(Trait.GANG)
         && running < report.needed()
-        && (!waiting.isEmpty() || (hold != null && lastEnd == 0 && workloadHold() != null));
+        && (!waiting.isEmpty() || (hold != null && evidence.pods.size() < report.planned()));
   }
 
   private @Nullable Hold hold() {
@@ -177,7 +198,8 @@ final class Underway {
       return fail(hold, "");
     }
     long troubledSince =
-        waiting.stream()
+        evidence.pods.stream()
+            .filter(PodHistory::isLive)
             .mapToLong(PodHistory::troubledSince)
             .filter(time -> time > 0)
             .min()
@@ -246,8 +268,10 @@ final class Underway {
   }
 
   private Decision.Step fail(Hold hold, String prefix) {
-    RunStatus.Builder status =
-        RunStatus.builder(FAILED).cause(hold.cause()).message(prefix + hold.message());
+    return impose(RunStatus.builder(FAILED).cause(hold.cause()).message(prefix + hold.message()));
+  }
+
+  private Decision.Step impose(RunStatus.Builder status) {
     return new Decision.RecordVerdict(
         new Verdict(Rules.describe(status, evidence), true, null), true, null);
   }

@@ -42,6 +42,8 @@ public record Workload(
    * @param podsCounted how many ended pods tell the whole story, or the largest int if unknown
    * @param needed for a gang the pods that must run, else the pods that must succeed
    * @param keepsPods whether its pods are meant to outlive it
+   * @param planned how many pods a gang asks for, or 0 if unknown
+   * @param awaitsPodsEnd whether it does nothing about a pod until a kubelet says that it has ended
    */
   public record Report(
       @Nullable RunState state,
@@ -55,7 +57,9 @@ public record Workload(
       boolean mayHaveRetried,
       int podsCounted,
       int needed,
-      boolean keepsPods) {
+      boolean keepsPods,
+      int planned,
+      boolean awaitsPodsEnd) {
 
     public boolean hasEnded() {
       return state != null && state.isFinal();

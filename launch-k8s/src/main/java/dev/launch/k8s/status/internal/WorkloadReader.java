@@ -24,7 +24,13 @@ import org.jspecify.annotations.Nullable;
 /** Reads workloads of one kind into digests. Only the few fields that matter become a tree. */
 public final class WorkloadReader {
   private static final List<String> SPEC_FIELDS =
-      List.of("suspend", "runPolicy", "completions", "minAvailable", "elasticPolicy");
+      List.of(
+          "suspend",
+          "runPolicy",
+          "completions",
+          "minAvailable",
+          "elasticPolicy",
+          "podReplacementPolicy");
   private static final List<String> RAY_SPEC_FIELDS =
       List.of("shutdownAfterJobFinishes", "clusterSelector", "ttlSecondsAfterFinished");
   private static final List<String> STATUS_FIELDS =
@@ -74,6 +80,13 @@ public final class WorkloadReader {
     }
   }
 
+  /** Returns the bulky parts that no rule reads. A user's table may read anything of its kind. */
+  public Set<String> unusedKeys() {
+    return kind == Kinds.JOB
+        ? Set.of("managedFields", "template", "selector", "podFailurePolicy")
+        : Set.of("managedFields");
+  }
+
   public Workload read(JsonObject object) {
     try {
       return read(new JsonReader(new StringReader(object.toString())));
@@ -107,14 +120,14 @@ public final class WorkloadReader {
         userLabels(meta),
         meta.created,
         meta.deletion != 0,
-        seconds(timeout) * 1000,
+        wholeNumber(timeout) * 1000,
         cleanUp(meta.annotation(Marks.CLEAN_UP)),
         meta.annotation(Marks.SECRETS),
         Verdict.parse(meta.annotation(Marks.VERDICT)),
         report(object, meta));
   }
 
-  private static long seconds(String text) {
+  private static long wholeNumber(String text) {
     try {
       return text.isEmpty() ? 0 : Math.min(Integer.MAX_VALUE, Long.parseLong(text));
     } catch (NumberFormatException e) {
@@ -189,7 +202,9 @@ public final class WorkloadReader {
             : Json.number(object, "spec.completions", 1),
         ray
             ? !rayShutsDown || Json.number(object, "spec.ttlSecondsAfterFinished", 0) > 0
-            : Json.text(object, "spec.runPolicy.cleanPodPolicy").equals("None"));
+            : Json.text(object, "spec.runPolicy.cleanPodPolicy").equals("None"),
+        (int) wholeNumber(meta.annotation(Marks.PODS)),
+        Json.text(object, "spec.podReplacementPolicy").equals("Failed"));
   }
 
   private static int counted(JsonObject object, String outcome) {

@@ -3,9 +3,10 @@ package dev.launch.k8s.watch.internal;
 import com.google.gson.stream.JsonReader;
 import dev.launch.k8s.watch.ObjectReader;
 import java.io.IOException;
+import java.util.Set;
 import java.util.function.Function;
 
-/** Makes an {@link ObjectReader} from three functions. */
+/** Makes an {@link ObjectReader} from its parts. */
 public final class Readers {
   public interface Parser<T> {
     T read(JsonReader in) throws IOException;
@@ -14,8 +15,16 @@ public final class Readers {
   private Readers() {}
 
   public static <T> ObjectReader<T> of(
-      Parser<T> parser, Function<T, String> uid, Function<T, String> version) {
+      Parser<T> parser,
+      Function<T, String> uid,
+      Function<T, String> version,
+      String... unusedKeys) {
     return new ObjectReader<>() {
+      @Override
+      public Set<String> unusedKeys() {
+        return Set.of(unusedKeys);
+      }
+
       @Override
       public T read(JsonReader in) throws IOException {
         return parser.read(in);

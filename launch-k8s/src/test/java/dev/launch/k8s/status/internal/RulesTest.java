@@ -64,6 +64,9 @@ class RulesTest {
         assertThat(replay.outcome()).as("at %s", step).isEqualTo(Json.text(step, "is"));
         assertThat(replay.status().message()).contains(Json.text(step, "says"));
       }
+      if (step.has("hides")) {
+        assertThat(replay.status().message()).doesNotContain(Json.text(step, "hides"));
+      }
       if (step.has("shows")) {
         assertThat(
                 replay.decision.status().state()
@@ -108,7 +111,13 @@ class RulesTest {
                         "creationTimestamp",
                         "2026-01-01T00:00:00Z",
                         "annotations",
-                        Json.of(Marks.START_TIMEOUT, "" + Json.number(step, "timeout", 600)));
+                        Json.of(
+                            Marks.PODS,
+                            "2",
+                            Marks.SECRETS,
+                            Json.text(step, "secrets"),
+                            Marks.START_TIMEOUT,
+                            "" + Json.number(step, "timeout", 600)));
                 objects.add(
                     Json.of(
                         "apiVersion",
