@@ -31,11 +31,11 @@ import dev.launch.testing.FakeRunner;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -47,8 +47,6 @@ class AgentTest {
           .cause(Cause.EVICTED)
           .warnings(List.of("careful"))
           .build();
-
-  static final LaunchException QUOTA = new LaunchException(LaunchException.Reason.QUOTA, "full");
 
   final FakeRunner runner = FakeRunner.create();
   final List<AutoCloseable> opened = new ArrayList<>();
@@ -247,7 +245,8 @@ class AgentTest {
 
   @Test
   void aTrialThatAQuotaPutOffDoesNotStartOnceItsSweepIsStopped() throws Exception {
-    IntStream.range(0, 100_000).forEach(index -> runner.refuseNextSubmit(QUOTA));
+    Collections.nCopies(100_000, new LaunchException(LaunchException.Reason.QUOTA, "full"))
+        .forEach(runner::refuseNextSubmit);
     start(settings -> settings);
     Sweep sweep = sweeps(1).start(grid("s", 1).build());
     eventually(() -> assertThat(queue.item("s/trial-0").orElseThrow().warnings()).hasSize(1));

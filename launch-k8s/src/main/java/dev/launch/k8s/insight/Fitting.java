@@ -110,7 +110,7 @@ final class Fitting {
 
   /** Places the pods that have least room first. Returns why some found none, or nothing. */
   private String unplaced(boolean othersGone) {
-    Map<Node, Amounts> room = new IdentityHashMap<>();
+    IdentityHashMap<Node, Amounts> room = new IdentityHashMap<>();
     nodes.forEach(
         node ->
             room.put(
@@ -118,7 +118,7 @@ final class Fitting {
                 othersGone
                     ? node.usage().allocatable
                     : node.usage().allocatable.minus(node.usage().requested)));
-    Map<Group, Long> slots = new IdentityHashMap<>();
+    IdentityHashMap<Group, Long> slots = new IdentityHashMap<>();
     groups.forEach(
         group ->
             slots.put(
