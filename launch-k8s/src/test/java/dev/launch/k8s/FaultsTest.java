@@ -95,6 +95,19 @@ class FaultsTest extends ClusterTest {
   }
 
   @Test
+  void aRefusalStraightAfterAnOutageIsTriedAgain() {
+    FaultProxy proxy = proxy();
+    Runner runner = runner(proxy);
+    proxy.inject(FaultsTest::isCreate, Fault.forbidden(), 1);
+    refusal(FORBIDDEN, () -> runner.submit(suspended().build()));
+    proxy.inject(FaultsTest::isCreate, Fault.disconnect(), 2);
+    proxy.inject(FaultsTest::isCreate, Fault.forbidden(), 2);
+    runner.submit(suspended().build());
+
+    assertThat(jobs()).hasSize(1);
+  }
+
+  @Test
   void aSubmitWithNoIdIsNotSafeToRepeatAfterADeadline() {
     FaultProxy proxy = proxy();
     Runner runner = runner(proxy);

@@ -11,6 +11,7 @@ import static dev.launch.RunState.SUSPENDED;
 import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonObject;
 import dev.launch.Cause;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
@@ -191,6 +192,20 @@ class SubmitTest extends ClusterTest {
 
     assertThat(mine.monitor().runs()).containsExactly(own);
     assertThat(mine.attach(other.ref())).isEmpty();
+  }
+
+  @Test
+  void anOperatorsChildJobIsNoRun() throws Exception {
+    Runner runner = runner();
+    JsonObject child = runner().render(suspended().build()).workload();
+    create(
+        Json.set(
+            child,
+            "metadata",
+            yaml("{name: child, labels: {launch.dev/owner: default, launch.dev/run: abc}}")));
+    runner.monitor().awaitSynced(PATIENCE);
+
+    assertThat(runner.monitor().runs()).isEmpty();
   }
 
   @Test

@@ -150,7 +150,7 @@ final class Report {
           .limit(1)
           .forEach(eviction -> add("<small>Evicted: %s</small>", eviction.message()));
       add(
-          "<td>%s<td><div class=track><b style='width:%s%%;background:#ddd'></b>",
+          "<td>%s<td><div class=track><b style='left:0;width:%s%%;background:#ddd'></b>",
           text(total), percent(total / scale));
       for (Stage stage : STAGES.stream().sorted(Comparator.comparing(Stage::thin)).toList()) {
         double seconds = stage.colour().isEmpty() ? 0 : stage.seconds(run).orElse(0.0);

@@ -21,6 +21,17 @@ public final class Fault {
     return new Fault(exchange -> exchange.answer(code, "", statusJson(code, reason)));
   }
 
+  /** Answers 403 as RBAC does, which a server that has just started does to everyone. */
+  public static Fault forbidden() {
+    return new Fault(
+        exchange ->
+            exchange.answer(
+                403,
+                "",
+                statusJson(403, "Forbidden")
+                    .replace("injected", "the user cannot do this: injected")));
+  }
+
   /** Answers with plain text and {@code Retry-After}, as flow control does. */
   public static Fault retryAfter(int code, Duration delay) {
     return new Fault(

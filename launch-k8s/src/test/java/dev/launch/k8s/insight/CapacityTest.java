@@ -242,6 +242,8 @@ class CapacityTest {
     int bound = 0;
     for (int index = 0; index < 30; index++) {
       JsonObject pod = randomPod();
+      pod.remove(
+          "resources"); // kubectl 1.34 leaves out pod-level resources, which the scheduler counts
       bound +=
           schedule("load-" + index, index % 3 == 0 ? Json.set(pod, "runtimeClassName", "vm") : pod)
               ? 1

@@ -42,6 +42,7 @@ public final class Api implements AutoCloseable {
   private final long deadlineMillis;
   private final Lifetime lifetime = new Lifetime();
   private volatile long clockSkew;
+  private volatile long doubtRefusalsUntil = System.nanoTime();
 
   /** A call is retried for four times {@code requestTimeout}. */
   public Api(ApiClient client, Duration requestTimeout) {
@@ -189,7 +190,7 @@ public final class Api implements AutoCloseable {
     lifetime.add(call);
     try (Response response = call.execute()) {
       readClock(response);
-      return Reply.read(response);
+      return read(response);
     } catch (IOException | RuntimeException e) {
       throw broken(e);
     } finally {
@@ -227,7 +228,7 @@ public final class Api implements AutoCloseable {
       readClock(response);
       if (!response.isSuccessful()) {
         try (response) {
-          throw new Refusal(Reply.read(response));
+          throw new Refusal(read(response));
         }
       }
       return new java.io.FilterInputStream(response.body().byteStream()) {
@@ -245,8 +246,24 @@ public final class Api implements AutoCloseable {
     }
   }
 
+  /** Notes that the server may be restarting. */
+  public void sawOutage() {
+    doubtRefusalsUntil = System.nanoTime() + SECONDS.toNanos(20);
+  }
+
+  /** A server that has just started refuses everyone, until it has loaded the RBAC rules. */
+  private Reply read(Response response) throws IOException {
+    Reply reply = Reply.read(response);
+    boolean doubtful =
+        reply.code() == 403
+            && reply.message().contains(" cannot ")
+            && doubtRefusalsUntil - System.nanoTime() > 0;
+    return doubtful ? new Reply(503, reply.body(), reply.warnings(), 0) : reply;
+  }
+
   private IOException broken(Exception failure) {
     if (!(failure instanceof Refusal)) {
+      sawOutage();
       // The idle connections are probably as dead as this one, and each would cost a timeout.
       http.connectionPool().evictAll();
     }

@@ -139,6 +139,9 @@ final class Scope {
   }
 
   synchronized void workload(Workload workload, Departure departure, boolean live) {
+    if (workload.kind().isJob() && !workload.key().equals(workload.uid())) {
+      return; // an operator's child, which took the labels of its pod template
+    }
     TrackedRun run = of(workload);
     run.shownByWatch = true;
     unconfirmed.remove(run);

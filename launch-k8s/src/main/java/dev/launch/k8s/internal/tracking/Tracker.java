@@ -144,6 +144,9 @@ public final class Tracker extends RunRegistry {
   }
 
   void lostSight(LaunchException problem) {
+    if (problem.isRetryable()) {
+      cluster.api().sawOutage();
+    }
     if (blind.compareAndSet(false, true)) {
       log.warn("Statuses may be stale until the watch catches up. {}", problem.getMessage());
     }
