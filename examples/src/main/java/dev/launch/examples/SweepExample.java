@@ -6,12 +6,12 @@ import dev.launch.Runner;
 import dev.launch.agent.Agent;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.RunQueue;
-import dev.launch.k8s.testing.TestNamespace;
 import dev.launch.sweep.SearchSpace;
 import dev.launch.sweep.SearchStrategy;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.SweepSpec;
 import dev.launch.sweep.Sweeps;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A sweep whose trials are shell scripts. On a throwaway cluster, one of them is evicted. */
+/** A sweep whose trials are shell scripts. One of them is evicted, and resumes. */
 final class SweepExample {
   /** A real trial would read its checkpoint; this one tells from the attempt that it has one. */
   private static final String TRIAL =
@@ -41,9 +41,7 @@ final class SweepExample {
 
   private SweepExample() {}
 
-  static boolean run(Invocation call) throws InterruptedException {
-    TestNamespace namespace =
-        call.namesACluster() ? null : call.throwaway().createNamespace("sweep");
+  static boolean run(Invocation call) throws InterruptedException, IOException {
     RunSpec template =
         RunSpec.builder()
             .image("busybox:1.36")
@@ -58,24 +56,26 @@ final class SweepExample {
             .build();
     String id = "sweep-" + UUID.randomUUID().toString().substring(0, 4);
     RunQueue queue = RunQueue.inMemory();
-    try (Runner runner = namespace == null ? call.runner() : namespace.runner().build();
+    try (Runner runner = call.runner();
         Agent agent =
             Agent.builder(queue)
                 .runner(runner)
                 .retryBackoff(Duration.ofSeconds(1), Duration.ofSeconds(10))
                 .start();
         Sweeps sweeps = Sweeps.on(queue, 1)) {
+      Drain drain = Drain.of(call);
       AtomicBoolean evicted = new AtomicBoolean();
       runner
           .monitor()
           .subscribe(
               (run, status) -> {
-                if (namespace != null
-                    && run.id().equals(id + "/trial-4/1")
+                if (run.id().equals(id + "/trial-4/1")
                     && status.state() == RunState.RUNNING
                     && !evicted.getAndSet(true)) {
-                  call.say("Evicting trial 4");
-                  namespace.evictPods(run);
+                  call.say(
+                      drain.evict(status.pods().get(0).name())
+                          ? "Evicted trial 4"
+                          : "Could not evict trial 4");
                 }
               });
       Sweep sweep =

@@ -92,9 +92,9 @@ class ExamplesTest {
   }
 
   @Test
-  void theSweepFindsTheBestTrial(TestNamespace namespace) throws Exception {
+  void theSweepResumesAnEvictedTrialAndFindsTheBest(TestNamespace namespace) throws Exception {
     assertThat(run(namespace, 0, "sweep"))
-        .contains("12 of 12 ended", "Best: trial 8 {lr=0.03, layers=8}");
+        .contains("12 of 12 ended", "2 (resumed)", "Best: trial 8 {lr=0.03, layers=8}");
   }
 
   @Test

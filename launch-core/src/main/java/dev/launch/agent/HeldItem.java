@@ -41,6 +41,7 @@ final class HeldItem {
   private final AgentSettings settings;
   private final Executor workers;
   private final Consumer<HeldItem> onDropped;
+  private final long claimedAt = System.nanoTime();
   private final AtomicInteger wakes = new AtomicInteger();
   private volatile Row stored;
   private volatile long stopGraceMillis;
@@ -145,7 +146,8 @@ final class HeldItem {
 
   /** Submits the attempt or attaches to it. Returns false if the item was settled without a run. */
   private boolean obtainRun(Progress progress) {
-    if (store.renew(List.of(claimed), settings.lease()).isEmpty()) {
+    boolean mayHaveStalled = System.nanoTime() - claimedAt > settings.lease().toNanos() / 2;
+    if (mayHaveStalled && store.renew(List.of(claimed), settings.lease()).isEmpty()) {
       drop();
       return false;
     }

@@ -2,14 +2,11 @@ package dev.launch.examples.soak;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
+import dev.launch.examples.Drain;
 import dev.launch.k8s.testing.TestNamespace;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
-import io.kubernetes.client.openapi.ApiException;
-import io.kubernetes.client.openapi.apis.CoreV1Api;
-import io.kubernetes.client.openapi.models.V1Eviction;
-import io.kubernetes.client.openapi.models.V1ObjectMeta;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -62,18 +59,8 @@ final class Witness implements AutoCloseable {
   }
 
   void evictDuePods() {
-    toEvict.removeIf(
-        pod -> {
-          try {
-            new CoreV1Api(namespace.cluster().client())
-                .createNamespacedPodEviction(
-                    pod, namespace.name(), new V1Eviction().metadata(new V1ObjectMeta().name(pod)))
-                .execute();
-            return true;
-          } catch (ApiException | IllegalArgumentException e) {
-            return false; // tried again, until the watch shows the pod gone
-          }
-        });
+    // One that is refused is tried again, until the watch shows the pod gone.
+    toEvict.removeIf(new Drain(namespace.cluster().client(), namespace.name())::evict);
   }
 
   long duplicated() {

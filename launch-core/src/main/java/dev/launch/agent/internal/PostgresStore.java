@@ -109,7 +109,7 @@ public final class PostgresStore implements Store {
         """
         WITH due AS MATERIALIZED (
           SELECT id FROM launch_items item
-          WHERE queue = ? AND NOT ended AND due_at <= now() AND format <= ? AND stop_grace_ms >= ?
+          WHERE queue = ? AND NOT ended AND due_at <= now() AND format <= ? %s
             AND (lease > 0 OR group_name NOT IN (SELECT name FROM launch_groups WHERE state <> ?))
           ORDER BY priority DESC, position LIMIT ? FOR UPDATE SKIP LOCKED),
         claimed AS (
@@ -117,10 +117,10 @@ public final class PostgresStore implements Store {
           SET state = 'RUNNING', lease = lease + 1, leased = true, due_at = now() + ? * interval '1 millisecond'
           FROM due WHERE item.id = due.id RETURNING item.*)
         SELECT * FROM claimed ORDER BY priority DESC, position
-        """,
+        """
+            .formatted(onlyStops ? "AND stop_grace_ms >= 0" : ""),
         queue,
         Row.FORMAT,
-        onlyStops ? 0 : -1,
         GROUP_RUNNING,
         max,
         lease.toMillis());

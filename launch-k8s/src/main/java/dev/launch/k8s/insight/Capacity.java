@@ -86,14 +86,7 @@ public final class Capacity implements AutoCloseable {
   /** Returns the nodes by name, complete once {@link #awaitSynced} has returned. Does no I/O. */
   public List<NodeCapacity> nodes() {
     Map<String, Usage> used = new HashMap<>();
-    pods.objects
-        .values()
-        .forEach(
-            pod ->
-                used.merge(
-                    pod.node(),
-                    new Usage(Amounts.NONE, pod.requests(), pod.limits()),
-                    Usage::plus));
+    pods.objects.values().forEach(pod -> used.merge(pod.node, pod.usage(), Usage::plus));
     return nodes.objects.values().stream()
         .sorted(Comparator.comparing(Node::name))
         .map(

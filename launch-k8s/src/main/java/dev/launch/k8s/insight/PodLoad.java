@@ -8,18 +8,44 @@ import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.internal.Readers;
 import java.math.BigInteger;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
-/** What a pod takes from its node. */
-record PodLoad(String uid, String resourceVersion, String node, Amounts requests, Amounts limits) {
+/** What a pod takes from its node, packed small since there is one for every pod of the cluster. */
+final class PodLoad {
   private static final Set<String> SPEC_FIELDS =
       Set.of("nodeName", "containers", "initContainers", "overhead", "resources");
+  private static final BigInteger MOST = BigInteger.valueOf(Long.MAX_VALUE);
 
-  /** Pods of one workload ask for the same, so their amounts are shared. */
+  final String node;
+  private final String uid;
+  private final String resourceVersion;
+  private final List<String> resources;
+
+  /** The request for each resource, and then the limit for each. */
+  private final long[] millis;
+
+  private PodLoad(Metadata meta, JsonObject spec, Map<List<String>, List<String>> sharedNames) {
+    uid = meta.uid;
+    resourceVersion = meta.resourceVersion;
+    node = Streaming.shared(Json.text(spec, "nodeName"));
+    Amounts requests = requests(spec);
+    List<String> names =
+        sharedNames.computeIfAbsent(
+            requests.millis().keySet().stream().sorted().toList(), same -> same);
+    resources = names;
+    millis =
+        Stream.of(requests, limits(spec))
+            .flatMap(amounts -> names.stream().map(amounts::get))
+            .mapToLong(amount -> amount.min(MOST).longValue())
+            .toArray();
+  }
+
   static ObjectReader<PodLoad> reader() {
-    Map<Amounts, Amounts> shared = new HashMap<>();
+    Map<List<String>, List<String>> sharedNames = new HashMap<>();
     return Readers.of(
         in -> {
           Metadata meta = new Metadata();
@@ -31,22 +57,26 @@ record PodLoad(String uid, String resourceVersion, String node, Amounts requests
               default -> in.skipValue();
             }
           }
-          if (shared.size() > 1000) {
-            shared.clear();
-          }
-          return new PodLoad(
-              meta.uid,
-              meta.resourceVersion,
-              Streaming.shared(Json.text(spec, "nodeName")),
-              shared.computeIfAbsent(requests(spec), same -> same),
-              shared.computeIfAbsent(limits(spec), same -> same));
+          return new PodLoad(meta, spec, sharedNames);
         },
-        PodLoad::uid,
-        PodLoad::resourceVersion,
+        pod -> pod.uid,
+        pod -> pod.resourceVersion,
         "managedFields",
         "status",
         "volumes",
         "env");
+  }
+
+  Usage usage() {
+    return new Usage(Amounts.NONE, unpack(0), unpack(resources.size()));
+  }
+
+  private Amounts unpack(int from) {
+    Map<String, BigInteger> amounts = new HashMap<>();
+    for (int i = 0; i < resources.size(); i++) {
+      amounts.put(resources.get(i), BigInteger.valueOf(millis[from + i]));
+    }
+    return new Amounts(amounts);
   }
 
   /** A request that a template leaves out becomes its limit when the pod is made. */

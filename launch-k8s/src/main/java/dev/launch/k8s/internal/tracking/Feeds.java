@@ -308,7 +308,7 @@ final class Feeds {
     if (tracker.isClosed()) {
       return;
     }
-    if (feed.isRequired() && (problem.isRetryable() || !feed.listed)) {
+    if (feed.isRequired()) {
       tracker.lostSight(problem);
     } else if (!problem.isRetryable()) {
       tracker.warnOnce(
