@@ -152,7 +152,10 @@
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>
               </jvmArgs>
-              <threads>4</threads>
+              <excludedGroups>too-slow-for-mutation</excludedGroups>
+              <threads>5</threads>
+              <mutationUnitSize>30</mutationUnitSize>
+              <timeoutConstant>2500</timeoutConstant>
               <outputFormats>HTML,CSV</outputFormats>
               <parseSurefireConfig>false</parseSurefireConfig>
             </configuration>

@@ -118,7 +118,8 @@ class TracesTest {
             .toList());
   }
 
-  @Property(seed = "1", tries = 1500)
+  @net.jqwik.api.Tag("too-slow-for-mutation")
+@Property(seed = "1", tries = 1500)
   void everyMergeWithRepeatsAndRelistsEndsTheSame(
       @ForAll("traces") String name, @ForAll long seed) {
     Random random = new Random(seed);
