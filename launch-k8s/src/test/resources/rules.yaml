@@ -2,6 +2,7 @@
 # A step may show a workload's status (job, pytorch, ...), a pod or an event. The start timeout is
 # 600 s and the grace period 60 s. Pods whose names differ only in digits replace each other.
 # `is` is the verdict, or else the status. `shows` is the published state and the next step.
+# The other checks are `says`, `hides`, `exitCode`, `interruptions`, `pods` and `recorded`.
 
 the start timeout, on both sides:
   - {job: {}, is: STARTING}
@@ -216,3 +217,69 @@ a restart that cannot start has the grace period:
   - {at: 70, is: FAILED IMAGE_PULL}
 output that may hold a secret stays out of a waiting status:
   - {job: {}, secrets: s, pod: a, main: {waiting: {}}, last: {terminated: {exitCode: 1, message: hunter2}}, is: STARTING EXIT_CODE, hides: hunter2}
+a plain success is not recorded:
+  - {pod: a, main: {terminated: {exitCode: 0}}}
+  - {job: {conditions: [{type: Complete}]}, is: FINISHED, recorded: not, pods: [a@node]}
+a success with no pod to show for it is recorded after a check:
+  - {job: {conditions: [{type: Complete}]}}
+  - {at: 3, is: FINISHED, recorded: read after a check}
+a message names the container, the limit and the last words:
+  - {pod: a, main: {terminated: {exitCode: 137, reason: OOMKilled, message: "one\ntwo\n"}}}
+  - job: {failed: 1, conditions: [{type: Failed}]}
+    is: FAILED OUT_OF_MEMORY
+    says: "Container main of pod a ran out of memory (limit 1Gi), exit code 137 (SIGKILL): one\ntwo"
+    recorded: read
+a killed pod that is first seen at the end of its deletion:
+  - {pod: a, deleted: T9, main: {terminated: {exitCode: 143, finishedAt: T8}}, gone: true}
+  - {job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T9}]}, is: PREEMPTED DELETED, pods: [a@node]}
+a failed pod that is first seen while it is tidied away:
+  - {pod: a, deleted: T80, grace: 30, main: {terminated: {exitCode: 1, finishedAt: T8}}}
+  - {job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T60}]}, is: FAILED EXIT_CODE}
+a pod that is first seen having exited 0 within its grace period:
+  - {pod: a, deleted: T35, grace: 30, main: {terminated: {exitCode: 0, finishedAt: T8}}}
+  - {job: {succeeded: 1, conditions: [{type: Complete}]}}
+  - {at: 3, is: PREEMPTED DELETED}
+with no named main container, the first to fail is blamed:
+  - {pod: a, unnamed: true, main: {terminated: {exitCode: 1, finishedAt: T9}}, sidecar: {terminated: {exitCode: 2, finishedAt: T5}}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, exitCode: 2}
+a named main container is blamed though its sidecar failed first:
+  - {pod: a, main: {terminated: {exitCode: 1, finishedAt: T9}}, sidecar: {terminated: {exitCode: 2, finishedAt: T5}}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, exitCode: 1}
+a pod that a node refuses for what it asks:
+  - {pod: a, status: {phase: Failed, reason: SysctlForbidden}}
+  - {job: {failed: 1, conditions: [{type: Failed}]}, is: FAILED CONFIGURATION, says: SysctlForbidden}
+a success stops the sidecars, and waits for the other shards first:
+  - {job: {}, pod: b, main: {running: {}}}
+  - {pod: a, main: {terminated: {exitCode: 0}}, sidecar: {running: {}}, is: RUNNING, pods: [a@node runs, b@node runs]}
+  - {pod: b, main: {terminated: {exitCode: 0}}, is: FINISHED, recorded: imposed, shows: STOPPING StopSidecars}
+a cancellation shortens a grace period, and ends only on a good view:
+  - {job: {}, pod: a, deleted: T30, grace: 30, main: {running: {}}}
+  - {cancel: 30, shows: STOPPING Nothing}
+  - {pod: a, deleted: T60, grace: 60, main: {running: {}}, shows: STOPPING DeletePods}
+  - {fresh: false, job: {conditions: [{type: Failed}]}}
+  - {pod: a, main: {running: {}}, gone: true, shows: STOPPING Nothing}
+  - {at: 5, fresh: true}
+  - {at: 6, shows: STOPPED Nothing}
+an eviction within the clocks' tolerance explains a peer's exit:
+  - {pod: a, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {pod: b, main: {terminated: {exitCode: 137, finishedAt: T40}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T12}]}}
+  - {pytorch: {conditions: [{type: Failed}]}}
+  - {at: 20, is: PREEMPTED EVICTED}
+pods that the end deleted explain nothing:
+  - {at: 12, pod: a, deleted: T12, main: {running: {}}, gone: true}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T10}]}}
+  - {at: 20, is: FAILED UNKNOWN}
+the worst hold is shown, with its image:
+  - {job: {}, pod: a, status: {conditions: [{type: PodScheduled, status: "False", message: unbound PersistentVolumeClaims}]}, is: STARTING VOLUME, pods: [a]}
+  - {pod: b, main: {waiting: {reason: ErrImagePull}}, is: STARTING IMAGE_PULL, says: (image trainer)}
+  - {at: 60, is: FAILED IMAGE_PULL, says: grace period of 60 s, recorded: imposed after a check}
+each run of a container has its own grace period:
+  - {at: 10, job: {}, pod: a, main: {waiting: {reason: ErrImagePull}}}
+  - {pod: a, main: {running: {}}}
+  - {at: 500, pod: a, main: {waiting: {reason: ErrImagePull}}, last: {terminated: {exitCode: 1}}, is: STARTING IMAGE_PULL}
+a run that Kueue suspends stays running until its Workload says why:
+  - {job: {}, kueue: {conditions: [{type: Admitted}]}, pod: a, main: {running: {}}}
+  - {job: {}, spec: {suspend: true}, is: RUNNING}
+  - {kueue: {conditions: [{type: Evicted, reason: Preempted}], schedulingStats: {evictions: [{count: 2}]}}, is: QUEUED HIGHER_PRIORITY, interruptions: 2}
+  - {kueue: {conditions: [{type: QuotaReserved, status: "False", message: no quota}]}, is: QUEUED QUOTA}
+  - {kueue: {}, inactive: true, is: SUSPENDED}

@@ -21,6 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,6 +34,8 @@ class WatchLoopTest {
   private final List<Long> times = new CopyOnWriteArrayList<>();
   private final List<String> heard = new CopyOnWriteArrayList<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final AtomicInteger connections = new AtomicInteger();
+  private final List<String> problems = new CopyOnWriteArrayList<>();
   private HttpServer server;
   private ResumingWatch watch;
 
@@ -116,7 +119,13 @@ class WatchLoopTest {
     }
 
     @Override
+    public void connected() {
+      connections.incrementAndGet();
+    }
+
+    @Override
     public void failed(LaunchException problem) {
+      problems.add(problem.getMessage().replaceFirst(":.*", ""));
       heard.add(watch == null || !watch.health().isFresh() ? "failed" : "failed but fresh");
     }
   }
@@ -187,6 +196,9 @@ class WatchLoopTest {
     play("{}", list(5, ""), event("ERROR", "{'code': 429, 'details': {'retryAfterSeconds': 1}}"));
 
     assertThat(heard).containsExactly("failed", "listed", "failed");
+    assertThat(problems)
+        .containsExactly("Cannot list pods in namespace n", "Cannot watch pods in namespace n");
+    eventually(() -> assertThat(connections).hasValue(2));
     assertThat(NANOSECONDS.toMillis(times.get(3) - times.get(2))).isGreaterThanOrEqualTo(1000);
     assertThat(watch.health().counters()).containsEntry("failures", 2L);
   }

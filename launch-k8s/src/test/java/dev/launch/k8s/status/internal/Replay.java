@@ -25,6 +25,10 @@ final class Replay {
   long freshSince = 1;
   boolean afterOutage;
   Decision decision;
+
+  /** How the verdict was recorded, if it was. */
+  String recorded = "not";
+
   private long arrivals;
 
   Replay(long now) {
@@ -82,6 +86,9 @@ final class Replay {
       states.add(state);
     }
     if (decision.step() instanceof Decision.RecordVerdict record) {
+      recorded =
+          (record.verdict().imposed() ? "imposed" : "read")
+              + (record.checkView() ? " after a check" : "");
       evidence.recorded(Verdict.parse(record.verdict().toJson()));
       decide();
     } else if (decision.step() instanceof Decision.StopWorkload) {

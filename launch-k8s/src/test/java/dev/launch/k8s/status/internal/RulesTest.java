@@ -53,6 +53,11 @@ class RulesTest {
         replay.freshSince = Json.isTrue(step, "fresh") ? replay.now : 0;
         replay.afterOutage = true;
       }
+      if (step.has("cancel")) {
+        replay.evidence.recorded(
+            Rules.cancelled(replay.evidence, "enough", (long) Json.number(step, "cancel", 0)));
+        replay.decide();
+      }
       if (step.has("vanished")) {
         replay.evidence.departed(Evidence.Departure.VANISHED);
         replay.decide();
@@ -63,6 +68,19 @@ class RulesTest {
       if (step.has("is")) {
         assertThat(replay.outcome()).as("at %s", step).isEqualTo(Json.text(step, "is"));
         assertThat(replay.status().message()).contains(Json.text(step, "says"));
+      }
+      if (step.has("recorded")) {
+        assertThat(replay.recorded).isEqualTo(Json.text(step, "recorded"));
+      }
+      if (step.has("pods")) {
+        assertThat(
+                replay.decision.status().pods().stream()
+                    .map(
+                        pod ->
+                            pod.name()
+                                + pod.node().map(node -> "@" + node).orElse("")
+                                + (pod.isRunning() ? " runs" : "")))
+            .containsExactlyElementsOf(Json.texts(step, "pods"));
       }
       if (step.has("hides")) {
         assertThat(replay.status().message()).doesNotContain(Json.text(step, "hides"));
@@ -135,6 +153,16 @@ class RulesTest {
     if (step.has("pod")) {
       objects.add(pod(step));
     }
+    if (step.has("kueue")) {
+      objects.add(
+          Json.of(
+              "kind",
+              "Workload",
+              "spec",
+              Json.of("active", !step.has("inactive")),
+              "status",
+              conditionsHold(Json.object(step, "kueue"))));
+    }
     if (step.has("event")) {
       objects.add(
           Json.set(
@@ -187,8 +215,10 @@ class RulesTest {
             step.has("made") ? step.get("made") : "2026-01-01T00:00:00Z",
             "deletionTimestamp",
             step.get("deleted"),
+            "deletionGracePeriodSeconds",
+            step.get("grace"),
             "annotations",
-            Json.of(Marks.DEFAULT_CONTAINER, "main"));
+            Json.of(Marks.DEFAULT_CONTAINER, step.has("unnamed") ? null : "main"));
     JsonObject spec =
         Json.of(
             "restartPolicy",
@@ -196,7 +226,8 @@ class RulesTest {
             "nodeName",
             step.has("main") ? "node" : null,
             "containers",
-            List.of(Json.of("name", "main")));
+            List.of(
+                Json.parse("{name: main, image: trainer, resources: {limits: {memory: 1Gi}}}")));
     return Json.of("kind", "Pod", "metadata", metadata, "spec", spec, "status", status);
   }
 
