@@ -119,7 +119,7 @@ class TracesTest {
   }
 
   @net.jqwik.api.Tag("too-slow-for-mutation")
-@Property(seed = "1", tries = 1500)
+  @Property(seed = "1", tries = 1500)
   void everyMergeWithRepeatsAndRelistsEndsTheSame(
       @ForAll("traces") String name, @ForAll long seed) {
     Random random = new Random(seed);
