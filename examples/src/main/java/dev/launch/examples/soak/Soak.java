@@ -126,7 +126,8 @@ public final class Soak {
     actions.put("cut in mid-event", () -> breakWatches(Fault.cutAfterBytes(1000)));
     actions.put("token rotation", this::rotateToken);
     actions.put("host kill", this::restartHost);
-    if (namespace.cluster().canRestartApiServer()) {
+    // More often, and the controllers would spend the soak backing off.
+    if (namespace.cluster().canRestartApiServer() && faults.getOrDefault("host kill", 0) % 4 == 0) {
       actions.put("API server restart", namespace.cluster()::restartApiServer);
     }
     return actions;
