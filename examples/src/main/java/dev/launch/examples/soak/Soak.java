@@ -97,6 +97,9 @@ public final class Soak {
         Collections.shuffle(all, random);
         deck.addAll(all);
       }
+      if (deck.size() % 2 == 0) {
+        proxy.heal(); // faults that no request has met would pile up into one endless outage
+      }
       Map.Entry<String, Action> fault = deck.remove();
       faults.merge(fault.getKey(), 1, Integer::sum);
       call.say(endings.size() + " of " + plans.size() + " ended; now: " + fault.getKey());
