@@ -52,6 +52,7 @@ step "Java 25"
 step "The module path"
 java --module-path "target/classes:$jars" --add-modules ALL-MODULE-PATH \
   --add-exports okhttp3/okhttp3.internal.tls=io.kubernetes.client.java.api \
+  --add-exports okhttp3/okhttp3.internal.http=io.kubernetes.client.java.api \
   --module com.example.orchestrator/$main "$LAUNCH_TEST_KUBECONFIG"
 step "Without the jars that the docs say can be excluded"
 fewer=$(tr : '\n' <<<"$jars" | grep -vE 'client-java-proto|protobuf-java|jackson|commons-compress|commons-collections4' | paste -sd:)
