@@ -100,7 +100,7 @@ class FaultsTest extends ClusterTest {
     Runner runner = runner(proxy);
     proxy.inject(FaultsTest::isCreate, Fault.forbidden(), 1);
     refusal(FORBIDDEN, () -> runner.submit(suspended().build()));
-    proxy.inject(FaultsTest::isCreate, Fault.disconnect(), 2);
+    proxy.inject(FaultsTest::isCreate, Fault.silence(), 1);
     proxy.inject(FaultsTest::isCreate, Fault.forbidden(), 2);
     runner.submit(suspended().build());
 
