@@ -2,6 +2,7 @@
 # A step may show a workload's status (job, pytorch, ...), a pod or an event. The start timeout is
 # 600 s and the grace period 60 s. Pods whose names differ only in digits replace each other.
 # `is` is the verdict, or else the status. `shows` is the published state and the next step.
+# A pod may have a `fixedName`, which no other can take, and a Kubeflow replica `type`.
 # The other checks are `says`, `hides`, `exitCode`, `interruptions`, `pods` and `recorded`.
 
 the start timeout, on both sides:
@@ -283,3 +284,138 @@ a run that Kueue suspends stays running until its Workload says why:
   - {kueue: {conditions: [{type: Evicted, reason: Preempted}], schedulingStats: {evictions: [{count: 2}]}}, is: QUEUED HIGHER_PRIORITY, interruptions: 2}
   - {kueue: {conditions: [{type: QuotaReserved, status: "False", message: no quota}]}, is: QUEUED QUOTA}
   - {kueue: {}, inactive: true, is: SUSPENDED}
+a node that restarted took the container with it:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {at: 90, pod: a, main: {terminated: {exitCode: 255, reason: Unknown, finishedAt: T90}}}
+  - {job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T90}]}, is: PREEMPTED NODE_LOST, says: may have restarted, exitCode: -1, interruptions: 1}
+so did one whose kubelet cannot find it:
+  - {job: {}, pod: a, main: {terminated: {exitCode: 137, reason: ContainerStatusUnknown}}}
+  - {job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T0}]}, is: PREEMPTED NODE_LOST, exitCode: -1}
+a program's own 255 is a failure:
+  - {job: {}, pod: a, main: {terminated: {exitCode: 255, reason: Error}}}
+  - {job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T0}]}, is: FAILED EXIT_CODE, exitCode: 255}
+a real failure outranks a container that was lost beside it:
+  - {job: {}, pod: a, unnamed: true, main: {terminated: {exitCode: 137, reason: ContainerStatusUnknown}}, sidecar: {terminated: {exitCode: 2, finishedAt: T1}}}
+  - {at: 2, job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T2}]}, is: FAILED EXIT_CODE, exitCode: 2}
+a refused pod's invented exit does not hide the refusal:
+  - {job: {}, pod: a, status: {reason: SysctlForbidden}, main: {terminated: {exitCode: 137, reason: ContainerStatusUnknown}}}
+  - {job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T0}]}, is: FAILED CONFIGURATION, says: SysctlForbidden}
+a gang does not wait for ever for a pod on a dead node:
+  - {pytorch: {}, pod: m, fixedName: true, main: {running: {}}}
+  - {at: 50, pod: m, fixedName: true, main: {running: {}}, status: &silent {conditions: [{type: ContainersReady}, {type: Ready, status: 'False', lastTransitionTime: T50}]}, is: RUNNING, says: which cannot be reached}
+  - {at: 350, pod: m, fixedName: true, main: {running: {}}, status: *silent, deleted: T380, grace: 30}
+  - {at: 409, is: RUNNING}
+  - {at: 410, is: PREEMPTED NODE_LOST, recorded: imposed after a check}
+an elastic gang goes on without it:
+  - {pytorch: {}, spec: {elasticPolicy: {minReplicas: 1}}, pod: m, fixedName: true, main: {running: {}}}
+  - {at: 350, pod: w, fixedName: true, main: {running: {}}, status: *silent, deleted: T380, grace: 30}
+  - {at: 5000, is: RUNNING}
+and so does a gang that can make a pod of another name:
+  - {pytorch: {}, pod: m1, main: {running: {}}, status: *silent, deleted: T30, grace: 30}
+  - {at: 5000, is: STARTING}
+a new pod does not undo the preemption that took its peers down:
+  - {pytorch: {}, pod: m, main: {running: {startedAt: T1}}}
+  - {at: 5000, pod: w1, main: {running: {}}, status: &preempted {conditions: [{type: DisruptionTarget, reason: PreemptionByScheduler, lastTransitionTime: T5000}]}, deleted: T5001, grace: 1, gone: true}
+  - {at: 5002, pod: w2, made: T5002, main: {running: {startedAt: T5003}}}
+  - {at: 6800, pod: m, main: {terminated: {exitCode: 1, startedAt: T1, finishedAt: T6800}}}
+  - {pytorch: &failed-at-6800 {conditions: [{type: Failed, lastTransitionTime: T6800}]}}
+  - {at: 6801, pod: w2, made: T5002, main: {running: {}}, deleted: T6802, grace: 1, gone: true}
+  - {at: 6810, is: PREEMPTED HIGHER_PRIORITY}
+but a gang that regrouped answers for its later failures:
+  - {pytorch: {}, pod: m, main: {running: {startedAt: T1}}}
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5001, grace: 1, gone: true}
+  - {at: 5002, pod: w2, made: T5002, main: {running: {startedAt: T5003}}}
+  - {at: 6800, pod: m, main: {terminated: {exitCode: 1, startedAt: T5010, finishedAt: T6800}}}
+  - {pytorch: *failed-at-6800}
+  - {at: 6801, pod: w2, made: T5002, main: {running: {}}, deleted: T6802, grace: 1, gone: true}
+  - {at: 6810, is: FAILED EXIT_CODE, interruptions: 1}
+ranks that restart in vain while the new pod waits for room were preempted:
+  - {pytorch: {}, pod: m, main: {running: {startedAt: T1}}}
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5001, grace: 1, gone: true}
+  - {at: 5002, pod: w2, made: T5002}
+  - {at: 5500, pod: m, main: {terminated: {exitCode: 1, startedAt: T5010, finishedAt: T5500}}}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T5500}]}}
+  - {at: 5501, pod: w2, made: T5002, deleted: T5502, grace: 1, gone: true}
+  - {at: 5510, is: PREEMPTED HIGHER_PRIORITY}
+running out of memory is not excused by a peer that was replaced:
+  - {pytorch: {}, pod: m, main: {running: {startedAt: T1}}}
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5001, grace: 1, gone: true}
+  - {at: 5002, pod: w2, made: T5002, main: {running: {startedAt: T5003}}}
+  - {at: 6800, pod: m, main: {terminated: {exitCode: 137, reason: OOMKilled, startedAt: T1, finishedAt: T6800}}}
+  - {pytorch: *failed-at-6800}
+  - {at: 6801, pod: w2, made: T5002, main: {running: {}}, deleted: T6802, grace: 1, gone: true}
+  - {at: 6810, is: FAILED OUT_OF_MEMORY}
+ranks that save and exit 0 did not finish, though the preempted one was replaced:
+  - {pytorch: {}, pod: m, main: {running: {}}}
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5030, grace: 30}
+  - {at: 5005, pod: w1, main: {terminated: {exitCode: 0, finishedAt: T5005}}, status: *preempted, deleted: T5030, grace: 30, gone: true}
+  - {at: 5006, pod: w2, made: T5006}
+  - {at: 5008, pod: m, main: {terminated: {exitCode: 0, finishedAt: T5008}}}
+  - {pytorch: {conditions: [{type: Succeeded, lastTransitionTime: T5008}]}}
+  - {at: 5009, pod: w2, made: T5006, deleted: T5010, grace: 1, gone: true}
+  - {at: 5020, is: PREEMPTED HIGHER_PRIORITY}
+they did if its replacement did its work:
+  - {pytorch: {}, pod: m, main: {running: {}}}
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5030, grace: 30}
+  - {at: 5005, pod: w1, main: {terminated: {exitCode: 0, finishedAt: T5005}}, status: *preempted, deleted: T5030, grace: 30, gone: true}
+  - {at: 5020, pod: w2, made: T5006, main: {terminated: {exitCode: 0, finishedAt: T5020}}}
+  - {pod: m, main: {terminated: {exitCode: 0, finishedAt: T5020}}}
+  - {pytorch: {conditions: [{type: Succeeded, lastTransitionTime: T5020}]}, is: FINISHED, interruptions: 1}
+an index that succeeded twice counts once:
+  - {job: {}, spec: &indexed {completions: 2, completionMode: Indexed}, pod: a1, main: {terminated: {exitCode: 0, finishedAt: T1}}, sidecar: {running: {}}}
+  - {at: 5, pod: a1, main: {terminated: {exitCode: 0, finishedAt: T1}}, sidecar: {running: {}}, deleted: T6, grace: 1, gone: true}
+  - {at: 20, pod: b1, made: T10, main: {terminated: {exitCode: 1, finishedAt: T20}}, sidecar: {running: {}}}
+  - {pod: a2, made: T10, main: {terminated: {exitCode: 0, finishedAt: T20}}, sidecar: {running: {}}, recorded: not}
+an interrupted index that was run again is done, though another's pod is missing:
+  - {job: {}, spec: *indexed, pod: b1, main: {running: {}}, deleted: T30, grace: 30}
+  - {at: 1, pod: b1, main: {terminated: {exitCode: 0, finishedAt: T1}}, deleted: T30, grace: 30, gone: true}
+  - {at: 60, pod: b2, made: T50, main: {terminated: {exitCode: 0, finishedAt: T60}}}
+  - {job: {succeeded: 2, conditions: [{type: Complete}]}, spec: *indexed}
+  - {at: 70, is: FINISHED}
+so is the work of a pod that a suspension stopped:
+  - {job: {}, spec: {completions: 2}, pod: b1, main: {running: {}}, deleted: T30, grace: 30}
+  - {at: 1, pod: b1, main: {terminated: {exitCode: 0, finishedAt: T1}}, deleted: T30, grace: 30, gone: true}
+  - {at: 60, pod: b2, made: T50, main: {terminated: {exitCode: 0, finishedAt: T60}}}
+  - {job: {startTime: T50, succeeded: 2, conditions: [{type: Complete}]}, spec: {completions: 2}}
+  - {at: 70, is: FINISHED}
+a leader's success ends its gang, though its sidecar and its workers go on:
+  - {pytorch: {}, pod: w, type: worker, main: {running: {}}}
+  - {at: 9, pod: m, type: master, main: {terminated: {exitCode: 0, finishedAt: T9}}, sidecar: {running: {}}, is: FINISHED, shows: STOPPING StopSidecars}
+a worker's does not:
+  - {pytorch: {}, pod: m, type: master, main: {running: {}}}
+  - {at: 9, pod: w, type: worker, main: {terminated: {exitCode: 0, finishedAt: T9}}, sidecar: {running: {}}, is: RUNNING}
+nor does a leader's that follows a worker's failure:
+  - {at: 5, pytorch: {}, pod: w, type: worker, main: {terminated: {exitCode: 1, finishedAt: T5}}}
+  - {at: 9, pod: m, type: master, main: {terminated: {exitCode: 0, finishedAt: T9}}, sidecar: {running: {}}, recorded: not}
+parameter servers are not waited for:
+  - {pytorch: {}, pod: p, type: ps, main: {running: {}}}
+  - {at: 9, pod: w, type: worker, main: {terminated: {exitCode: 0, finishedAt: T9}}, sidecar: {running: {}}, is: FINISHED}
+with no named main container, a pod runs while any container does, and says so:
+  - {job: {}, pod: a, unnamed: true, main: {terminated: {exitCode: 1, finishedAt: T0}}, sidecar: {running: {}}}
+  - {at: 5000, is: RUNNING, says: set mainContainer}
+a worker that an elastic gang gave up long ago explains nothing:
+  - {pytorch: {}, spec: &elastic {elasticPolicy: {minReplicas: 1}}, pod: m, main: {running: {}}}
+  - {at: 10, pod: w, main: {running: {}}, deleted: T11, grace: 1, gone: true}
+  - {at: 3611, pod: m, main: {terminated: {exitCode: 1, finishedAt: T3611}}}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T3611}]}, spec: *elastic}
+  - {at: 3620, is: FAILED EXIT_CODE}
+but any other gang was doomed by it:
+  - {pytorch: {}, pod: m, main: {running: {}}}
+  - {at: 10, pod: w, main: {running: {}}, deleted: T11, grace: 1, gone: true}
+  - {at: 9000, pod: m, main: {terminated: {exitCode: 1, finishedAt: T9000}}}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T9000}]}}
+  - {at: 9010, is: PREEMPTED DELETED}
+a node lost long after one index failed does not hide that failure:
+  - {job: {}, spec: *indexed, pod: a, main: {terminated: {exitCode: 1, finishedAt: T1}}}
+  - {at: 902, pod: b, main: {terminated: {exitCode: 255, reason: Unknown, finishedAt: T902}}}
+  - {job: {failed: 2, conditions: [{type: Failed, lastTransitionTime: T902}]}, spec: *indexed, is: FAILED EXIT_CODE}
+a Job that fails because it is being deleted was stopped:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {at: 5, job: {}, deleting: T5, is: STOPPING}
+  - {pod: a, main: {running: {}}, deleted: T6, grace: 1}
+  - {job: {failed: 1, conditions: [{type: FailureTarget, lastTransitionTime: T5}]}, deleting: T5}
+  - {at: 6, pod: a, main: {terminated: {exitCode: 137, finishedAt: T6}}, deleted: T6, grace: 1, gone: true}
+  - {at: 20, is: STOPPED DELETED}
+one that is deleted because it has failed was not:
+  - {job: {}, pod: a, main: {terminated: {exitCode: 3}}}
+  - {job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T0}]}, deleting: T0, is: FAILED EXIT_CODE}

@@ -1,6 +1,9 @@
 package dev.launch;
 
-/** What becomes of an ended run's objects and logs. Later releases may add policies. */
+/**
+ * What becomes of an ended run's objects and logs. Deleting takes a runner that is open and follows
+ * the run. Later releases may add policies.
+ */
 public enum CleanUp {
   /** Kept until {@link SubmittedRun#delete()}. */
   KEEP,

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -22,10 +23,12 @@ public final class Health {
     this.counters = Collections.unmodifiableMap(new TreeMap<>(counters));
   }
 
+  /** Makes a fresh one, for tests and your own runners. */
   public static Health fresh(Map<String, Long> counters) {
     return new Health(null, null, counters);
   }
 
+  /** Makes a stale one, for tests and your own runners. */
   public static Health stale(Instant since, String problem, Map<String, Long> counters) {
     return new Health(requireNonNull(since), requireNonNull(problem), counters);
   }
@@ -50,6 +53,19 @@ public final class Health {
    */
   public Map<String, Long> counters() {
     return counters;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Health that
+        && Objects.equals(staleSince, that.staleSince)
+        && Objects.equals(problem, that.problem)
+        && counters.equals(that.counters);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(staleSince, problem, counters);
   }
 
   @Override

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 
-/** A call failed. A run that failed is a {@link RunStatus} instead. */
+/** A call failed. A run that failed is a {@link RunStatus} instead. Immutable. */
 public final class LaunchException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
@@ -18,11 +18,20 @@ public final class LaunchException extends RuntimeException {
     QUOTA,
     /** The id or name belongs to something else, or to several runs. */
     ID_CONFLICT,
-    /** No answer came in time, or the calling thread was interrupted. */
+    /** No answer came in time. */
     UNAVAILABLE,
+    /** The queue has no item of this id. */
+    NOT_FOUND,
+    /** The run has ended, so it can no longer be suspended or resumed. */
+    ENDED,
+    /**
+     * The calling thread was interrupted, and its flag is set again. The call may have taken
+     * effect.
+     */
+    INTERRUPTED,
     /** This runner or kind of workload cannot do it. */
     UNSUPPORTED,
-    /** The runner has been closed. */
+    /** The runner, or whatever else was called, has been closed. */
     CLOSED
   }
 
@@ -39,6 +48,7 @@ public final class LaunchException extends RuntimeException {
     this(reason, message, cause, reason == Reason.UNAVAILABLE || reason == Reason.QUOTA);
   }
 
+  /** Makes one that says for itself whether it is retryable. */
   public LaunchException(
       Reason reason, String message, @Nullable Throwable cause, boolean retryable) {
     super(message, cause);

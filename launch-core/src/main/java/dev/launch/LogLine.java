@@ -3,7 +3,9 @@ package dev.launch;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Instant;
+import java.util.Objects;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One line of a run's output. Immutable. */
 public final class LogLine {
@@ -63,6 +65,22 @@ public final class LogLine {
   /** Returns text to store, with which {@link LogOptions#after} goes on behind this line. */
   public String cursor() {
     return cursor.get();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof LogLine that
+        && pod.equals(that.pod)
+        && container.equals(that.container)
+        && restart == that.restart
+        && time.equals(that.time)
+        && text.equals(that.text)
+        && afterGap == that.afterGap;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(pod, container, restart, time, text, afterGap);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.launch.internal.Require;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -38,12 +39,19 @@ public final class LogOptions {
     return ALL;
   }
 
+  /** Reads only these pods, at least one. */
   public LogOptions onlyPods(String... names) {
-    return new LogOptions(Set.copyOf(List.of(names)), containers, tail, since, cursor);
+    return new LogOptions(some(names), containers, tail, since, cursor);
   }
 
+  /** Reads only these containers, at least one. */
   public LogOptions onlyContainers(String... names) {
-    return new LogOptions(pods, Set.copyOf(List.of(names)), tail, since, cursor);
+    return new LogOptions(pods, some(names), tail, since, cursor);
+  }
+
+  private static Set<String> some(String... names) {
+    Require.atLeast(1, names.length, "The number of names");
+    return Set.copyOf(List.of(names));
   }
 
   /** Starts at the last {@code lines} lines, at least 1, that each container has written. */
@@ -62,6 +70,7 @@ public final class LogOptions {
     return new LogOptions(pods, containers, tail, since, Require.text(cursor, "cursor"));
   }
 
+  /** Returns whether this container is to be read. */
   public boolean includes(String pod, String container) {
     return (pods.isEmpty() || pods.contains(pod))
         && (containers.isEmpty() || containers.contains(container));
@@ -77,5 +86,26 @@ public final class LogOptions {
 
   public Optional<String> cursor() {
     return Optional.ofNullable(cursor);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof LogOptions that
+        && pods.equals(that.pods)
+        && containers.equals(that.containers)
+        && tail == that.tail
+        && Objects.equals(since, that.since)
+        && Objects.equals(cursor, that.cursor);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(pods, containers, tail, since, cursor);
+  }
+
+  @Override
+  public String toString() {
+    return "LogOptions{pods=%s, containers=%s, tail=%s, since=%s, cursor=%s}"
+        .formatted(pods, containers, tail, since, cursor);
   }
 }

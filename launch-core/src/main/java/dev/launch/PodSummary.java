@@ -16,30 +16,18 @@ public final class PodSummary {
   private final int restarts;
   private final @Nullable Integer exitCode;
 
-  private PodSummary(
-      String name,
-      String phase,
-      @Nullable String node,
-      boolean running,
-      int restarts,
-      @Nullable Integer exitCode) {
-    this.name = requireNonNull(name);
-    this.phase = requireNonNull(phase);
-    this.node = node;
-    this.running = running;
-    this.restarts = restarts;
-    this.exitCode = exitCode;
+  private PodSummary(Builder builder) {
+    name = builder.name;
+    phase = builder.phase;
+    node = builder.node;
+    running = builder.running;
+    restarts = builder.restarts;
+    exitCode = builder.exitCode;
   }
 
-  /** Makes a summary, for tests and your own runners. */
-  public static PodSummary of(
-      String name,
-      String phase,
-      @Nullable String node,
-      boolean running,
-      int restarts,
-      @Nullable Integer exitCode) {
-    return new PodSummary(name, phase, node, running, restarts, exitCode);
+  /** Starts a summary, for tests and your own runners. */
+  public static Builder builder(String name, String phase) {
+    return new Builder(name, phase);
   }
 
   public String name() {
@@ -92,5 +80,44 @@ public final class PodSummary {
   @Override
   public String toString() {
     return name + " " + phase + (exitCode == null ? "" : " (exit code " + exitCode + ")");
+  }
+
+  /** Builds a {@link PodSummary}. Not thread-safe. */
+  public static final class Builder {
+    private final String name;
+    private final String phase;
+    private @Nullable String node;
+    private boolean running;
+    private int restarts;
+    private @Nullable Integer exitCode;
+
+    private Builder(String name, String phase) {
+      this.name = requireNonNull(name);
+      this.phase = requireNonNull(phase);
+    }
+
+    public Builder node(@Nullable String node) {
+      this.node = node;
+      return this;
+    }
+
+    public Builder running(boolean running) {
+      this.running = running;
+      return this;
+    }
+
+    public Builder restarts(int restarts) {
+      this.restarts = restarts;
+      return this;
+    }
+
+    public Builder exitCode(@Nullable Integer exitCode) {
+      this.exitCode = exitCode;
+      return this;
+    }
+
+    public PodSummary build() {
+      return new PodSummary(this);
+    }
   }
 }

@@ -21,13 +21,18 @@ public interface RunMonitor {
    */
   void awaitSynced(Duration timeout) throws InterruptedException, TimeoutException;
 
-  /** Tells {@code listener} the current status of every run, and then each change. */
+  /**
+   * Tells {@code listener} the current status of every run, and then each change. Does not block.
+   *
+   * @throws LaunchException if the runner is closed
+   */
   Subscription subscribe(RunListener listener);
 
   /**
-   * Tells {@code listener} the current status of one run, and then each change.
+   * Tells {@code listener} the current status of one run, and then each change. Does not block.
    *
    * @throws IllegalArgumentException if the run is another runner's
+   * @throws LaunchException if the runner is closed
    */
   Subscription subscribe(SubmittedRun run, RunListener listener);
 

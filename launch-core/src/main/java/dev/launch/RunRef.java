@@ -20,8 +20,9 @@ public final class RunRef {
    * @throws IllegalArgumentException unless the text has the form {@code scheme:rest}
    */
   public static RunRef parse(String text) {
-    Require.that(text.indexOf(':') > 0, "Not a run reference: " + text);
-    return new RunRef(text.strip());
+    String stripped = text.strip();
+    Require.that(stripped.indexOf(':') > 0, "Not a run reference: " + text);
+    return new RunRef(stripped);
   }
 
   @Override

@@ -79,7 +79,11 @@ public final class RunSpec {
     return Optional.ofNullable(settings.manifest);
   }
 
-  /** Returns the names of the setters that were used, so that your own runner can refuse some. */
+  /**
+   * Returns the settings that were made, so that a runner can refuse some. Each has the name of its
+   * setter, except that {@code cpu}, {@code memory} and {@code gpus} are {@code resource}, {@code
+   * mountClaimReadOnly} is {@code mountClaim}, and {@code noStartTimeout} is {@code startTimeout}.
+   */
   public Set<String> settingsInUse() {
     return settings.inUse();
   }
@@ -139,8 +143,14 @@ public final class RunSpec {
       return this;
     }
 
-    /** Fills {@code ${name}} in the manifest's string values. */
+    /**
+     * Fills <code>${name}</code> in the manifest's string values. A placeholder with no value stays
+     * as it is. Names that start with {@code run_} are Launch's own: it fills {@code run_id} and
+     * {@code run_name}, and also {@code image_uri} if the spec has an image.
+     */
     public Builder variable(String name, String value) {
+      Require.that(
+          !name.startsWith("run_"), "Variables that start with run_ are Launch's own: " + name);
       settings.variables.put(Require.text(name, "variable name"), requireNonNull(value));
       return this;
     }
@@ -253,12 +263,12 @@ public final class RunSpec {
 
     private Builder mount(String claim, String path, boolean readOnly) {
       settings.mountClaim.put(
-          Require.text(path, "path"), new Settings.Mount(Require.text(claim, "claim"), readOnly));
+          Require.absolutePath(path), new Settings.Mount(Require.text(claim, "claim"), readOnly));
       return this;
     }
 
     public Builder namespace(String namespace) {
-      settings.namespace = Require.text(namespace, "namespace");
+      settings.namespace = Require.namespace(namespace);
       return this;
     }
 
@@ -303,8 +313,8 @@ public final class RunSpec {
     }
 
     /** Names the Kueue LocalQueue that admits the run. */
-    public Builder queue(String name) {
-      settings.queue = Require.text(name, "queue");
+    public Builder kueueQueue(String name) {
+      settings.queue = Require.text(name, "kueueQueue");
       return this;
     }
 
@@ -346,7 +356,10 @@ public final class RunSpec {
       return this;
     }
 
-    /** Sets what becomes of the ended run, in place of the default TTL of a Job. */
+    /**
+     * Sets what becomes of the ended run. By default a Job is kept for 3 days, and any other run
+     * until it is deleted. A TTL in the manifest applies as well.
+     */
     public Builder cleanUp(CleanUp policy) {
       settings.cleanUp = requireNonNull(policy);
       return this;

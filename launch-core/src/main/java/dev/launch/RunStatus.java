@@ -81,7 +81,7 @@ public final class RunStatus {
     return interruptions;
   }
 
-  /** Returns the run's pods, by name. A local run has one. */
+  /** Returns the run's pods, by name. A local run has one while it runs, and at its end. */
   public List<PodSummary> pods() {
     return pods;
   }

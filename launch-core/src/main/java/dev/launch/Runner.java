@@ -5,8 +5,9 @@ import java.util.Optional;
 /**
  * Starts runs, and finds them again.
  *
- * <p>Runners are thread-safe. You may implement this interface; methods added later will have
- * defaults.
+ * <p>Runners are thread-safe. You may implement this interface, as to wrap another runner; methods
+ * added later will have defaults. Once a runner is closed, its methods that do I/O throw {@link
+ * LaunchException}.
  */
 public interface Runner extends AutoCloseable {
   /**

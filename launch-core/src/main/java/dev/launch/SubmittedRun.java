@@ -7,7 +7,8 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /**
- * One run. A failed run is a {@link RunStatus}; a failed call is a {@link LaunchException}.
+ * One run. A failed run is a {@link RunStatus}; a failed call is a {@link LaunchException}, which
+ * every method that does I/O may throw, as when the runner is closed.
  *
  * <p>Thread-safe. Implement it only as part of a {@link Runner}; methods added later will have
  * defaults.
@@ -76,6 +77,8 @@ public interface SubmittedRun {
    * Cancels the run, with its own termination grace period. Blocks until the request is recorded.
    * The run is {@code STOPPING} until its containers have ended, then {@code STOPPED} with {@code
    * reason} as its message. A run that has already ended keeps its status.
+   *
+   * @throws IllegalArgumentException if the reason is longer than 4,096 characters
    */
   void cancel(String reason);
 
@@ -86,14 +89,16 @@ public interface SubmittedRun {
   void delete();
 
   /**
-   * Stops the run's containers until {@link #resume}. Blocks on I/O.
+   * Stops the run's containers until {@link #resume}. Blocks until the request is recorded; the
+   * status follows later.
    *
    * @throws LaunchException if this kind of run cannot be suspended, or the run has ended
    */
   void suspend();
 
   /**
-   * Lets a suspended run start again. Blocks on I/O.
+   * Lets a suspended run start again. Blocks until the request is recorded; the status follows
+   * later.
    *
    * @throws LaunchException if this kind of run cannot be suspended, or the run has ended
    */

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ public final class Timeline {
     this.evictions = evictions.stream().sorted(Comparator.comparing(Eviction::time)).toList();
   }
 
+  /** Makes a timeline, for tests and your own runners. */
   public static Timeline of(Map<Milestone, Instant> milestones, List<Eviction> evictions) {
     return new Timeline(milestones, evictions);
   }
@@ -60,6 +62,18 @@ public final class Timeline {
   }
 
   @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Timeline that
+        && milestones.equals(that.milestones)
+        && evictions.equals(that.evictions);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(milestones, evictions);
+  }
+
+  @Override
   public String toString() {
     return milestones + (evictions.isEmpty() ? "" : " " + evictions);
   }
@@ -71,17 +85,16 @@ public final class Timeline {
     private final @Nullable String preemptor;
     private final String message;
 
-    private Eviction(
-        Instant time, @Nullable String pod, @Nullable String preemptor, String message) {
-      this.time = requireNonNull(time);
-      this.pod = pod;
-      this.preemptor = preemptor;
-      this.message = requireNonNull(message);
+    private Eviction(Builder builder) {
+      time = builder.time;
+      pod = builder.pod;
+      preemptor = builder.preemptor;
+      message = builder.message;
     }
 
-    public static Eviction of(
-        Instant time, @Nullable String pod, @Nullable String preemptor, String message) {
-      return new Eviction(time, pod, preemptor, message);
+    /** Starts an eviction, for tests and your own runners. */
+    public static Builder builder(Instant time, String message) {
+      return new Builder(time, message);
     }
 
     public Instant time() {
@@ -103,8 +116,49 @@ public final class Timeline {
     }
 
     @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Eviction that
+          && time.equals(that.time)
+          && Objects.equals(pod, that.pod)
+          && Objects.equals(preemptor, that.preemptor)
+          && message.equals(that.message);
+    }
+
+    @Override
+    public int hashCode() {
+      return Objects.hash(time, pod, preemptor, message);
+    }
+
+    @Override
     public String toString() {
       return time + " " + message;
+    }
+
+    /** Builds an {@link Eviction}. Not thread-safe. */
+    public static final class Builder {
+      private final Instant time;
+      private final String message;
+      private @Nullable String pod;
+      private @Nullable String preemptor;
+
+      private Builder(Instant time, String message) {
+        this.time = requireNonNull(time);
+        this.message = requireNonNull(message);
+      }
+
+      public Builder pod(@Nullable String pod) {
+        this.pod = pod;
+        return this;
+      }
+
+      public Builder preemptor(@Nullable String preemptor) {
+        this.preemptor = preemptor;
+        return this;
+      }
+
+      public Eviction build() {
+        return new Eviction(this);
+      }
     }
   }
 }

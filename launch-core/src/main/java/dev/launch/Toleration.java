@@ -3,11 +3,16 @@ package dev.launch;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.internal.Require;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a run onto nodes that have a taint. Immutable. */
 public final class Toleration {
+  private static final List<String> EFFECTS =
+      List.of("NoSchedule", "PreferNoSchedule", "NoExecute");
+
   private final String key;
   private final @Nullable String value;
   private final @Nullable String effect;
@@ -25,12 +30,14 @@ public final class Toleration {
 
   /** Tolerates taints with this key and value. */
   public static Toleration of(String key, String value) {
-    return new Toleration(key, requireNonNull(value), null);
+    return new Toleration(Require.text(key, "key"), requireNonNull(value), null);
   }
 
   /** Narrows this to one effect: NoSchedule, PreferNoSchedule or NoExecute. */
   public Toleration effect(String effect) {
-    return new Toleration(key, value, Require.text(effect, "effect"));
+    Require.that(
+        EFFECTS.contains(effect), "effect must be one of " + EFFECTS + ", not '" + effect + "'");
+    return new Toleration(key, value, effect);
   }
 
   public String key() {
@@ -43,5 +50,23 @@ public final class Toleration {
 
   public Optional<String> effect() {
     return Optional.ofNullable(effect);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Toleration that
+        && key.equals(that.key)
+        && Objects.equals(value, that.value)
+        && Objects.equals(effect, that.effect);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(key, value, effect);
+  }
+
+  @Override
+  public String toString() {
+    return key + (value == null ? "" : "=" + value) + (effect == null ? "" : ":" + effect);
   }
 }

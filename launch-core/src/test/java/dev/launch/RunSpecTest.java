@@ -37,7 +37,7 @@ public class RunSpecTest {
         .toleration(Toleration.of("k", "v").effect("NoSchedule"))
         .serviceAccount("sa")
         .priorityClass("high")
-        .queue("team")
+        .kueueQueue("team")
         .pullSecret("pull")
         .terminationGracePeriod(Duration.ofSeconds(5))
         .noStartTimeout()

@@ -62,7 +62,7 @@ final class SweepExample {
                 .runner(runner)
                 .retryBackoff(Duration.ofSeconds(1), Duration.ofSeconds(10))
                 .start();
-        Sweeps sweeps = Sweeps.on(queue, 1)) {
+        Sweeps sweeps = Sweeps.builder(queue).build()) {
       Drain drain = Drain.of(call);
       AtomicBoolean evicted = new AtomicBoolean();
       runner

@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,7 +37,9 @@ public final class Agent implements AutoCloseable {
   public enum State {
     /** It holds no item. */
     POLLING,
+    /** It holds at least one item. */
     RUNNING,
+    /** It has been closed. */
     STOPPED
   }
 
@@ -59,6 +62,7 @@ public final class Agent implements AutoCloseable {
     return new Builder(Backend.of(queue));
   }
 
+  /** Returns what it is doing. Does no I/O. */
   public State state() {
     return closed ? State.STOPPED : held.isEmpty() ? State.POLLING : State.RUNNING;
   }
@@ -69,7 +73,7 @@ public final class Agent implements AutoCloseable {
   }
 
   /** Returns how many items it holds. */
-  public int running() {
+  public int heldItems() {
     return held.size();
   }
 
@@ -89,7 +93,7 @@ public final class Agent implements AutoCloseable {
         claim();
         heartbeat = Instant.now();
         failing = false;
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         if (!failing) {
           log.warn("The agent cannot reach its queue, and will keep trying", e);
         }
@@ -187,7 +191,7 @@ public final class Agent implements AutoCloseable {
     /** Names the queues to take from, in place of {@code default}. */
     public Builder queues(String... names) {
       Require.atLeast(1, names.length, "The number of queues");
-      queues = List.of(names);
+      queues = Stream.of(names).map(name -> Require.text(name, "queue")).distinct().toList();
       return this;
     }
 
@@ -216,6 +220,7 @@ public final class Agent implements AutoCloseable {
      * minutes.
      */
     public Builder retryBackoff(Duration first, Duration cap) {
+      Require.that(cap.compareTo(first) >= 0, "cap must not be below first");
       backoff =
           new Backoff(
               Require.notNegative(first, "first").toMillis(),
@@ -232,6 +237,7 @@ public final class Agent implements AutoCloseable {
       return this;
     }
 
+    /** Sets the check that each finished run must pass. By default there is none. */
     public Builder resultCheck(ResultCheck resultCheck) {
       check = requireNonNull(resultCheck);
       return this;

@@ -6,7 +6,6 @@ import dev.launch.Cause;
 import dev.launch.CleanUp;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
-import dev.launch.LogOptions;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
@@ -14,13 +13,14 @@ import dev.launch.SubmittedRun;
 import dev.launch.agent.internal.Backend;
 import dev.launch.agent.internal.Progress;
 import dev.launch.agent.internal.Row;
+import dev.launch.internal.CleanUps;
 import dev.launch.internal.Failures;
-import dev.launch.internal.LogSource;
+import dev.launch.internal.LogTails;
 import dev.launch.internal.Settings;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -53,10 +53,8 @@ final class Attempts {
   }
 
   static void cleanUp(RunSpec item, SubmittedRun run, ItemState outcome) {
-    CleanUp policy = Settings.of(item).cleanUp;
     try {
-      if (policy == CleanUp.DELETE_ALWAYS
-          || (policy == CleanUp.DELETE_ON_SUCCESS && outcome == ItemState.FINISHED)) {
+      if (CleanUps.deletes(Settings.of(item).cleanUp, outcome == ItemState.FINISHED)) {
         run.delete();
       }
     } catch (LaunchException e) {
@@ -92,7 +90,10 @@ final class Attempts {
                 : QueueItem.Stage.RUN)
             .name();
     progress.failureMessage = status.message();
-    progress.logTail = status.logTail().isEmpty() && run != null ? logTail(run) : status.logTail();
+    progress.logTail =
+        status.logTail().isEmpty() && run != null
+            ? LogTails.read(run, List.of())
+            : status.logTail();
     return retry
         ? ItemState.RETRIES_EXHAUSTED
         : status.state() == RunState.LOST ? ItemState.LOST : ItemState.FAILED;
@@ -118,7 +119,7 @@ final class Attempts {
       throw Failures.interrupted(e);
     } catch (Exception | Error e) {
       fail(progress, QueueItem.Stage.RUN, e);
-      progress.logTail = logTail(run);
+      progress.logTail = LogTails.read(run, List.of());
       return ItemState.FAILED;
     }
   }
@@ -142,20 +143,11 @@ final class Attempts {
           .map(text -> text.substring(Backend.OBJECTIVE_PREFIX.length()).strip())
           .orElse(null);
     } catch (LaunchException e) {
-      if (e.isRetryable() || e.reason() == LaunchException.Reason.CLOSED) {
+      if (Failures.isInconclusive(e)) {
         throw e;
       }
       progress.warn("The objective cannot be read: " + e.getMessage());
       return null;
-    }
-  }
-
-  private static String logTail(SubmittedRun run) {
-    try (Stream<LogLine> lines = run.logs(LogOptions.all().tail(50))) {
-      return LogSource.tail(
-          lines.map(line -> LogSource.tail(line.text())).collect(Collectors.joining("\n")));
-    } catch (LaunchException e) {
-      return "";
     }
   }
 }

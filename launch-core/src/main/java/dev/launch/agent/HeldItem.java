@@ -118,7 +118,7 @@ final class HeldItem {
       return;
     }
     if (stopGraceMillis >= 0 && !cancelled) {
-      current.cancel("Stopped through the queue", Duration.ofMillis(stopGraceMillis));
+      current.cancel("Cancelled through the queue", Duration.ofMillis(stopGraceMillis));
       cancelled = true;
     }
     if (subscription == null) {
@@ -198,13 +198,9 @@ final class HeldItem {
   }
 
   private void refused(Progress progress, RuntimeException failure) {
-    LaunchException.Reason reason =
-        failure instanceof LaunchException known ? known.reason() : null;
-    boolean passing =
-        reason == LaunchException.Reason.CLOSED
-            || (failure instanceof LaunchException known && known.isRetryable());
+
     // A run that exists is never given up for want of a look at it.
-    if (passing || progress.run != null) {
+    if (Failures.isInconclusive(failure) || progress.run != null) {
       progress.warn("Will try again: " + failure.getMessage());
       save(
           progress.run == null ? ItemState.WAITING : ItemState.RUNNING,
@@ -215,6 +211,8 @@ final class HeldItem {
                   settings.backoff().millis(++progress.refusals))));
       return;
     }
+    LaunchException.Reason reason =
+        failure instanceof LaunchException known ? known.reason() : null;
     boolean badSpec =
         reason == LaunchException.Reason.INVALID
             || reason == LaunchException.Reason.UNSUPPORTED

@@ -10,7 +10,7 @@ public enum ItemState {
   FINISHED,
   /** See {@link QueueItem#failure()}. */
   FAILED,
-  /** Stopped on request, or its run was deleted. */
+  /** Cancelled, or its run was deleted. */
   STOPPED,
   /** Its run can no longer be found. It is not run again, since it may have done its work. */
   LOST,

@@ -1,6 +1,8 @@
 package dev.launch.agent;
 
 import dev.launch.internal.Require;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Where in a {@link RunQueue} a spec goes. Immutable: each option gives a new value. */
 public final class Placement {
@@ -45,5 +47,23 @@ public final class Placement {
 
   public String runner() {
     return runner;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Placement that
+        && queue.equals(that.queue)
+        && priority == that.priority
+        && runner.equals(that.runner);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(queue, priority, runner);
+  }
+
+  @Override
+  public String toString() {
+    return "Placement{queue=" + queue + ", priority=" + priority + ", runner=" + runner + "}";
   }
 }

@@ -25,8 +25,8 @@ public final class QueueItem {
     return row.id();
   }
 
-  public String queue() {
-    return row.queue();
+  public Placement placement() {
+    return Placement.defaults().queue(row.queue()).priority(row.priority()).runner(row.runner());
   }
 
   public RunSpec spec() {
@@ -43,7 +43,7 @@ public final class QueueItem {
   }
 
   /** Returns the present attempt's run, once it has been submitted. */
-  public Optional<RunRef> run() {
+  public Optional<RunRef> runRef() {
     return Optional.ofNullable(progress.run).map(RunRef::parse);
   }
 
@@ -52,9 +52,10 @@ public final class QueueItem {
     return Optional.ofNullable(progress.status).map(StatusJson::read);
   }
 
+  /** Returns why the item is {@code FAILED}, {@code LOST} or {@code RETRIES_EXHAUSTED}. */
   public Optional<Failure> failure() {
     return Optional.ofNullable(progress.failedStage)
-        .map(stage -> new Failure(Stage.valueOf(stage)));
+        .map(stage -> new Failure(Stage.valueOf(stage), this));
   }
 
   /** Returns each distinct warning of all its attempts. */
@@ -69,18 +70,24 @@ public final class QueueItem {
 
   /** How far an item got before it failed. Later releases may add stages. */
   public enum Stage {
+    /** Its spec is invalid, or its runner cannot honour it. */
     VALIDATION,
+    /** Its submit was refused, as by a policy or RBAC. */
     SUBMIT,
+    /** Its run never started. */
     START,
+    /** Its run failed, or did not pass the agent's {@link ResultCheck}. */
     RUN
   }
 
   /** Why an item failed. Immutable. */
-  public final class Failure {
+  public static final class Failure {
     private final Stage stage;
+    private final QueueItem item;
 
-    private Failure(Stage stage) {
+    private Failure(Stage stage, QueueItem item) {
       this.stage = stage;
+      this.item = item;
     }
 
     public Stage stage() {
@@ -91,21 +98,21 @@ public final class QueueItem {
     public Cause cause() {
       return stage == Stage.VALIDATION || stage == Stage.SUBMIT
           ? Cause.CONFIGURATION
-          : lastStatus().flatMap(RunStatus::cause).orElse(Cause.UNKNOWN);
+          : item.lastStatus().flatMap(RunStatus::cause).orElse(Cause.UNKNOWN);
     }
 
     public String message() {
-      return progress.failureMessage;
+      return item.progress.failureMessage;
     }
 
     /** Returns the stack trace, where an exception caused the failure. */
     public Optional<String> stackTrace() {
-      return Optional.of(progress.stackTrace).filter(trace -> !trace.isEmpty());
+      return Optional.of(item.progress.stackTrace).filter(trace -> !trace.isEmpty());
     }
 
     /** Returns up to 4 kB of the run's last output. */
     public String logTail() {
-      return progress.logTail;
+      return item.progress.logTail;
     }
 
     @Override

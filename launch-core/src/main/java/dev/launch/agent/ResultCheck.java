@@ -2,7 +2,10 @@ package dev.launch.agent;
 
 import dev.launch.SubmittedRun;
 
-/** Decides whether a run that finished really did its work. Yours to implement; it may block. */
+/**
+ * Decides whether a run that finished really did its work. Yours to implement; it may block, and is
+ * called for several runs at once.
+ */
 @FunctionalInterface
 public interface ResultCheck {
   /** Returns if all is well. Any exception fails the item. It may be called again after a crash. */

@@ -59,7 +59,8 @@ public final class RunQueue {
   }
 
   /**
-   * Adds a spec. Its id, if it has one, is the item's, and adding it again gives the same item.
+   * Adds a spec. Its id, if it has one, is the item's, and adding it again gives the same item,
+   * with its first placement.
    *
    * @throws LaunchException if the spec holds secret values, or its id is taken by another spec
    */
@@ -105,30 +106,39 @@ public final class RunQueue {
     }
   }
 
-  /** Stops an item, with a grace period of 60 s. See {@link #stop(String, Duration)}. */
-  public void stop(String id) {
-    stop(id, Duration.ofSeconds(60));
+  /** Cancels an item, with a grace period of 60 s. See {@link #cancel(String, Duration)}. */
+  public void cancel(String id) {
+    cancel(id, Duration.ofSeconds(60));
   }
 
   /**
-   * Stops an item. One that no agent has taken yet ends at once; otherwise its agent cancels the
-   * run.
+   * Cancels an item, from any JVM, without waiting for it to be {@code STOPPED}. One that no agent
+   * has taken yet ends at once; otherwise its agent cancels the run. One that has ended keeps its
+   * state.
    *
    * @throws LaunchException if there is no such item
    */
-  public void stop(String id, Duration gracePeriod) {
+  public void cancel(String id, Duration gracePeriod) {
     backend
         .store()
         .requestStop(existing(id).id(), Require.notNegative(gracePeriod, "gracePeriod"), false);
     backend.changed();
   }
 
-  /** Forgets an item, if it has ended. Items are otherwise kept for ever. */
-  public void delete(String id) {
-    backend.store().delete(id);
+  /**
+   * Forgets an item that has ended, and returns whether there was one. Items are otherwise kept for
+   * ever. Its runs stay with their runner, and a later item of the same id would find them again:
+   * to run a spec anew, give it a new id.
+   */
+  public boolean delete(String id) {
+    return backend.store().delete(requireNonNull(id));
   }
 
   private QueueItem existing(String id) {
-    return item(id).orElseThrow(() -> Failures.invalid("The queue has no item '" + id + "'"));
+    return item(id)
+        .orElseThrow(
+            () ->
+                new LaunchException(
+                    LaunchException.Reason.NOT_FOUND, "The queue has no item '" + id + "'"));
   }
 }

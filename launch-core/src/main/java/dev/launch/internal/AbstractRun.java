@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Holds a run's status, lets callers wait for its end, and tells listeners. Locks on itself. */
 public abstract class AbstractRun implements SubmittedRun {
+  private static final int MAX_REASON = 4096;
+
   private final RunRegistry registry;
   private volatile @Nullable RunStatus status;
   private @Nullable CompletableFuture<RunStatus> end;
@@ -92,6 +94,48 @@ public abstract class AbstractRun implements SubmittedRun {
         ? own.copy()
         : own.whenCompleteAsync((result, failure) -> {}, this::runCallback);
   }
+
+  @Override
+  public final void cancel(String reason) {
+    checkedCancel(reason, null);
+  }
+
+  @Override
+  public final void cancel(String reason, Duration gracePeriod) {
+    checkedCancel(reason, Require.notNegative(gracePeriod, "gracePeriod"));
+  }
+
+  private void checkedCancel(String reason, @Nullable Duration gracePeriod) {
+    Require.that(
+        reason.length() <= MAX_REASON, "A reason may have " + MAX_REASON + " characters at most");
+    registry.checkOpen();
+    if (!hasEnded()) {
+      requestCancel(reason, gracePeriod);
+    }
+  }
+
+  /** A null grace period stands for the run's own. */
+  protected abstract void requestCancel(String reason, @Nullable Duration gracePeriod);
+
+  @Override
+  public final void suspend() {
+    checkedSuspend(true);
+  }
+
+  @Override
+  public final void resume() {
+    checkedSuspend(false);
+  }
+
+  private void checkedSuspend(boolean suspended) {
+    registry.checkOpen();
+    if (hasEnded()) {
+      throw Failures.ended(id());
+    }
+    setSuspended(suspended);
+  }
+
+  protected abstract void setSuspended(boolean suspended);
 
   private void runCallback(Runnable callback) {
     if (registry.isClosed() && status().state().isFinal()) {

@@ -2,6 +2,7 @@ package dev.launch.internal;
 
 import dev.launch.LaunchException;
 import dev.launch.LaunchException.Reason;
+import java.util.concurrent.TimeoutException;
 
 /** The exceptions that many places throw. */
 public final class Failures {
@@ -24,6 +25,10 @@ public final class Failures {
         "The id '" + id + "' is taken by another spec. Use a new id, or delete the old one first");
   }
 
+  public static LaunchException ended(String id) {
+    return new LaunchException(Reason.ENDED, "Run '" + id + "' has ended");
+  }
+
   public static LaunchException closed() {
     return new LaunchException(Reason.CLOSED, "The runner is closed");
   }
@@ -31,6 +36,24 @@ public final class Failures {
   /** Restores the interrupt flag, for methods that cannot declare the exception. */
   public static LaunchException interrupted(InterruptedException cause) {
     Thread.currentThread().interrupt();
-    return new LaunchException(Reason.UNAVAILABLE, "The calling thread was interrupted", cause);
+    return new LaunchException(Reason.INTERRUPTED, "The calling thread was interrupted", cause);
+  }
+
+  public static LaunchException timedOut(TimeoutException cause) {
+    return new LaunchException(Reason.UNAVAILABLE, String.valueOf(cause.getMessage()), cause);
+  }
+
+  /** Repeats another thread's failure, with this thread's stack. */
+  public static LaunchException again(LaunchException failure) {
+    return new LaunchException(
+        failure.reason(), String.valueOf(failure.getMessage()), failure, failure.isRetryable());
+  }
+
+  /** Returns whether the failure says nothing about what was asked, so that it decides nothing. */
+  public static boolean isInconclusive(Throwable failure) {
+    return failure instanceof LaunchException known
+        && (known.isRetryable()
+            || known.reason() == Reason.CLOSED
+            || known.reason() == Reason.INTERRUPTED);
   }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.Cause;
-import dev.launch.CleanUp;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.RunRef;
@@ -49,9 +48,7 @@ public abstract class LocalRun extends AbstractRun {
     publish(status);
     if (status.state().isFinal()) {
       log.end();
-      CleanUp policy = Settings.of(spec).cleanUp;
-      if (policy == CleanUp.DELETE_ALWAYS
-          || (policy == CleanUp.DELETE_ON_SUCCESS && status.state() == RunState.FINISHED)) {
+      if (CleanUps.deletes(Settings.of(spec).cleanUp, status.state() == RunState.FINISHED)) {
         forget();
       }
     }
@@ -91,11 +88,6 @@ public abstract class LocalRun extends AbstractRun {
     return log.read(options, true);
   }
 
-  @Override
-  public final void cancel(String reason) {
-    cancel(reason, gracePeriod());
-  }
-
   protected final Duration gracePeriod() {
     return requireNonNullElse(Settings.of(spec).terminationGracePeriod, Duration.ofSeconds(30));
   }
@@ -109,6 +101,7 @@ public abstract class LocalRun extends AbstractRun {
 
   @Override
   public final Timeline timeline() {
+    runs.checkOpen();
     return Timeline.of(milestones, List.of());
   }
 }

@@ -3,9 +3,12 @@ package dev.launch.internal;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
+import java.util.regex.Pattern;
 
 /** Checks of public arguments. */
 public final class Require {
+  private static final Pattern DNS_LABEL = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
+
   private Require() {}
 
   public static void that(boolean holds, String message) {
@@ -19,6 +22,20 @@ public final class Require {
       throw new IllegalArgumentException(name + " must not be blank");
     }
     return value;
+  }
+
+  public static String namespace(String name) {
+    that(isDnsLabel(name), "'" + name + "' is not a namespace name");
+    return name;
+  }
+
+  public static boolean isDnsLabel(String name) {
+    return DNS_LABEL.matcher(name).matches();
+  }
+
+  public static String absolutePath(String path) {
+    that(path.startsWith("/"), "A mount path must start with /, not '" + path + "'");
+    return path;
   }
 
   public static int atLeast(int least, int value, String name) {

@@ -23,6 +23,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,7 +64,9 @@ public final class Settings {
           "tolerations",
           "toleration",
           "pullSecrets",
-          "pullSecret");
+          "pullSecret",
+          "queue",
+          "kueueQueue");
 
   // Set once by RunSpec, so that its settings reach our runners without being public API.
   private static volatile @Nullable Function<RunSpec, Settings> unwrap;
@@ -114,7 +118,7 @@ public final class Settings {
 
   public static RunSpec parse(String json) {
     if (wrap == null) {
-      RunSpec.Builder unused = RunSpec.builder();
+      RunSpec.Builder unused = RunSpec.builder(); // initialises the class
     }
     return requireNonNull(wrap).apply(GSON.fromJson(json, Settings.class).copy());
   }
@@ -187,6 +191,18 @@ public final class Settings {
     Set<String> names = new TreeSet<>();
     toJson().keySet().forEach(field -> names.add(SETTER_OF_FIELD.getOrDefault(field, field)));
     return Collections.unmodifiableSet(names);
+  }
+
+  /** Refuses any name that {@link #inUse} could never give. */
+  public static List<String> checkNames(String... names) {
+    Set<String> known =
+        Stream.of(Settings.class.getFields())
+            .map(field -> SETTER_OF_FIELD.getOrDefault(field.getName(), field.getName()))
+            .collect(Collectors.toCollection(TreeSet::new));
+    for (String name : names) {
+      Require.that(known.contains(name), "There is no setting '" + name + "', only " + known);
+    }
+    return List.of(names);
   }
 
   /** Returns a hash of the caller's input, without secret values. */

@@ -34,23 +34,31 @@ public final class StatusJson {
       @Nullable String node,
       boolean running,
       int restarts,
-      @Nullable Integer exitCode) {}
+      @Nullable Integer exitCode) {
+    static StoredPod of(PodSummary pod) {
+      return new StoredPod(
+          pod.name(),
+          pod.phase(),
+          pod.node().orElse(null),
+          pod.isRunning(),
+          pod.restarts(),
+          boxed(pod.exitCode()));
+    }
+
+    PodSummary toSummary() {
+      return PodSummary.builder(name, phase)
+          .node(node)
+          .running(running)
+          .restarts(restarts)
+          .exitCode(exitCode)
+          .build();
+    }
+  }
 
   private StatusJson() {}
 
   public static JsonObject write(RunStatus status) {
-    List<StoredPod> pods =
-        status.pods().stream()
-            .map(
-                pod ->
-                    new StoredPod(
-                        pod.name(),
-                        pod.phase(),
-                        pod.node().orElse(null),
-                        pod.isRunning(),
-                        pod.restarts(),
-                        boxed(pod.exitCode())))
-            .toList();
+
     Stored stored =
         new Stored(
             status.state().name(),
@@ -60,7 +68,7 @@ public final class StatusJson {
             status.logTail(),
             status.warnings(),
             status.interruptions(),
-            pods);
+            status.pods().stream().map(StoredPod::of).toList());
     return GSON.toJsonTree(stored).getAsJsonObject();
   }
 
@@ -79,18 +87,7 @@ public final class StatusJson {
       status.exitCode(stored.exitCode());
     }
     if (stored.pods() != null) {
-      status.pods(
-          stored.pods().stream()
-              .map(
-                  pod ->
-                      PodSummary.of(
-                          pod.name(),
-                          pod.phase(),
-                          pod.node(),
-                          pod.running(),
-                          pod.restarts(),
-                          pod.exitCode()))
-              .toList());
+      status.pods(stored.pods().stream().map(StoredPod::toSummary).toList());
     }
     return status.build();
   }

@@ -31,7 +31,7 @@ public final class Timer implements AutoCloseable {
         () -> {
           try {
             task.run();
-          } catch (RuntimeException e) {
+          } catch (RuntimeException | Error e) {
             log.error("A timed task failed", e);
           }
         },

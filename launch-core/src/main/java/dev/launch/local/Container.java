@@ -7,7 +7,7 @@ import dev.launch.Cause;
 import dev.launch.RunSpec;
 import dev.launch.RunStatus;
 import dev.launch.internal.Failures;
-import dev.launch.internal.LogSource;
+import dev.launch.internal.LogTails;
 import dev.launch.internal.Quantities;
 import dev.launch.internal.Settings;
 import java.io.File;
@@ -91,7 +91,7 @@ final class Container implements Program {
       try {
         process = command.redirectOutput(output.toFile()).start();
         return new Result(
-            process.waitFor(), LogSource.tail(new String(Files.readAllBytes(output), UTF_8)));
+            process.waitFor(), LogTails.cut(new String(Files.readAllBytes(output), UTF_8)));
       } finally {
         if (process != null) {
           process.destroyForcibly();

@@ -1,7 +1,8 @@
 package dev.launch.local;
 
-import dev.launch.Runner;
+import dev.launch.RunSpec;
 import dev.launch.internal.Require;
+import dev.launch.internal.Settings;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -9,11 +10,14 @@ import java.util.stream.Stream;
 
 /**
  * Runs a spec as a container of this machine, through the {@code docker} or {@code podman} command.
- * {@code attach} finds only this runner's own runs, and {@code close} removes their containers and
- * logs.
+ *
+ * <p>{@code attach} finds only this runner's own runs. {@code close} kills them, blocks for up to
+ * 10 s until their containers are removed, and deletes their logs. Thread-safe.
  */
-public final class ContainerRunner {
-  private ContainerRunner() {}
+public final class ContainerRunner extends LocalRunner {
+  private ContainerRunner(Container.Engine engine, Set<String> accepted) {
+    super("A local container", accepted, (name, spec) -> new Container(engine, name, spec));
+  }
 
   public static Builder docker() {
     return new Builder(false, "docker");
@@ -23,7 +27,7 @@ public final class ContainerRunner {
     return new Builder(true, "podman");
   }
 
-  /** Builds the runner. Not thread-safe. */
+  /** Builds a {@link ContainerRunner}. No setter is required. Not thread-safe. */
   public static final class Builder {
     private final boolean podman;
     private final Set<String> ignored = new HashSet<>();
@@ -43,19 +47,19 @@ public final class ContainerRunner {
 
     /**
      * Runs specs without these settings, such as {@code "nodeSelector"}, in place of refusing them.
+     * The names are those of {@link RunSpec#settingsInUse()}.
      */
     public Builder ignoring(String... settings) {
-      ignored.addAll(List.of(settings));
+      ignored.addAll(Settings.checkNames(settings));
       return this;
     }
 
-    public Runner build() {
+    public ContainerRunner build() {
       Set<String> accepted = new HashSet<>(ignored);
       accepted.addAll(Set.of("image", "resource", "sharedMemory"));
       Container.Engine engine =
           new Container.Engine(command, podman, !ignored.contains("resource"));
-      return new LocalRunner(
-          "A local container", accepted, (name, spec) -> new Container(engine, name, spec));
+      return new ContainerRunner(engine, accepted);
     }
   }
 }

@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that the process runner and the container runner share. */
-final class LocalRunner implements Runner {
+abstract class LocalRunner implements Runner {
   private static final Set<String> ALWAYS_HONOURED =
       Set.of(
           "id",
@@ -105,7 +105,7 @@ final class LocalRunner implements Runner {
   public void close() {
     // Waiters are released first: the kill that follows is no verdict on their runs.
     runs.close();
-    runs.all().forEach(run -> run.cancel("The runner was closed", Duration.ZERO));
+    runs.all().forEach(run -> run.requestCancel("The runner was closed", Duration.ZERO));
     long deadline = System.nanoTime() + SECONDS.toNanos(10);
     for (SupervisedRun run : runs.all()) {
       run.awaitSupervisor(Duration.ofNanos(deadline - System.nanoTime()));

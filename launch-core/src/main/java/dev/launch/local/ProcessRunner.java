@@ -1,36 +1,43 @@
 package dev.launch.local;
 
-import dev.launch.Runner;
+import dev.launch.RunSpec;
+import dev.launch.internal.Settings;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 
 /**
  * Runs a spec's command and args as a process of this machine, with no shell. The process inherits
- * this JVM's environment. {@code attach} finds only this runner's own runs, and {@code close} kills
- * them and deletes their logs.
+ * this JVM's environment.
+ *
+ * <p>{@code attach} finds only this runner's own runs. {@code close} kills them, blocks for up to
+ * 10 s until they have ended, and deletes their logs. Thread-safe.
  */
-public final class ProcessRunner {
-  private ProcessRunner() {}
+public final class ProcessRunner extends LocalRunner {
+  private ProcessRunner(Set<String> ignored) {
+    super("A process", ignored, ProcessTree::new);
+  }
 
   public static Builder builder() {
     return new Builder();
   }
 
-  /** Builds the runner. Not thread-safe. */
+  /** Builds a {@link ProcessRunner}. No setter is required. Not thread-safe. */
   public static final class Builder {
     private final Set<String> ignored = new HashSet<>();
 
     private Builder() {}
 
-    /** Runs specs without these settings, such as {@code "image"}, in place of refusing them. */
+    /**
+     * Runs specs without these settings, such as {@code "image"}, in place of refusing them. The
+     * names are those of {@link RunSpec#settingsInUse()}.
+     */
     public Builder ignoring(String... settings) {
-      ignored.addAll(List.of(settings));
+      ignored.addAll(Settings.checkNames(settings));
       return this;
     }
 
-    public Runner build() {
-      return new LocalRunner("A process", ignored, ProcessTree::new);
+    public ProcessRunner build() {
+      return new ProcessRunner(ignored);
     }
   }
 }

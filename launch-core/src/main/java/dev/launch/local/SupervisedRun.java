@@ -5,9 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.launch.Cause;
-import dev.launch.LaunchException;
-import dev.launch.LogLine;
-import dev.launch.LogOptions;
 import dev.launch.PodSummary;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
@@ -17,8 +14,7 @@ import dev.launch.internal.LineReader;
 import dev.launch.internal.LocalLog;
 import dev.launch.internal.LocalRun;
 import dev.launch.internal.LocalRuns;
-import dev.launch.internal.LogSource;
-import dev.launch.internal.Require;
+import dev.launch.internal.LogTails;
 import dev.launch.internal.Settings;
 import dev.launch.internal.Threads;
 import dev.launch.internal.Timer;
@@ -31,14 +27,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A local run. One thread sees its program from start to end, and one copies its output. */
 final class SupervisedRun extends LocalRun {
-  private static final Logger logger = LoggerFactory.getLogger("dev.launch.local");
+  private static final Logger logger = LoggerFactory.getLogger(SupervisedRun.class);
   private static final long TICK_MILLIS = 50;
 
   private final Program program;
@@ -102,8 +97,8 @@ final class SupervisedRun extends LocalRun {
   }
 
   @Override
-  public void cancel(String reason, Duration gracePeriod) {
-    stop(cancelled(reason), Require.notNegative(gracePeriod, "gracePeriod"));
+  protected void requestCancel(String reason, @Nullable Duration gracePeriod) {
+    stop(cancelled(reason), requireNonNullElse(gracePeriod, gracePeriod()));
   }
 
   private void stop(RunStatus.Builder verdict, Duration grace) {
@@ -131,7 +126,7 @@ final class SupervisedRun extends LocalRun {
               : program.explain(exitCode);
     } catch (Program.CannotStart e) {
       own = RunStatus.builder(RunState.FAILED).cause(e.why).message(String.valueOf(e.getMessage()));
-    } catch (InterruptedException | RuntimeException e) {
+    } catch (InterruptedException | RuntimeException | Error e) {
       own = RunStatus.builder(RunState.FAILED).cause(Cause.UNKNOWN).message(e.toString());
     }
     RunStatus.Builder verdict;
@@ -142,23 +137,23 @@ final class SupervisedRun extends LocalRun {
     }
     try {
       program.remove();
-    } catch (InterruptedException | RuntimeException e) {
+    } catch (InterruptedException | RuntimeException | Error e) {
       logger.warn("Cannot remove what is left of run '{}'", id(), e);
     }
     RunStatus status =
         verdict
             .pods(
                 List.of(
-                    PodSummary.of(
-                        name,
-                        Objects.equals(exitCode, 0) ? "Succeeded" : "Failed",
-                        null,
-                        false,
-                        0,
-                        exitCode)))
+                    PodSummary.builder(name, Objects.equals(exitCode, 0) ? "Succeeded" : "Failed")
+                        .exitCode(exitCode)
+                        .build()))
             .build();
     report(
-        status.state() == RunState.FAILED ? status.toBuilder().logTail(logTail()).build() : status);
+        status.state() == RunState.FAILED
+            ? status.toBuilder()
+                .logTail(LogTails.read(this, Settings.of(spec).secretEnv.values()))
+                .build()
+            : status);
   }
 
   private void leaveStarting() {
@@ -172,7 +167,7 @@ final class SupervisedRun extends LocalRun {
       if (imposed == null) {
         report(
             RunStatus.builder(RunState.RUNNING)
-                .pods(List.of(PodSummary.of(name, "Running", null, true, 0, null)))
+                .pods(List.of(PodSummary.builder(name, "Running").running(true).build()))
                 .build());
       }
     }
@@ -217,17 +212,6 @@ final class SupervisedRun extends LocalRun {
     }
   }
 
-  private String logTail() {
-    try (Stream<LogLine> lines = logs(LogOptions.all().tail(100))) {
-      List<String> secrets = List.copyOf(Settings.of(spec).secretEnv.values());
-      return lines
-          .map(line -> LogSource.redact(line.text(), secrets))
-          .reduce("", (text, line) -> LogSource.tail(text.isEmpty() ? line : text + "\n" + line));
-    } catch (LaunchException e) {
-      return "";
-    }
-  }
-
   void awaitSupervisor(Duration limit) {
     Threads.join(supervisor, limit);
   }
@@ -237,12 +221,7 @@ final class SupervisedRun extends LocalRun {
   }
 
   @Override
-  public void suspend() {
-    throw Failures.unsupported("A local run cannot be suspended");
-  }
-
-  @Override
-  public void resume() {
-    throw Failures.unsupported("A local run cannot be suspended, so there is nothing to resume");
+  protected void setSuspended(boolean suspended) {
+    throw Failures.unsupported("A local run cannot be suspended or resumed");
   }
 }

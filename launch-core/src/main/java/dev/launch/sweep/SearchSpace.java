@@ -8,13 +8,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 
 /** The parameters of a sweep, and the values that each can take. Immutable. */
 public final class SearchSpace {
   /** A count of 0 means continuous. */
-  private record Parameter(
-      long count, java.util.function.LongFunction<Object> nth, Function<Random, Object> draw) {}
+  private record Parameter(long count, LongFunction<Object> nth, Function<Random, Object> draw) {}
 
   private final Map<String, Parameter> parameters;
 
@@ -81,15 +82,13 @@ public final class SearchSpace {
       return continuous(name, min, max, share -> min * StrictMath.pow(max / min, share));
     }
 
-    private Builder countable(
-        String name, long count, java.util.function.LongFunction<Object> nth) {
+    private Builder countable(String name, long count, LongFunction<Object> nth) {
       return add(
           name,
           new Parameter(count, nth, random -> nth.apply((long) (random.nextDouble() * count))));
     }
 
-    private Builder continuous(
-        String name, double min, double max, java.util.function.DoubleUnaryOperator scale) {
+    private Builder continuous(String name, double min, double max, DoubleUnaryOperator scale) {
       Require.that(
           min < max && Double.isFinite(max - min), name + " needs a finite min below its max");
       return add(

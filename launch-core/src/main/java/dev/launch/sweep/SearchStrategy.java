@@ -1,12 +1,17 @@
 package dev.launch.sweep;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.launch.internal.Hashes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 
-/** Chooses each trial's parameters. Yours to implement. */
+/**
+ * Chooses each trial's parameters. Yours to implement. It is called on its sweep's own thread, and
+ * may block.
+ */
 @FunctionalInterface
 public interface SearchStrategy {
   /**
@@ -30,6 +35,7 @@ public interface SearchStrategy {
 
   /** Draws without end, so give the sweep a run cap. One seed always gives the same trials. */
   static SearchStrategy random(SearchSpace space, long seed) {
+    requireNonNull(space);
     return earlier ->
         Optional.of(
             space.draw(new Random(Long.parseLong(Hashes.of(seed + "/" + earlier.size(), 15), 16))));

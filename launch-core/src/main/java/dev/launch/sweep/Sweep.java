@@ -31,7 +31,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A sweep that is under way or has ended. Its state lives in the queue, so every replica that
- * started it sees the same. Thread-safe; the methods that change its state block on the queue.
+ * started it sees the same. Thread-safe; the methods that change its state block on the queue,
+ * throw {@link LaunchException} if it fails, and do nothing once the sweep has finished.
  */
 public final class Sweep {
   private static final Logger log = LoggerFactory.getLogger(Sweep.class);
@@ -65,7 +66,23 @@ public final class Sweep {
     this.spec = spec;
     this.backend = backend;
     store = backend.store();
+    checkTemplate();
     state = State.valueOf(store.groupState(spec.id));
+  }
+
+  /** Joining a sweep of another template would pass its results off as this one's. */
+  private void checkTemplate() {
+    for (Row row : store.get(List.of(trialId(0)))) {
+      Trial first = new Trial(0, row);
+      if (!first.item().spec().equals(TrialSpecs.of(spec.template, row.id(), first.parameters()))) {
+        throw Failures.conflict(
+            "The id '" + spec.id + "' is taken by a sweep with another template. Use a new id");
+      }
+    }
+  }
+
+  static LaunchException closed() {
+    return new LaunchException(LaunchException.Reason.CLOSED, "The sweep scheduler is closed");
   }
 
   public String id() {
@@ -75,6 +92,11 @@ public final class Sweep {
   /** Returns the state as last read. Does no I/O. */
   public State state() {
     return state;
+  }
+
+  /** Returns whether the sweep and all its trials have ended. Does no I/O. */
+  public boolean hasEnded() {
+    return end.isDone() && !end.isCompletedExceptionally();
   }
 
   /** Returns every trial so far, in order, as last read. Does no I/O. */
@@ -97,7 +119,7 @@ public final class Sweep {
   }
 
   /**
-   * Blocks until the sweep and all its trials have ended.
+   * Blocks until the sweep and all its trials have ended. A timeout or interrupt leaves it going.
    *
    * @throws LaunchException if its {@link Sweeps} is closed first
    */
@@ -105,14 +127,16 @@ public final class Sweep {
     try {
       return end.get(NANOSECONDS.convert(timeout), NANOSECONDS);
     } catch (ExecutionException e) {
-      throw new LaunchException(LaunchException.Reason.CLOSED, "The sweep scheduler is closed", e);
+      throw closed();
     }
   }
 
+  /** Starts no more trials until {@link #resume}. Those under way go on. */
   public void pause() {
     change(Set.of(State.RUNNING.name()), State.PAUSED);
   }
 
+  /** Lets a paused sweep start trials again. */
   public void resume() {
     change(Set.of(State.PAUSED.name()), State.RUNNING);
   }
@@ -143,7 +167,7 @@ public final class Sweep {
         try {
           step();
         } catch (RuntimeException | Error e) {
-          if (!(e instanceof LaunchException known && known.isRetryable()) && failure == null) {
+          if (!Failures.isInconclusive(e) && failure == null) {
             log.warn("Sweep '{}' failed, and its trials are cancelled", spec.id, e);
             failure = e;
           }
@@ -158,7 +182,7 @@ public final class Sweep {
   }
 
   void abandon() {
-    end.completeExceptionally(Failures.closed());
+    end.completeExceptionally(closed());
   }
 
   private void step() {

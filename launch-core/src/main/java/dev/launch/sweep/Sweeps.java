@@ -19,24 +19,24 @@ public final class Sweeps implements AutoCloseable {
   private final ThreadPoolExecutor schedulers;
   private final Set<Sweep> open = ConcurrentHashMap.newKeySet();
 
-  private Sweeps(RunQueue queue, int maxSweeps) {
-    backend = Backend.of(queue);
-    schedulers = Threads.pool("sweep", Require.atLeast(1, maxSweeps, "maxSweeps"));
+  private Sweeps(Builder builder) {
+    backend = builder.backend;
+    schedulers = Threads.pool("sweep", builder.maxSweeps);
   }
 
-  /** Returns a scheduler for up to {@code maxSweeps} at once; further ones wait their turn. */
-  public static Sweeps on(RunQueue queue, int maxSweeps) {
-    return new Sweeps(queue, maxSweeps);
+  public static Builder builder(RunQueue queue) {
+    return new Builder(Backend.of(queue));
   }
 
   /**
    * Starts a sweep, or joins the one of this id, repeating none of its trials. Blocks on the queue.
    *
-   * @throws LaunchException if the queue fails, or this is closed
+   * @throws LaunchException if the id is taken by a sweep with another template, the queue fails,
+   *     or this is closed
    */
   public synchronized Sweep start(SweepSpec spec) {
     if (schedulers.isShutdown()) {
-      throw new LaunchException(LaunchException.Reason.CLOSED, "The sweep scheduler is closed");
+      throw Sweep.closed();
     }
     Sweep sweep = new Sweep(spec, backend);
     open.add(sweep);
@@ -48,10 +48,36 @@ public final class Sweeps implements AutoCloseable {
     return sweep;
   }
 
-  /** Stops scheduling, and releases those who wait. The sweeps can be started again later. */
+  /**
+   * Stops scheduling, and releases those who wait. Trials go on, and the sweeps can be started
+   * again later. Does not block, and is safe to repeat.
+   */
   @Override
   public synchronized void close() {
     schedulers.shutdownNow();
     open.forEach(Sweep::abandon);
+  }
+
+  /** Builds a {@link Sweeps}. No setter is required. Not thread-safe. */
+  public static final class Builder {
+    private final Backend backend;
+    private int maxSweeps = 8;
+
+    private Builder(Backend backend) {
+      this.backend = backend;
+    }
+
+    /**
+     * Caps the sweeps at once, paused ones included; the default is 8. A further one starts no
+     * trial until its turn comes.
+     */
+    public Builder maxSweeps(int sweeps) {
+      maxSweeps = Require.atLeast(1, sweeps, "maxSweeps");
+      return this;
+    }
+
+    public Sweeps build() {
+      return new Sweeps(this);
+    }
   }
 }

@@ -2,6 +2,8 @@ package dev.launch.sweep;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
+import com.google.gson.ToNumberPolicy;
+import com.google.gson.reflect.TypeToken;
 import dev.launch.RunSpec;
 import dev.launch.internal.Require;
 import java.math.BigDecimal;
@@ -24,7 +26,7 @@ final class TrialSpecs {
   private static final Gson GSON =
       new GsonBuilder()
           .disableHtmlEscaping()
-          .setObjectToNumberStrategy(com.google.gson.ToNumberPolicy.LONG_OR_DOUBLE)
+          .setObjectToNumberStrategy(ToNumberPolicy.LONG_OR_DOUBLE)
           .create();
   private static final Pattern MACRO = Pattern.compile("\\$\\{(args\\w*)}");
 
@@ -37,8 +39,10 @@ final class TrialSpecs {
         name + " must be a string, a finite number or a boolean");
   }
 
-  static RunSpec of(RunSpec template, String id, Map<String, Object> parameters) {
-    parameters.forEach(TrialSpecs::checkValue);
+  static RunSpec of(RunSpec template, String id, Map<String, Object> chosen) {
+    chosen.forEach(TrialSpecs::checkValue);
+    // As they will be read back, so that the stored parameters give the same spec again.
+    Map<String, Object> parameters = parse(GSON.toJson(chosen));
     Map<String, List<String>> macros = macros(parameters);
     RunSpec.Builder spec = template.toBuilder().id(id).env(PARAMETERS_ENV, GSON.toJson(parameters));
     if (!template.command().isEmpty()) {
@@ -54,11 +58,12 @@ final class TrialSpecs {
   }
 
   static Map<String, Object> parameters(RunSpec trial) {
-    Map<String, Object> parameters =
-        GSON.fromJson(
-            trial.env().getOrDefault(PARAMETERS_ENV, "{}"),
-            new com.google.gson.reflect.TypeToken<LinkedHashMap<String, Object>>() {});
-    return Collections.unmodifiableMap(parameters);
+    return parse(trial.env().getOrDefault(PARAMETERS_ENV, "{}"));
+  }
+
+  private static Map<String, Object> parse(String json) {
+    return Collections.unmodifiableMap(
+        GSON.fromJson(json, new TypeToken<LinkedHashMap<String, Object>>() {}));
   }
 
   private static Map<String, List<String>> macros(Map<String, Object> parameters) {

@@ -10,7 +10,6 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.Failures;
 import dev.launch.internal.LocalLog;
 import dev.launch.internal.LocalRun;
 import dev.launch.internal.LocalRuns;
@@ -21,6 +20,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A runner for unit tests, with no processes and no waiting. A run is {@code STARTING} until the
@@ -123,27 +123,15 @@ public final class FakeRunner implements Runner {
     }
 
     @Override
-    public void cancel(String reason, Duration gracePeriod) {
-      if (!hasEnded()) {
-        report(cancelled(reason).build());
-      }
+    protected void requestCancel(String reason, @Nullable Duration gracePeriod) {
+      report(cancelled(reason).build());
     }
 
     @Override
-    public void suspend() {
-      change(RunState.SUSPENDED);
-    }
-
-    @Override
-    public void resume() {
-      change(status().state() == RunState.SUSPENDED ? RunState.STARTING : status().state());
-    }
-
-    private void change(RunState state) {
-      if (hasEnded()) {
-        throw Failures.invalid("Run '" + id() + "' has ended");
+    protected void setSuspended(boolean suspended) {
+      if (suspended || status().state() == RunState.SUSPENDED) {
+        report(RunStatus.of(suspended ? RunState.SUSPENDED : RunState.STARTING));
       }
-      report(RunStatus.of(state));
     }
   }
 }

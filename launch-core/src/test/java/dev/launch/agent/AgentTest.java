@@ -8,6 +8,7 @@ import static dev.launch.agent.ItemState.STOPPED;
 import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.launch.Cause;
 import dev.launch.CleanUp;
@@ -28,6 +29,7 @@ import dev.launch.sweep.SweepSpec;
 import dev.launch.sweep.Sweeps;
 import dev.launch.testing.FakeRun;
 import dev.launch.testing.FakeRunner;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -93,8 +95,9 @@ class AgentTest {
   }
 
   FakeRun submitted(String id) {
-    eventually(() -> assertThat(queue.item(id).orElseThrow().run()).isPresent());
-    return (FakeRun) runner.attach(queue.item(id).orElseThrow().run().orElseThrow()).orElseThrow();
+    eventually(() -> assertThat(queue.item(id).orElseThrow().runRef()).isPresent());
+    return (FakeRun)
+        runner.attach(queue.item(id).orElseThrow().runRef().orElseThrow()).orElseThrow();
   }
 
   @Test
@@ -138,7 +141,9 @@ class AgentTest {
         run ->
             run.become(
                 PREEMPTED.toBuilder()
-                    .pods(List.of(PodSummary.of("p", "Running", "dead", true, 0, null)))
+                    .pods(
+                        List.of(
+                            PodSummary.builder("p", "Running").node("dead").running(true).build()))
                     .build()));
     start(settings -> settings.lostNodeWait(Duration.ofMillis(500)).maxRetries(1));
     queue.enqueue(spec("x"));
@@ -208,14 +213,14 @@ class AgentTest {
 
   @Test
   void aStopReachesWaitingRunningAndBackingOffItems() throws Exception {
-    queue.stop(queue.enqueue(spec("waiting")).id());
+    queue.cancel(queue.enqueue(spec("waiting")).id());
     ended("waiting", STOPPED);
     start(settings -> settings.retryBackoff(Duration.ofHours(1), Duration.ofHours(1)));
     FakeRun running = submitted(queue.enqueue(spec("running")).id());
     submitted(queue.enqueue(spec("later")).id()).become(PREEMPTED);
     eventually(() -> assertThat(queue.item("later").orElseThrow().attempt()).isEqualTo(2));
-    queue.stop("running");
-    queue.stop("later");
+    queue.cancel("running");
+    queue.cancel("later");
 
     ended("running", STOPPED);
     ended("later", STOPPED);
@@ -236,7 +241,7 @@ class AgentTest {
                     }));
     submitted(queue.enqueue(spec("later")).id()).become(PREEMPTED);
     FakeRun blocker = submitted(queue.enqueue(spec("long")).id());
-    queue.stop("later");
+    queue.cancel("later");
 
     ended("later", STOPPED);
     blocker.become(RunState.FINISHED);
@@ -306,7 +311,7 @@ class AgentTest {
   }
 
   private Sweeps sweeps(int max) {
-    Sweeps sweeps = Sweeps.on(queue, max);
+    Sweeps sweeps = Sweeps.builder(queue).maxSweeps(max).build();
     opened.add(sweeps);
     return sweeps;
   }
@@ -384,5 +389,51 @@ class AgentTest {
     assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.FAILED);
     assertThat(sweep.failure()).containsInstanceOf(ArithmeticException.class);
     assertThat(other.status().state()).isEqualTo(RunState.STOPPED);
+  }
+
+  @Test
+  void aSweepsIdIsTakenByItsTemplate() {
+    SearchStrategy odd = earlier -> Optional.of(Map.of("a", 1e-5f, "b", new BigDecimal("1.50")));
+    RunSpec template = RunSpec.builder().image("old").args("${args}").build();
+    Sweep sweep = sweeps(1).start(SweepSpec.builder("s", template, odd).build());
+    eventually(() -> assertThat(sweep.trials()).isNotEmpty());
+
+    assertThat(sweeps(1).start(SweepSpec.builder("s", template, odd).build()).hasEnded()).isFalse();
+    assertThatThrownBy(
+            () ->
+                sweeps(1)
+                    .start(
+                        SweepSpec.builder("s", template.toBuilder().image("new").build(), odd)
+                            .build()))
+        .hasMessageContaining("another template");
+  }
+
+  @Test
+  void aSubmitThatArrivesAfterItsItemHasEndedIsCancelled() throws Exception {
+    Store store = Backend.of(queue).store();
+    runner.onSubmit(
+        run -> {
+          Row row = store.get(List.of("x")).get(0);
+          store.save(row.with(FINISHED, row.lease(), -1, row.progress()), Duration.ZERO);
+        });
+    start(settings -> settings);
+    queue.enqueue(spec("x"));
+
+    ended("x", FINISHED);
+    assertThat(runner.attach("x/1").orElseThrow().await(Eventually.PATIENCE).cause())
+        .contains(Cause.CANCELLED);
+  }
+
+  @Test
+  void onlyAnItemThatHasEndedCanBeDeleted() {
+    Placement where = Placement.defaults().queue("a").priority(3).runner("gpu");
+    queue.enqueue(spec("x"), where);
+
+    assertThat(queue.enqueue(spec("x")).placement()).isEqualTo(where);
+    assertThat(queue.delete("x")).isFalse();
+    queue.cancel("x");
+    assertThat(queue.delete("x")).isTrue();
+    assertThat(catchThrowableOfType(LaunchException.class, () -> queue.cancel("x")).reason())
+        .isEqualTo(LaunchException.Reason.NOT_FOUND);
   }
 }

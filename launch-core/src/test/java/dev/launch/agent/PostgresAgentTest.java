@@ -63,7 +63,7 @@ class PostgresAgentTest extends AgentTest {
     assertThat(failed.warnings()).containsExactly("careful");
     assertThat(failed.failure().orElseThrow()).hasToString("RUN (EXIT_CODE) boom");
     assertThat(failed.lastStatus().orElseThrow().exitCode()).hasValue(3);
-    Sweeps sweeps = Sweeps.on(queue, 1);
+    Sweeps sweeps = Sweeps.builder(queue).build();
     opened.add(sweeps);
     Sweep sweep =
         sweeps.start(SweepSpec.builder("s", spec("t"), earlier -> Optional.empty()).build());

@@ -23,6 +23,7 @@ import dev.launch.k8s.internal.tracking.Tracker;
 import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.KindCatalog;
+import dev.launch.k8s.status.internal.Kinds;
 import io.kubernetes.client.openapi.ApiClient;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,8 +50,7 @@ import org.jspecify.annotations.Nullable;
  * the first call that needs them.
  */
 public final class KubernetesRunner implements Runner {
-  private final Renderer renderer;
-  private final List<Policy> policies;
+  private final Renderings renderings;
   private final Tracker tracker;
   private final Submitter submitter;
   private final Finder finder;
@@ -58,19 +58,18 @@ public final class KubernetesRunner implements Runner {
 
   private KubernetesRunner(Builder builder) {
     ClusterAccess access = ClusterAccess.of(builder.apiClient, builder.kubeconfig, builder.context);
-    renderer = builder.renderer(access.namespace());
-    policies = List.copyOf(builder.policies);
-    namespaces.add(renderer.defaultNamespace());
-    namespaces.addAll(builder.followedNamespaces);
+    renderings = builder.renderings(access.namespace());
+    Renderer renderer = renderings.renderer();
     if (builder.allNamespaces) {
-      namespaces.clear();
-      namespaces.add("");
+      namespaces.add(Cluster.ALL_NAMESPACES);
+    } else {
+      namespaces.add(renderer.defaultNamespace());
+      namespaces.addAll(builder.followedNamespaces);
     }
     List<Kind> followed =
-        Stream.concat(
-                builder.kinds.stream(),
-                builder.kinds.isEmpty() ? Stream.of(WorkloadKind.JOB) : Stream.empty())
+        builder.kinds.stream()
             .map(kind -> renderer.kinds().get(kind.apiVersion(), kind.kind()))
+            .distinct()
             .toList();
     Api api = new Api(access.client(), builder.requestTimeout);
     Cluster cluster =
@@ -95,50 +94,47 @@ public final class KubernetesRunner implements Runner {
   /**
    * {@inheritDoc}
    *
-   * <p>Passing faults are retried for up to four request timeouts. A refused submit leaves nothing
-   * behind.
+   * <p>Passing faults are retried for up to four request timeouts. A submit that is refused is
+   * undone. After one that got no answer the run may exist, and submitting its id again completes
+   * it.
    */
   @Override
   public SubmittedRun submit(RunSpec spec) {
     tracker.checkOpen();
-    SubmittedRun run = null;
-    for (boolean keepName = true; run == null; keepName = false) {
-      Rendering rendering = checked(renderer.render(spec, keepName), renderer, policies);
-      run = submitter.submit(rendering, spec.id().isPresent());
-      if (!namespaces.contains("")) {
-        namespaces.add(rendering.namespace());
-      }
+    Optional<SubmittedRun> run = submit(spec, true);
+    // The manifest's own name was taken.
+    return run.or(() -> submit(spec, false)).orElseThrow();
+  }
+
+  private Optional<SubmittedRun> submit(RunSpec spec, boolean keepName) {
+    Rendering rendering = renderings.checked(spec, keepName);
+    SubmittedRun run = submitter.submit(rendering, spec.id().isPresent());
+    if (!namespaces.contains(Cluster.ALL_NAMESPACES)) {
+      namespaces.add(rendering.namespace());
     }
-    return run;
+    return Optional.ofNullable(run);
   }
 
   /**
-   * Returns what {@link #submit} would send. Does no I/O.
+   * Returns what {@link #submit} would send, apart from the random parts of names and labels. Does
+   * no I/O.
    *
    * @throws LaunchException if the spec is invalid, or a policy refuses it
    */
   public RenderedRun render(RunSpec spec) {
-    Rendering rendering = checked(renderer.render(spec, true), renderer, policies);
-    return new RenderedRun(rendering, renderer.defaultNamespace(), rendering.warnings());
+    return renderings.show(spec);
   }
 
   /**
-   * Renders a spec and has the API server validate it, storing nothing. Blocks on I/O.
+   * Renders a spec and has the API server validate it, storing nothing. It does not tell whether
+   * the id is free. Blocks on I/O.
    *
    * @throws LaunchException if {@link #submit} would be refused for what the spec says
    */
   public RenderedRun dryRun(RunSpec spec) {
     tracker.checkOpen();
-    Rendering rendering = checked(renderer.render(spec, true), renderer, policies);
-    return new RenderedRun(rendering, renderer.defaultNamespace(), submitter.validate(rendering));
-  }
-
-  private static Rendering checked(Rendering rendering, Renderer renderer, List<Policy> policies) {
-    policies.forEach(
-        policy ->
-            policy.check(
-                new RenderedRun(rendering, renderer.defaultNamespace(), rendering.warnings())));
-    return rendering;
+    Rendering rendering = renderings.checked(spec, true);
+    return renderings.show(rendering, submitter.validate(rendering));
   }
 
   /**
@@ -158,6 +154,7 @@ public final class KubernetesRunner implements Runner {
     return finder.byRef(ref);
   }
 
+  /** Returns the view of all of this runner's runs, and starts its watches. Does not block. */
   @Override
   public RunMonitor monitor() {
     if (!tracker.isClosed()) {
@@ -179,7 +176,7 @@ public final class KubernetesRunner implements Runner {
     private @Nullable String namespace;
     private final Set<String> followedNamespaces = new TreeSet<>();
     private boolean allNamespaces;
-    private final List<WorkloadKind> kinds = new ArrayList<>();
+    private final List<Kind> kinds = new ArrayList<>(List.of(Kinds.JOB));
     private final List<Policy> policies = new ArrayList<>();
     private String owner = "default";
     private Duration startTimeout = Duration.ofMinutes(30);
@@ -209,13 +206,13 @@ public final class KubernetesRunner implements Runner {
 
     /** Sets the namespace for specs that name none, in place of the context's or the pod's own. */
     public Builder namespace(String name) {
-      namespace = Names.checkNamespace(name);
+      namespace = Require.namespace(name);
       return this;
     }
 
     /** Has the monitor follow these namespaces too, each with watches of its own. */
     public Builder followNamespaces(String... names) {
-      Stream.of(names).map(Names::checkNamespace).forEach(followedNamespaces::add);
+      Stream.of(names).map(Require::namespace).forEach(followedNamespaces::add);
       return this;
     }
 
@@ -226,12 +223,21 @@ public final class KubernetesRunner implements Runner {
     }
 
     /**
-     * Names the kinds whose runs the monitor finds by itself, in place of Job alone, and registers
-     * those that are your own. Other kinds are followed from their first submit or attach.
+     * Has the monitor find runs of these kinds too, beside Jobs, and registers those that are your
+     * own. Any other kind is followed from its first submit or attach.
      */
-    public Builder kinds(WorkloadKind... followed) {
-      kinds.addAll(List.of(followed));
+    public Builder kinds(WorkloadKind... more) {
+      kinds.addAll(KindCatalog.unwrap(more));
       return this;
+    }
+
+    /**
+     * As {@link #kinds}, but in place of Job and earlier calls, for a Role with no right to Jobs.
+     */
+    public Builder onlyKinds(WorkloadKind... only) {
+      Require.atLeast(1, only.length, "The number of kinds");
+      kinds.clear();
+      return kinds(only);
     }
 
     /** Sets whose runs this runner sees. Any text; the default is {@code "default"}. */
@@ -289,23 +295,24 @@ public final class KubernetesRunner implements Runner {
      * @throws LaunchException if the spec is invalid, or a policy refuses it
      */
     public RenderedRun render(RunSpec spec) {
-      Renderer renderer = renderer("default");
-      Rendering rendering = checked(renderer.render(spec, true), renderer, policies);
-      return new RenderedRun(rendering, renderer.defaultNamespace(), rendering.warnings());
+      return renderings("default").show(spec);
     }
 
-    private Renderer renderer(String fallbackNamespace) {
-      return new Renderer(
-          new KindCatalog(kinds),
-          owner,
-          requireNonNullElse(namespace, fallbackNamespace),
-          startTimeout);
+    private Renderings renderings(String fallbackNamespace) {
+      return new Renderings(
+          new Renderer(
+              new KindCatalog(kinds),
+              owner,
+              requireNonNullElse(namespace, fallbackNamespace),
+              startTimeout),
+          List.copyOf(policies));
     }
 
     /**
      * Reads the credentials, running an exec plugin if there is one, but sends no request.
      *
      * @throws LaunchException if there is no usable configuration
+     * @throws IllegalStateException if both a client and a kubeconfig or context were set
      */
     public KubernetesRunner build() {
       return new KubernetesRunner(this);

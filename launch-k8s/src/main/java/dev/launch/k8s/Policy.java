@@ -3,7 +3,8 @@ package dev.launch.k8s;
 import dev.launch.LaunchException;
 
 /**
- * A check of every run before anything of it is sent. Yours to implement; it must be thread-safe.
+ * A check of every run before anything of it is sent. Yours to implement; it must be thread-safe. A
+ * submit whose name proves to be taken is checked again under its new one.
  */
 @FunctionalInterface
 public interface Policy {

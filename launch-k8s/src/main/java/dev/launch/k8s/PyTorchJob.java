@@ -111,7 +111,9 @@ public final class PyTorchJob {
       return with(settings -> settings.mountClaim(claim, path));
     }
 
-    /** Applies any other setting of a {@link RunSpec}, except a manifest. */
+    /**
+     * Applies any other setting of a {@link RunSpec}, except a manifest, which this builder writes.
+     */
     public Builder with(Consumer<RunSpec.Builder> settings) {
       settings.accept(spec);
       return this;
@@ -119,11 +121,11 @@ public final class PyTorchJob {
 
     /** Mounts a claim on the master alone, as a ReadWriteOnce volume needs. */
     public Builder mountClaimOnMaster(String claim, String path) {
-      masterClaims.put(Require.text(path, "path"), Require.text(claim, "claim"));
+      masterClaims.put(Require.absolutePath(path), Require.text(claim, "claim"));
       return this;
     }
 
-    /** Sets the number of pods, 1 by default. */
+    /** Sets the number of pods, 1 by default. Each runs {@link #processesPerNode} processes. */
     public Builder worldSize(int pods) {
       worldSize = Require.atLeast(1, pods, "worldSize");
       return this;
@@ -154,9 +156,13 @@ public final class PyTorchJob {
     /**
      * Returns the spec.
      *
-     * @throws IllegalStateException if no image was set
+     * @throws IllegalStateException if no image was set, or a manifest was
      */
     public RunSpec build() {
+      RunSpec settings = spec.build();
+      if (settings.image().isEmpty() || settings.manifest().isPresent()) {
+        throw new IllegalStateException("A PyTorchJob needs an image, and takes no manifest");
+      }
       JsonObject replicas =
           Json.of(
               "Master",
@@ -171,23 +177,17 @@ public final class PyTorchJob {
               Json.of("backoffLimit", backoffLimit),
               "pytorchReplicaSpecs",
               replicas);
-      RunSpec built =
-          spec.manifest(
-                  Json.write(
-                      Json.of(
-                          "apiVersion",
-                          "kubeflow.org/v1",
-                          "kind",
-                          "PyTorchJob",
-                          "metadata",
-                          Json.of("generateName", "pytorch-"),
-                          "spec",
-                          job)))
-              .build();
-      if (built.image().isEmpty()) {
-        throw new IllegalStateException("A PyTorchJob needs an image");
-      }
-      return built;
+      JsonObject workload =
+          Json.of(
+              "apiVersion",
+              "kubeflow.org/v1",
+              "kind",
+              "PyTorchJob",
+              "metadata",
+              Json.of("generateName", "pytorch-"),
+              "spec",
+              job);
+      return settings.toBuilder().manifest(Json.write(workload)).build();
     }
 
     private JsonObject replica(int count, Map<String, String> claims) {

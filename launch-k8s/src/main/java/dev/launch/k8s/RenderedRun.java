@@ -4,7 +4,6 @@ import com.google.gson.JsonObject;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.render.RunSecrets;
-import dev.launch.k8s.status.WorkloadKind;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -24,8 +23,12 @@ public final class RenderedRun {
     return rendering.id();
   }
 
-  public WorkloadKind kind() {
-    return rendering.kind();
+  public String apiVersion() {
+    return rendering.kind().apiVersion();
+  }
+
+  public String kind() {
+    return rendering.kind().kind();
   }
 
   public String namespace() {

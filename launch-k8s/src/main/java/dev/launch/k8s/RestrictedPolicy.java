@@ -7,9 +7,9 @@ import dev.launch.internal.Require;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.render.Located;
 import dev.launch.k8s.internal.render.Rendering;
-import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.KindCatalog;
+import dev.launch.k8s.status.internal.Kinds;
 import dev.launch.k8s.status.internal.Trait;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -18,8 +18,17 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A policy for specs from less trusted submitters. It refuses what reaches beyond a run's own
- * containers, and whatever it cannot inspect, naming each path. It is no sandbox: the image still
+ * A policy for specs from less trusted submitters. It refuses, naming each path:
+ *
+ * <ul>
+ *   <li>another namespace or service account, and Secrets and claims that were not allowed;
+ *   <li>side documents other than ConfigMaps;
+ *   <li>host namespaces, ports and paths, and privileged or added capabilities;
+ *   <li>init containers, and a {@code command}, exec probe or hook: only {@code args} may be given;
+ *   <li>whatever it cannot inspect.
+ * </ul>
+ *
+ * <p>Later releases may close further ways out of a container. It is no sandbox: the image still
  * runs, with the network and the rights of its service account. Immutable.
  */
 public final class RestrictedPolicy implements Policy {
@@ -81,7 +90,7 @@ public final class RestrictedPolicy implements Policy {
     }
 
     private void inspect(Located workload, Kind kind) {
-      if (kind.kind().equals("AppWrapper") && kind == WorkloadKind.APP_WRAPPER) {
+      if (kind == Kinds.APP_WRAPPER) {
         Located.at(workload.object(), List.of("spec.components.*.template"))
             .forEach(this::inspectWrapped);
         return;
@@ -96,7 +105,7 @@ public final class RestrictedPolicy implements Policy {
           .field("spec")
           .flatMap(spec -> spec.items("volumes"))
           .forEach(volume -> allow(volume, "volumeClaimName", claims));
-      Stream.of("spec.volumeClaimPolicies").forEach(path -> refuseIfSet(workload, path));
+      refuseIfSet(workload, "spec.volumeClaimPolicies");
       if (kind.is(Trait.OPAQUE) || kind.podTemplates().isEmpty()) {
         problems.add(
             workload.pathTo("spec") + ": not all that a " + kind.kind() + " runs can be inspected");
@@ -211,6 +220,7 @@ public final class RestrictedPolicy implements Policy {
       return this;
     }
 
+    /** Lets runs mount these PersistentVolumeClaims. */
     public Builder allowClaims(String... names) {
       claims.addAll(List.of(names));
       return this;

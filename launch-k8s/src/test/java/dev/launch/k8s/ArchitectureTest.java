@@ -1,8 +1,11 @@
 package dev.launch.k8s;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.launch.k8s.internal.api.Api;
@@ -93,5 +96,45 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAPackage("okhttp3..")
         .check(CLASSES);
+  }
+
+  @Test
+  void noPublicSignatureShowsWhatIsNotApi() {
+    assertThat(
+            CLASSES.stream()
+                .filter(ArchitectureTest::isApi)
+                .flatMap(type -> type.getMembers().stream())
+                .filter(
+                    member ->
+                        member.getModifiers().contains(JavaModifier.PUBLIC)
+                            || member.getModifiers().contains(JavaModifier.PROTECTED)))
+        .hasSizeGreaterThan(400)
+        .allSatisfy(
+            member ->
+                assertThat(member.getAllInvolvedRawTypes())
+                    .as(member.getFullName())
+                    .allMatch(type -> !type.getName().startsWith("dev.launch") || isApi(type)));
+  }
+
+  /** A public record or constructor fixes a type's fields for good. */
+  @Test
+  void everyPublicClassCanGrow() {
+    assertThat(
+            CLASSES.stream()
+                .filter(ArchitectureTest::isApi)
+                .filter(type -> !type.isInterface() && !type.isEnum()))
+        .allMatch(type -> type.getModifiers().contains(JavaModifier.FINAL) && !type.isRecord())
+        .filteredOn(
+            type ->
+                type.getConstructors().stream()
+                    .anyMatch(maker -> maker.getModifiers().contains(JavaModifier.PUBLIC)))
+        .extracting(JavaClass::getSimpleName)
+        .containsExactlyInAnyOrder("LaunchException", "KubernetesExtension");
+  }
+
+  private static boolean isApi(JavaClass type) {
+    return type.getModifiers().contains(JavaModifier.PUBLIC)
+        && !type.getPackageName().contains("internal")
+        && type.getEnclosingClass().map(ArchitectureTest::isApi).orElse(true);
   }
 }

@@ -111,7 +111,7 @@ class CorpusTest extends CustomKindTest {
     } else if (before == null) {
       assertThat(path)
           .matches(
-              ".*(launch.dev/.*|terminationMessagePolicy|backoffLimit|restartPolicy|ttlSecondsAfterFinished|podFailurePolicy|cleanPodPolicy|shutdownAfterJobFinishes)");
+              ".*(launch.dev/.*|default-container|terminationMessagePolicy|backoffLimit|restartPolicy|ttlSecondsAfterFinished|podFailurePolicy|cleanPodPolicy|shutdownAfterJobFinishes)");
     } else {
       assertThat(after).as(path).isEqualTo(before);
     }

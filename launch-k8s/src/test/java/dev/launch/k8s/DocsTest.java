@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.Cause;
 import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.status.internal.Endings;
 import dev.launch.k8s.status.internal.Hold;
 import dev.launch.k8s.status.internal.Holds;
 import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.Kinds;
 import dev.launch.k8s.status.internal.Table;
 import dev.launch.k8s.status.internal.Tables;
 import dev.launch.k8s.status.internal.Trait;
@@ -38,8 +38,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DocsTest {
   private static final Pattern TABLE =
       Pattern.compile("(?s)(<!-- table: (\\S+) -->\n).*?(<!-- end -->)");
-  private static final List<Kind> KINDS =
-      WorkloadKind.builtIn().stream().map(Kind.class::cast).toList();
+  private static final List<Kind> KINDS = Kinds.BUILT_IN;
 
   static Stream<Path> pages() {
     return Stream.concat(

@@ -16,15 +16,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.gson.JsonObject;
 import dev.launch.Cause;
 import dev.launch.Health;
+import dev.launch.LaunchException;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
+import dev.launch.k8s.internal.api.ClusterAccess;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.status.internal.Marks;
@@ -32,6 +35,7 @@ import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
 import dev.launch.support.Jvms;
+import io.kubernetes.client.openapi.ApiClient;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -385,5 +389,88 @@ class FaultsTest extends ClusterTest {
 
     assertEnds(runner.submit(suspended().build()), STOPPED, Cause.CANCELLED);
     assertEnds(runner.submit(suspended().build()), STOPPED, Cause.CANCELLED);
+  }
+
+  private static boolean isPatch(ApiRequest request) {
+    return request.method().equals("PATCH");
+  }
+
+  @Test
+  void aWebhookThatBreaksSomeVerdictsShowsOnThemAndHoldsUpNoOther() throws Exception {
+    FaultProxy proxy = proxy();
+    // With this timeout, a worker that kept retrying would outlast the test's patience.
+    Runner runner =
+        closing(
+            KubernetesRunner.builder()
+                .kubeconfig(proxy.kubeconfig())
+                .requestTimeout(Duration.ofHours(1))
+                .build());
+    proxy.inject(
+        request -> isPatch(request) && request.target().contains("/held-"),
+        Fault.status(500, "InternalError"));
+    List<SubmittedRun> held =
+        Stream.of(1, 2, 3)
+            .map(index -> runner.submit(script("exit 1").id("held-" + index).build()))
+            .toList();
+
+    eventually(
+        () ->
+            assertThat(held)
+                .allSatisfy(
+                    run ->
+                        assertThat(run.status().warnings())
+                            .singleElement()
+                            .asString()
+                            .contains("InternalError")));
+    assertEnds(runner.submit(script("exit 1").build()), FAILED, Cause.EXIT_CODE);
+    proxy.heal();
+    for (SubmittedRun run : held) {
+      assertEnds(run, FAILED, Cause.EXIT_CODE);
+    }
+  }
+
+  @Test
+  void aVerdictIsRecordedThoughCredentialsLapseForAMoment() throws Exception {
+    FaultProxy proxy = proxy();
+    proxy.inject(FaultsTest::isPatch, Fault.status(401, "Unauthorized"), 1);
+    SubmittedRun run = runner(proxy).submit(script("exit 1").build());
+
+    assertThat(assertEnds(run, FAILED, Cause.EXIT_CODE).warnings()).isEmpty();
+    assertThat(proxy.faultsInjected()).isEqualTo(1);
+    assertThat(Json.annotation(objectOf(run), Marks.VERDICT)).contains("EXIT_CODE");
+  }
+
+  @Test
+  void anInterruptedCallIsNotOneToRetry() {
+    Runner runner = runner();
+    Thread.currentThread().interrupt();
+
+    LaunchException failure =
+        catchThrowableOfType(
+            LaunchException.class, () -> runner.submit(suspended().id("x").build()));
+
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(failure.reason()).isEqualTo(LaunchException.Reason.INTERRUPTED);
+    assertThat(failure.isRetryable()).isFalse();
+  }
+
+  @Test
+  void jarsThatDoNotFitFailTheSubmitAndShowInHealth() {
+    ApiClient client = ClusterAccess.of(null, roleKubeconfig(), null).client();
+    client.setHttpClient(
+        client
+            .getHttpClient()
+            .newBuilder()
+            .addInterceptor(
+                chain -> {
+                  throw new NoSuchMethodError("okhttp3.Missing");
+                })
+            .build());
+    Runner runner =
+        closing(KubernetesRunner.builder().apiClient(client).namespace(namespace.name()).build());
+
+    assertThat(refusal(LaunchException.Reason.INVALID, () -> runner.submit(suspended().build())))
+        .hasMessageContaining("class path");
+    assertThat(runner.monitor().health().problem().orElseThrow()).contains("okhttp3.Missing");
   }
 }

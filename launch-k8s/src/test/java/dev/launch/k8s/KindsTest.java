@@ -16,6 +16,7 @@ import com.google.gson.JsonObject;
 import dev.launch.Cause;
 import dev.launch.CleanUp;
 import dev.launch.LaunchException;
+import dev.launch.LogLine;
 import dev.launch.PodSummary;
 import dev.launch.RunMonitor;
 import dev.launch.RunSpec;
@@ -27,6 +28,8 @@ import dev.launch.k8s.status.StatusTable;
 import dev.launch.k8s.status.WorkloadKind;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -236,8 +239,13 @@ class KindsTest extends CustomKindTest {
             .submit(
                 RunSpec.builder().manifest("{apiVersion: example.com/v1, kind: Mouse}").build());
     run.suspend();
-    RunMonitor monitor = closing(namespace.runner().kinds(mouse).build()).monitor();
+    runner().submit(suspended().build());
+    RunMonitor both = closing(namespace.runner().kinds(mouse).build()).monitor();
+    RunMonitor monitor = closing(namespace.runner().onlyKinds(mouse).build()).monitor();
+    both.awaitSynced(PATIENCE);
     monitor.awaitSynced(PATIENCE);
+
+    assertThat(both.runs()).hasSize(2);
 
     assertThat(monitor.runs())
         .singleElement()
@@ -250,7 +258,8 @@ class KindsTest extends CustomKindTest {
   void kueueHoldsARunAndItsWorkloadIsWhatSuspendChanges() throws Exception {
     installReal("kueue-workloads");
     SubmittedRun run =
-        runner().submit(script("true").queue("team").startTimeout(Duration.ofSeconds(1)).build());
+        runner()
+            .submit(script("true").kueueQueue("team").startTimeout(Duration.ofSeconds(1)).build());
     assertThat(run.status().state()).isEqualTo(QUEUED);
     create(
         "{apiVersion: kueue.x-k8s.io/v1beta2, kind: Workload, metadata: {name: w, labels: {kueue.x-k8s.io/job-uid: "
@@ -268,5 +277,20 @@ class KindsTest extends CustomKindTest {
     assertEnds(run, STOPPED, Cause.CANCELLED);
     assertThat(Json.isTrue(objectOf(run), "spec.suspend")).isTrue();
     assertThat(Json.text(admin.get(workload).body(), "spec.active")).isEqualTo("false");
+  }
+
+  @Test
+  void followingEndsWithTheRunThoughAKeptPodPrintsOn() throws Exception {
+    SubmittedRun run = pytorch();
+    patch(pathOf(run), "{spec: {runPolicy: {cleanPodPolicy: None}}}");
+    makePod(run, "kept", "while sleep 0.2; do echo tick; done", null);
+    Iterator<LogLine> lines = closing(run.followLogs()).iterator();
+    List<LogLine> read = new ArrayList<>(List.of(lines.next()));
+
+    writeStatus(pathOf(run), "{conditions: [Succeeded]}");
+    lines.forEachRemaining(read::add);
+
+    assertThat(assertEnds(run, FINISHED, null).pods()).anyMatch(PodSummary::isRunning);
+    assertThat(read).allMatch(line -> line.text().equals("tick") && !line.isAfterGap());
   }
 }

@@ -6,15 +6,18 @@ import static dev.launch.support.Eventually.eventually;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
+import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -161,5 +164,37 @@ class LogsTest extends ClusterTest {
     waiting.close();
     reader.join(PATIENCE.toMillis());
     assertThat(reader.isAlive()).isFalse();
+  }
+
+  @Test
+  void aReaderThatIsFarBehindACancelledRunStillGetsItsLastLine() throws Exception {
+    SubmittedRun run = runner().submit(script("seq 50000; sleep 600").build());
+    Iterator<LogLine> slow = closing(run.followLogs()).iterator();
+    List<String> read = new ArrayList<>(List.of(slow.next().text()));
+    eventually(
+        () -> assertThat(texts(run.logs(LogOptions.all().tail(1)))).containsExactly("50000"));
+
+    run.cancel();
+    assertEnds(run, RunState.STOPPED, Cause.CANCELLED);
+    eventually(() -> assertThat(pods()).isEmpty());
+    slow.forEachRemaining(line -> read.add(line.text()));
+
+    assertThat(read).isEqualTo(numbers(1, 50_000));
+  }
+
+  @Test
+  void linesThatWentWithTheirPodAreFlagged() throws Exception {
+    FaultProxy proxy = proxy();
+    SubmittedRun run = runner(proxy).submit(script("while sleep 0.1; do echo tick; done").build());
+    Iterator<LogLine> lines = closing(run.followLogs()).iterator();
+    List<LogLine> read = new ArrayList<>(List.of(lines.next()));
+    proxy.inject(request -> request.concerns("log"), Fault.disconnect());
+    proxy.cutConnections();
+
+    run.cancel();
+    assertEnds(run, RunState.STOPPED, Cause.CANCELLED);
+    lines.forEachRemaining(read::add);
+
+    assertThat(read).last().matches(line -> line.isAfterGap() && line.text().isEmpty());
   }
 }

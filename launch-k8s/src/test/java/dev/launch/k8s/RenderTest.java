@@ -67,7 +67,7 @@ class RenderTest {
         ttlSecondsAfterFinished: 259200
         podFailurePolicy: {rules: [{action: FailJob, onPodConditions: [{type: DisruptionTarget, status: "True"}]}]}
         template:
-          metadata: {labels: {l: v, launch.dev/owner: default}, annotations: {a: b}}
+          metadata: {labels: {l: v, launch.dev/owner: default}, annotations: {a: b, kubectl.kubernetes.io/default-container: main}}
           spec:
             restartPolicy: Never
             serviceAccountName: sa

@@ -121,4 +121,18 @@ class SideObjectsTest extends ClusterTest {
     eventually(() -> assertThat(runner.monitor().runs()).containsExactly(kept));
     assertThat(Json.has(objectOf(kept), "spec.ttlSecondsAfterFinished")).isFalse();
   }
+
+  @Test
+  void aSecretOfTheManifestIsMaskedToo() throws Exception {
+    String manifest =
+        MANIFEST
+            .replace("ConfigMap", "Secret")
+            .replace("configMapRef", "secretRef")
+            .replace("data: {id: \"${run_id}\"}", "stringData: {TOKEN: hunter2}");
+    SubmittedRun run =
+        runner().submit(script("echo token is $TOKEN; exit 1").manifest(manifest).build());
+
+    assertThat(assertEnds(run, FAILED, Cause.EXIT_CODE).logTail()).isEqualTo("token is <redacted>");
+    assertThat(objectOf(run).toString()).doesNotContain("hunter2");
+  }
 }

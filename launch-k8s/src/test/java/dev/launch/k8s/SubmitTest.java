@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import dev.launch.Cause;
+import dev.launch.LaunchException;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
@@ -102,7 +103,7 @@ class SubmitTest extends ClusterTest {
     assertEnds(run, STOPPED, Cause.CANCELLED);
     awaitJobCondition(run, "Failed");
     assertThat(pods()).isEmpty();
-    refusal(INVALID, run::resume);
+    refusal(LaunchException.Reason.ENDED, run::resume);
   }
 
   @Test

@@ -205,4 +205,19 @@ class VerdictsTest extends ClusterTest {
     assertEnds(run, STOPPED, Cause.DELETED);
     eventually(() -> assertThat(pods()).isEmpty());
   }
+
+  @Test
+  void aJobThatIsDeletedInTheForegroundWasStopped() throws Exception {
+    SubmittedRun run =
+        awaitState(
+            runner()
+                .submit(job("sleep 600", "{template: {spec: {restartPolicy: OnFailure}}}").build()),
+            RUNNING);
+
+    admin
+        .call("DELETE", pathOf(run), Map.of("propagationPolicy", "Foreground"), null)
+        .orThrow("delete");
+
+    assertEnds(run, STOPPED, Cause.DELETED);
+  }
 }

@@ -132,8 +132,9 @@ public final class MemoryStore implements Store {
   }
 
   @Override
-  public synchronized void delete(String endedId) {
-    slots.computeIfPresent(endedId, (id, slot) -> slot.row.state().isFinal() ? null : slot);
+  public synchronized boolean delete(String id) {
+    Slot slot = slots.get(id);
+    return slot != null && slot.row.state().isFinal() && slots.remove(id, slot);
   }
 
   @Override

@@ -171,8 +171,8 @@ public final class PostgresStore implements Store {
   }
 
   @Override
-  public void delete(String endedId) {
-    ask("DELETE FROM launch_items WHERE id = ? AND ended RETURNING id", endedId);
+  public boolean delete(String id) {
+    return !ask("DELETE FROM launch_items WHERE id = ? AND ended RETURNING id", id).isEmpty();
   }
 
   @Override

@@ -36,7 +36,8 @@ public interface Store {
   /** Ends an item that was never claimed, and else marks it, unless {@code onlyIfWaiting}. */
   void requestStop(String id, Duration grace, boolean onlyIfWaiting);
 
-  void delete(String endedId);
+  /** Returns false unless the item was there and had ended. */
+  boolean delete(String id);
 
   /** Returns the group's state, having made the group if it is new. */
   String groupState(String group);

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 
 /** Amounts of resources in thousandths, as the scheduler counts them. Immutable. */
 record Amounts(Map<String, BigInteger> millis) {
@@ -73,7 +74,7 @@ record Amounts(Map<String, BigInteger> millis) {
     return new Amounts(product);
   }
 
-  private Amounts merge(Amounts other, java.util.function.BinaryOperator<BigInteger> rule) {
+  private Amounts merge(Amounts other, BinaryOperator<BigInteger> rule) {
     Map<String, BigInteger> merged = new HashMap<>(millis);
     other.millis.forEach((name, amount) -> merged.merge(name, amount, rule));
     return new Amounts(Map.copyOf(merged));

@@ -8,22 +8,24 @@ import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.internal.Failures;
+import dev.launch.internal.Healths;
 import dev.launch.internal.Require;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.ClusterAccess;
 import dev.launch.k8s.internal.api.Resource;
-import dev.launch.k8s.internal.render.Names;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.status.WorkloadKind;
+import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.KindCatalog;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
-import dev.launch.k8s.watch.internal.Readers;
+import dev.launch.k8s.watch.internal.DigestReader;
 import io.kubernetes.client.openapi.ApiClient;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -48,13 +50,13 @@ public final class Capacity implements AutoCloseable {
   private final View<Node> nodes;
   private final View<PodLoad> pods;
 
-  private Capacity(ClusterAccess access, String namespace, List<WorkloadKind> kinds) {
+  private Capacity(ClusterAccess access, String namespace, List<Kind> kinds) {
     api = new Api(access.client(), Api.DEFAULT_REQUEST_TIMEOUT);
     renderer = new Renderer(new KindCatalog(kinds), "default", namespace, Duration.ZERO);
     nodes =
         new View<>(
             ResumingWatch.builder(access.client(), "v1", "nodes"),
-            Readers.of(Node::read, Node::uid, Node::resourceVersion));
+            DigestReader.of(Node::read, Node::uid, Node::resourceVersion));
     pods =
         new View<>(
             ResumingWatch.builder(access.client(), "v1", "pods")
@@ -79,8 +81,8 @@ public final class Capacity implements AutoCloseable {
 
   /** Returns whether the view is fresh. Does no I/O. */
   public Health health() {
-    Health ofNodes = nodes.watch.health();
-    return ofNodes.isFresh() ? pods.watch.health() : ofNodes;
+    List<Health> both = List.of(nodes.watch.health(), pods.watch.health());
+    return Healths.combine(both, both);
   }
 
   /** Returns the nodes by name, complete once {@link #awaitSynced} has returned. Does no I/O. */
@@ -116,8 +118,7 @@ public final class Capacity implements AutoCloseable {
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
     } catch (TimeoutException e) {
-      throw new LaunchException(
-          LaunchException.Reason.UNAVAILABLE, String.valueOf(e.getMessage()), e);
+      throw Failures.timedOut(e);
     }
     return new Fitting(rendering, nodes())
         .decide(api.list(new Resource("v1", "resourcequotas"), rendering.namespace(), ""));
@@ -171,8 +172,7 @@ public final class Capacity implements AutoCloseable {
       try {
         synced.get(nanos, NANOSECONDS);
       } catch (ExecutionException e) {
-        LaunchException problem = (LaunchException) requireNonNull(e.getCause());
-        throw new LaunchException(problem.reason(), String.valueOf(problem.getMessage()), problem);
+        throw Failures.again((LaunchException) requireNonNull(e.getCause()));
       } catch (TimeoutException e) {
         throw new TimeoutException(watch.health().problem().orElse("Not synced yet"));
       }
@@ -190,20 +190,23 @@ public final class Capacity implements AutoCloseable {
     private @Nullable String context;
     private @Nullable ApiClient apiClient;
     private @Nullable String namespace;
-    private List<WorkloadKind> kinds = List.of();
+    private final List<Kind> kinds = new ArrayList<>();
 
     private Builder() {}
 
+    /** Reads this file, in place of {@code KUBECONFIG}, {@code ~/.kube/config} or the pod's own. */
     public Builder kubeconfig(Path file) {
       kubeconfig = requireNonNull(file);
       return this;
     }
 
+    /** Uses this context of the kubeconfig, in place of its current one. */
     public Builder context(String name) {
       context = Require.text(name, "context");
       return this;
     }
 
+    /** Uses the host's own client for address and credentials. It is never changed or closed. */
     public Builder apiClient(ApiClient client) {
       apiClient = requireNonNull(client);
       return this;
@@ -211,13 +214,13 @@ public final class Capacity implements AutoCloseable {
 
     /** Sets the namespace whose quotas hold for specs that name none. */
     public Builder namespace(String name) {
-      namespace = Names.checkNamespace(name);
+      namespace = Require.namespace(name);
       return this;
     }
 
     /** Registers kinds of your own. */
     public Builder kinds(WorkloadKind... own) {
-      kinds = List.of(own);
+      kinds.addAll(KindCatalog.unwrap(own));
       return this;
     }
 
@@ -225,6 +228,7 @@ public final class Capacity implements AutoCloseable {
      * Starts watching, without blocking.
      *
      * @throws LaunchException if there is no usable configuration
+     * @throws IllegalStateException if both a client and a kubeconfig or context were set
      */
     public Capacity start() {
       ClusterAccess access = ClusterAccess.of(apiClient, kubeconfig, context);

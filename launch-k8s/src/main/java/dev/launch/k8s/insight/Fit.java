@@ -5,10 +5,13 @@ import java.util.List;
 
 /** Whether all pods of a spec fit on today's nodes. An autoscaler may add more. Immutable. */
 public final class Fit {
-  /** When a spec fits, from best to worst. */
+  /** When a spec fits, from best to worst. Later releases may add answers. */
   public enum When {
+    /** There is room on the nodes and in the quota. */
     NOW,
+    /** It would fit if other pods ended. */
     WHEN_OTHERS_FINISH,
+    /** It would not fit even on empty nodes, or in an unused quota. */
     NEVER
   }
 

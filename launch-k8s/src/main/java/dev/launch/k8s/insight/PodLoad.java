@@ -5,7 +5,7 @@ import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Streaming;
 import dev.launch.k8s.status.internal.Metadata;
 import dev.launch.k8s.watch.ObjectReader;
-import dev.launch.k8s.watch.internal.Readers;
+import dev.launch.k8s.watch.internal.DigestReader;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
@@ -46,25 +46,22 @@ final class PodLoad {
 
   static ObjectReader<PodLoad> reader() {
     Map<List<String>, List<String>> sharedNames = new HashMap<>();
-    return Readers.of(
-        in -> {
-          Metadata meta = new Metadata();
-          JsonObject spec = new JsonObject();
-          for (boolean open = Streaming.enterObject(in); open && Streaming.nextField(in); ) {
-            switch (in.nextName()) {
-              case "metadata" -> meta.read(in);
-              case "spec" -> spec = Streaming.fields(in, SPEC_FIELDS::contains);
-              default -> in.skipValue();
-            }
-          }
-          return new PodLoad(meta, spec, sharedNames);
-        },
-        pod -> pod.uid,
-        pod -> pod.resourceVersion,
-        "managedFields",
-        "status",
-        "volumes",
-        "env");
+    return DigestReader.<PodLoad>of(
+            in -> {
+              Metadata meta = new Metadata();
+              JsonObject spec = new JsonObject();
+              for (boolean open = Streaming.enterObject(in); open && Streaming.nextField(in); ) {
+                switch (in.nextName()) {
+                  case "metadata" -> meta.read(in);
+                  case "spec" -> spec = Streaming.fields(in, SPEC_FIELDS::contains);
+                  default -> in.skipValue();
+                }
+              }
+              return new PodLoad(meta, spec, sharedNames);
+            },
+            pod -> pod.uid,
+            pod -> pod.resourceVersion)
+        .without(Set.of("managedFields", "status", "volumes", "env"));
   }
 
   Usage usage() {

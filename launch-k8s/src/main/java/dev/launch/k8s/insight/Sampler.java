@@ -10,7 +10,6 @@ import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.ClusterAccess;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.internal.render.Names;
 import dev.launch.k8s.internal.timeline.Milestones;
 import dev.launch.k8s.internal.timeline.Snapshot;
 import dev.launch.k8s.status.WorkloadKind;
@@ -32,11 +31,13 @@ public final class Sampler {
   private static final List<String> RUNAI_WORKLOADS =
       List.of("TrainingWorkload", "DistributedWorkload", "InteractiveWorkload");
 
-  /** Tells when your own control plane first recorded a workload. Yours to implement. */
+  /**
+   * Tells when your own control plane first recorded a workload. Yours to implement; it may block.
+   */
   @FunctionalInterface
   public interface RecordedTimes {
     /** An exception costs only this time, and is reported in the sample's problems. */
-    Optional<Instant> of(String namespace, String name) throws Exception;
+    Optional<Instant> find(String namespace, String name) throws Exception;
   }
 
   private final ClusterAccess access;
@@ -65,7 +66,7 @@ public final class Sampler {
    */
   public Sample sample(String namespace) {
     try (Api api = new Api(access.client(), Api.DEFAULT_REQUEST_TIMEOUT)) {
-      Snapshot snapshot = new Snapshot(api, new Discovery(api), Names.checkNamespace(namespace));
+      Snapshot snapshot = new Snapshot(api, new Discovery(api), Require.namespace(namespace));
       List<JsonObject> candidates = loadWorkloads(snapshot, namespace);
       snapshot.loadRelatives(true);
       List<JsonObject> pods = snapshot.load("v1", "Pod");
@@ -121,7 +122,7 @@ public final class Sampler {
     String name = Json.text(family.get(0), "metadata.name");
     Instant recorded = null;
     try {
-      recorded = recordedTimes.of(namespace, name).orElse(null);
+      recorded = recordedTimes.find(namespace, name).orElse(null);
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
     } catch (Exception e) {
@@ -136,7 +137,7 @@ public final class Sampler {
     private @Nullable Path kubeconfig;
     private @Nullable String context;
     private @Nullable ApiClient apiClient;
-    private List<WorkloadKind> kinds = List.of();
+    private final List<Kind> kinds = new ArrayList<>();
     private RecordedTimes recordedTimes = (namespace, name) -> Optional.empty();
 
     private Builder() {}
@@ -146,16 +147,19 @@ public final class Sampler {
       return this;
     }
 
+    /** Reads this file, in place of {@code KUBECONFIG}, {@code ~/.kube/config} or the pod's own. */
     public Builder kubeconfig(Path file) {
       kubeconfig = requireNonNull(file);
       return this;
     }
 
+    /** Uses this context of the kubeconfig, in place of its current one. */
     public Builder context(String name) {
       context = Require.text(name, "context");
       return this;
     }
 
+    /** Uses the host's own client for address and credentials. It is never changed or closed. */
     public Builder apiClient(ApiClient client) {
       apiClient = requireNonNull(client);
       return this;
@@ -163,7 +167,7 @@ public final class Sampler {
 
     /** Registers kinds of your own. */
     public Builder kinds(WorkloadKind... own) {
-      kinds = List.of(own);
+      kinds.addAll(KindCatalog.unwrap(own));
       return this;
     }
 
@@ -171,6 +175,7 @@ public final class Sampler {
      * Reads the credentials, but sends no request.
      *
      * @throws LaunchException if there is no usable configuration
+     * @throws IllegalStateException if both a client and a kubeconfig or context were set
      */
     public Sampler build() {
       return new Sampler(this);

@@ -1,80 +1,89 @@
 package dev.launch.k8s.status;
 
+import com.google.gson.JsonParseException;
 import dev.launch.internal.Require;
 import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.KindCatalog;
 import dev.launch.k8s.status.internal.Kinds;
-import dev.launch.k8s.status.internal.Table;
 import dev.launch.k8s.status.internal.Trait;
-import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What Launch needs to know of one kind of workload. Give your own to the runner's builder, where
- * it replaces a built-in one of the same name.
- *
- * <p>Paths are dotted, and {@code *} stands for every item of a list or map. Immutable, and not for
- * you to implement.
+ * it replaces a built-in one of the same name. Immutable.
  */
-public interface WorkloadKind {
-  WorkloadKind JOB = Kinds.JOB;
-  WorkloadKind PYTORCH_JOB = Kinds.kubeflow("PyTorchJob", "pytorch", "pytorch");
-  WorkloadKind TF_JOB = Kinds.kubeflow("TFJob", "tf", "tensorflow");
-  WorkloadKind XGBOOST_JOB = Kinds.kubeflow("XGBoostJob", "xgb", "xgboost");
-  WorkloadKind PADDLE_JOB = Kinds.kubeflow("PaddleJob", "paddle", "paddle");
-  WorkloadKind JAX_JOB = Kinds.kubeflow("JAXJob", "jax", "jax");
-  WorkloadKind MPI_JOB_V1 = Kinds.kubeflow("MPIJob", "mpi", "");
-  WorkloadKind MPI_JOB_V2 = Kinds.MPI_JOB_V2;
-  WorkloadKind TRAIN_JOB = Kinds.TRAIN_JOB;
-  WorkloadKind JOB_SET = Kinds.JOB_SET;
-  WorkloadKind VOLCANO_JOB = Kinds.VOLCANO_JOB;
-  WorkloadKind RAY_JOB = Kinds.RAY_JOB;
-  WorkloadKind SPARK_APPLICATION = Kinds.SPARK_APPLICATION;
-  WorkloadKind ARGO_WORKFLOW = Kinds.ARGO_WORKFLOW;
-  WorkloadKind APP_WRAPPER = Kinds.APP_WRAPPER;
-  WorkloadKind RUNAI_JOB = Kinds.RUNAI_JOB;
+public final class WorkloadKind {
+  public static final WorkloadKind JOB = new WorkloadKind(Kinds.JOB);
+  public static final WorkloadKind PYTORCH_JOB = new WorkloadKind(Kinds.PYTORCH_JOB);
+  public static final WorkloadKind TF_JOB = new WorkloadKind(Kinds.TF_JOB);
+  public static final WorkloadKind XGBOOST_JOB = new WorkloadKind(Kinds.XGBOOST_JOB);
+  public static final WorkloadKind PADDLE_JOB = new WorkloadKind(Kinds.PADDLE_JOB);
+  public static final WorkloadKind JAX_JOB = new WorkloadKind(Kinds.JAX_JOB);
+  public static final WorkloadKind MPI_JOB_V1 = new WorkloadKind(Kinds.MPI_JOB_V1);
+  public static final WorkloadKind MPI_JOB_V2 = new WorkloadKind(Kinds.MPI_JOB_V2);
+  public static final WorkloadKind TRAIN_JOB = new WorkloadKind(Kinds.TRAIN_JOB);
+  public static final WorkloadKind JOB_SET = new WorkloadKind(Kinds.JOB_SET);
+  public static final WorkloadKind VOLCANO_JOB = new WorkloadKind(Kinds.VOLCANO_JOB);
+  public static final WorkloadKind RAY_JOB = new WorkloadKind(Kinds.RAY_JOB);
+  public static final WorkloadKind SPARK_APPLICATION = new WorkloadKind(Kinds.SPARK_APPLICATION);
+  public static final WorkloadKind ARGO_WORKFLOW = new WorkloadKind(Kinds.ARGO_WORKFLOW);
+  public static final WorkloadKind APP_WRAPPER = new WorkloadKind(Kinds.APP_WRAPPER);
+  public static final WorkloadKind RUNAI_JOB = new WorkloadKind(Kinds.RUNAI_JOB);
 
-  static List<WorkloadKind> builtIn() {
-    return List.of(
-        JOB,
-        PYTORCH_JOB,
-        TF_JOB,
-        XGBOOST_JOB,
-        PADDLE_JOB,
-        JAX_JOB,
-        MPI_JOB_V1,
-        MPI_JOB_V2,
-        TRAIN_JOB,
-        JOB_SET,
-        VOLCANO_JOB,
-        RAY_JOB,
-        SPARK_APPLICATION,
-        ARGO_WORKFLOW,
-        APP_WRAPPER,
-        RUNAI_JOB);
+  static {
+    KindCatalog.readKindsWith(own -> own.kind);
+  }
+
+  private final Kind kind;
+
+  private WorkloadKind(Kind kind) {
+    this.kind = kind;
   }
 
   /**
    * Starts a kind that has the general status table, whose pod templates are found by their shape,
    * which cannot be suspended, and which is stopped by deleting it.
+   *
+   * @param apiVersion such as {@code example.com/v1}
    */
-  static Builder builder(String apiVersion, String kind) {
-    return new Builder(
-        new Kind(Require.text(apiVersion, "apiVersion"), Require.text(kind, "kind")));
+  public static Builder builder(String apiVersion, String kind) {
+    Require.that(
+        apiVersion.matches("[^/\\s]+/[^/\\s]+"),
+        "apiVersion must be a group and a version, such as example.com/v1, not '"
+            + apiVersion
+            + "'");
+    return new Builder(new Kind(apiVersion, Require.text(kind, "kind")));
   }
 
-  String apiVersion();
+  public String apiVersion() {
+    return kind.apiVersion();
+  }
 
-  String kind();
+  public String kind() {
+    return kind.kind();
+  }
 
-  /** Builds a {@link WorkloadKind}. Not thread-safe. */
-  final class Builder {
+  @Override
+  public String toString() {
+    return kind.toString();
+  }
+
+  /**
+   * Builds a {@link WorkloadKind}. Paths are dotted, such as {@code spec.suspend}. Not thread-safe.
+   */
+  public static final class Builder {
     private Kind kind;
 
     private Builder(Kind kind) {
       this.kind = kind;
     }
 
-    /** Says where the pod templates are. Launch labels them, and finds the pods by that label. */
+    /**
+     * Says where the pod templates are; {@code *} stands for every item of a list or map. Launch
+     * labels them, and finds the pods by that label.
+     */
     public Builder podTemplates(String... paths) {
+      Stream.of(paths).forEach(Builder::underSpec);
       kind = kind.podTemplates(paths);
       return this;
     }
@@ -93,33 +102,38 @@ public interface WorkloadKind {
       return this;
     }
 
-    /** Sets how long a name may be, at least 16. The default is 40. */
+    /** Sets how long a name may be, from 16 to 63. The default is 40. */
     public Builder maxNameLength(int length) {
-      kind = kind.maxNameLength(Require.atLeast(16, length, "maxNameLength"));
+      Require.that(
+          length >= 16 && length <= 63, "maxNameLength must be from 16 to 63, not " + length);
+      kind = kind.maxNameLength(length);
       return this;
     }
 
     public Builder statusTable(StatusTable table) {
-      kind = kind.table((Table) table);
+      kind = kind.table(table.rows);
       return this;
     }
 
-    /** Names the boolean under {@code spec} that suspends a run. Setting it also stops one. */
+    /** Names the boolean that suspends a run. Setting it also stops one. */
     public Builder suspendField(String path) {
-      Require.that(path.startsWith("spec."), "The suspend field must be under spec: " + path);
-      kind = kind.suspendField(path);
+      kind = kind.suspendField(underSpec(path));
       return this;
     }
 
     /** Sets the JSON merge patch that stops a run for good. */
     public Builder stopPatch(String json) {
-      kind = kind.stopPatch(json);
+      try {
+        kind = kind.stopPatch(json);
+      } catch (JsonParseException | IllegalStateException e) {
+        throw new IllegalArgumentException("stopPatch must be a JSON object, not " + json, e);
+      }
       return this;
     }
 
     /** Names the field that takes a time limit in seconds. */
     public Builder timeLimitField(String path) {
-      kind = kind.timeLimitField(Require.text(path, "path"));
+      kind = kind.timeLimitField(underSpec(path));
       return this;
     }
 
@@ -129,8 +143,14 @@ public interface WorkloadKind {
       return this;
     }
 
+    private static String underSpec(String path) {
+      Require.that(
+          path.matches("spec(\\.[^.]+)+"), "A path must be a field under spec, not '" + path + "'");
+      return path;
+    }
+
     public WorkloadKind build() {
-      return kind;
+      return new WorkloadKind(kind);
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.launch.k8s.testing;
 import static java.util.Objects.requireNonNull;
 
 import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
 import dev.launch.internal.Hashes;
 import dev.launch.internal.Threads;
 import dev.launch.k8s.internal.api.ClusterAccess;
@@ -32,7 +33,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A proxy on loopback between a program and the real API server, which injects faults. Point the
- * program at {@link #kubeconfig()}. Thread-safe.
+ * program at {@link #kubeconfig()}. Thread-safe, and no method blocks.
  */
 public final class FaultProxy implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(FaultProxy.class);
@@ -80,7 +81,11 @@ public final class FaultProxy implements AutoCloseable {
         Files.writeString(Files.createTempFile("launch-proxy", ".json"), Json.pretty(config));
   }
 
-  /** Starts a proxy that reaches the cluster of this kubeconfig, with its rights. */
+  /**
+   * Starts a proxy that reaches the cluster of this kubeconfig, with its rights.
+   *
+   * @throws LaunchException if the kubeconfig cannot be used
+   */
   public static FaultProxy start(Path kubeconfig) {
     try {
       FaultProxy proxy = new FaultProxy(kubeconfig);
@@ -96,6 +101,7 @@ public final class FaultProxy implements AutoCloseable {
     return kubeconfig;
   }
 
+  /** Returns its address, for a client that you set up yourself. See {@link #acceptTokens}. */
   public String url() {
     return "http://127.0.0.1:" + server.getLocalPort();
   }

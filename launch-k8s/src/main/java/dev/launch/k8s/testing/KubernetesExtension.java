@@ -7,7 +7,8 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 
 /**
  * Gives each test class a {@link TestNamespace} of its own, on one {@link TestCluster} for the
- * whole test run. Both are passed as parameters, and removed afterwards.
+ * whole test run. Both are passed as parameters, and removed afterwards. Thread-safe, so tests may
+ * run in parallel.
  *
  * <pre>{@code
  * @ExtendWith(KubernetesExtension.class)

@@ -1,5 +1,6 @@
 package dev.launch.k8s.testing;
 
+import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.ClusterAccess;
 import io.kubernetes.client.openapi.ApiClient;
@@ -9,7 +10,8 @@ import java.util.List;
 /**
  * A real cluster for tests. It is never the user's current context.
  *
- * <p>Thread-safe. Its methods block, and throw {@link IllegalStateException} if they fail.
+ * <p>Thread-safe. Its methods block, and throw {@link IllegalStateException} if a cluster cannot be
+ * started, and {@link LaunchException} if a request to it fails.
  */
 public final class TestCluster implements AutoCloseable {
   /** Where a cluster comes from. */

@@ -3,6 +3,7 @@ package dev.launch.k8s.testing;
 import static java.util.Objects.requireNonNull;
 
 import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
 import dev.launch.PodSummary;
 import dev.launch.SubmittedRun;
 import dev.launch.internal.Hashes;
@@ -23,7 +24,8 @@ import java.util.function.BooleanSupplier;
 
 /**
  * A namespace of a {@link TestCluster}, with ways to do to a run's pods what a cluster does.
- * Thread-safe; its methods block on I/O.
+ * Thread-safe; its methods block on I/O, and throw {@link LaunchException} if a request fails.
+ * Those that act on pods throw {@link IllegalStateException} if none is running.
  */
 public final class TestNamespace implements AutoCloseable {
   private static final Resource NAMESPACES = new Resource("v1", "namespaces");

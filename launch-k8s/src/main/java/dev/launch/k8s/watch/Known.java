@@ -1,12 +1,13 @@
 package dev.launch.k8s.watch;
 
 import com.google.gson.stream.JsonReader;
+import dev.launch.LaunchException;
+import dev.launch.k8s.watch.internal.DigestReader;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -14,16 +15,15 @@ import org.slf4j.LoggerFactory;
 final class Known<T> {
   private static final Logger log = LoggerFactory.getLogger(ResumingWatch.class);
 
-  private final ObjectReader<T> reader;
+  private final DigestReader<T> reader;
   private final WatchHandler<T> handler;
-  private final Predicate<T> keep;
+
   private final Map<String, T> objects = new HashMap<>();
   private Map<String, T> unlisted = new HashMap<>();
 
-  Known(ObjectReader<T> reader, WatchHandler<T> handler, Predicate<T> keep) {
+  Known(DigestReader<T> reader, WatchHandler<T> handler) {
     this.reader = reader;
     this.handler = handler;
-    this.keep = keep;
   }
 
   Set<String> unusedKeys() {
@@ -45,8 +45,8 @@ final class Known<T> {
   void endList() {
     unlisted.forEach(
         (uid, lastSeen) -> {
-          objects.remove(uid);
           tell(to -> to.vanished(lastSeen));
+          objects.remove(uid);
         });
     unlisted = new HashMap<>();
     tell(WatchHandler::listed);
@@ -68,11 +68,20 @@ final class Known<T> {
     tell(to -> to.updated(object));
     // Removing first lets go of the old object's copy of the key.
     objects.remove(reader.uid(object));
-    if (keep.test(object)) {
+    if (reader.keep().test(object)) {
       objects.put(reader.uid(object), object);
     }
   }
 
+  void tellFailure(LaunchException problem) {
+    try {
+      handler.failed(problem);
+    } catch (RuntimeException | Error e) {
+      log.warn("A watch handler failed", e);
+    }
+  }
+
+  /** An error of the JVM's own, such as a lack of memory, fails the watch, which tells it again. */
   void tell(Consumer<WatchHandler<T>> call) {
     try {
       call.accept(handler);

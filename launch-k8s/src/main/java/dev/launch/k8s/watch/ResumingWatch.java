@@ -7,11 +7,11 @@ import dev.launch.internal.Require;
 import dev.launch.internal.Threads;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.watch.internal.DigestReader;
 import io.kubernetes.client.openapi.ApiClient;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Predicate;
 
 /**
  * Follows a resource: a paged list, then a watch from its version. It resumes after a break, lists
@@ -20,10 +20,10 @@ import java.util.function.Predicate;
  * <p>Thread-safe. Each has one daemon thread and one connection until it is closed.
  */
 public final class ResumingWatch implements AutoCloseable {
-  private final WatchLoop<?> loop;
+  private final WatchLoop loop;
   private final Thread thread;
 
-  private ResumingWatch(WatchLoop<?> loop, String name) {
+  private ResumingWatch(WatchLoop loop, String name) {
     this.loop = loop;
     thread = Threads.start("watch-" + name, loop);
   }
@@ -77,7 +77,7 @@ public final class ResumingWatch implements AutoCloseable {
 
     /** Watches one namespace. The empty name means all. */
     public Builder namespace(String namespace) {
-      this.namespace = requireNonNull(namespace);
+      this.namespace = namespace.isEmpty() ? "" : Require.namespace(namespace);
       return this;
     }
 
@@ -102,19 +102,10 @@ public final class ResumingWatch implements AutoCloseable {
 
     /** Starts watching, without blocking. The last state of every object is kept. */
     public <T> ResumingWatch start(ObjectReader<T> reader, WatchHandler<T> handler) {
-      return start(reader, handler, object -> true);
-    }
-
-    /**
-     * Starts watching, and keeps only the objects that pass {@code keep}. The handler hears of the
-     * others too, and again with each list, but never that they have vanished.
-     */
-    public <T> ResumingWatch start(
-        ObjectReader<T> reader, WatchHandler<T> handler, Predicate<T> keep) {
       Known<T> known =
-          new Known<>(requireNonNull(reader), requireNonNull(handler), requireNonNull(keep));
-      WatchLoop<T> loop =
-          new WatchLoop<>(
+          new Known<>(DigestReader.of(requireNonNull(reader)), requireNonNull(handler));
+      WatchLoop loop =
+          new WatchLoop(
               new Api(client, requestTimeout), resource, namespace, Map.copyOf(selectors), known);
       return new ResumingWatch(
           loop, resource.plural() + (namespace.isEmpty() ? "" : "-" + namespace));

@@ -1,19 +1,10 @@
 package dev.launch.k8s.watch;
 
-import static dev.launch.k8s.internal.api.Streaming.enterArray;
-import static dev.launch.k8s.internal.api.Streaming.fields;
-import static dev.launch.k8s.internal.api.Streaming.nextField;
-import static dev.launch.k8s.internal.api.Streaming.nextItem;
-import static dev.launch.k8s.internal.api.Streaming.textAt;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
-import com.google.gson.Strictness;
 import com.google.gson.stream.JsonReader;
-import com.google.gson.stream.JsonToken;
 import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.internal.Backoff;
@@ -21,13 +12,9 @@ import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
-import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
-import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.io.StringReader;
+import java.net.ConnectException;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -41,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The states of a watch, and the steps between them. */
-final class WatchLoop<T> implements Runnable {
+final class WatchLoop implements Runnable {
   private static final Logger log = LoggerFactory.getLogger(ResumingWatch.class);
   private static final Backoff BACKOFF = new Backoff(200, 8000);
   private static final int PAGE_SIZE = 500;
@@ -60,12 +47,13 @@ final class WatchLoop<T> implements Runnable {
   private final Resource resource;
   private final String namespace;
   private final Map<String, String> selectors;
-  private final Known<T> known;
+  private final Known<?> known;
+  private final Responses responses;
   private final Lifetime lifetime = new Lifetime();
   private final Lifetime stream = new Lifetime();
   private final Semaphore wakeUp = new Semaphore(0);
   private final AtomicBoolean relistWanted = new AtomicBoolean();
-  private final AtomicLong events = new AtomicLong();
+
   private final AtomicLong lists = new AtomicLong();
   private final AtomicLong connections = new AtomicLong();
   private final AtomicLong failures = new AtomicLong();
@@ -78,12 +66,13 @@ final class WatchLoop<T> implements Runnable {
   private int emptyStreams;
 
   WatchLoop(
-      Api api, Resource resource, String namespace, Map<String, String> selectors, Known<T> known) {
+      Api api, Resource resource, String namespace, Map<String, String> selectors, Known<?> known) {
     this.api = api;
     this.resource = resource;
     this.namespace = namespace;
     this.selectors = selectors;
     this.known = known;
+    responses = new Responses(known);
     trouble = new Trouble(Instant.now(), "The first list of " + subject() + " is under way");
   }
 
@@ -99,7 +88,7 @@ final class WatchLoop<T> implements Runnable {
         }
         try {
           state = step();
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
           recover(e);
         }
       }
@@ -128,7 +117,7 @@ final class WatchLoop<T> implements Runnable {
     return State.WATCHING;
   }
 
-  private void recover(Exception failure) throws InterruptedException {
+  private void recover(Throwable failure) throws InterruptedException {
     boolean cutOnPurpose =
         state == State.WATCHING && !(failure instanceof Refusal) && wakeUp.availablePermits() > 0;
     if (lifetime.isOver() || cutOnPurpose) {
@@ -143,12 +132,12 @@ final class WatchLoop<T> implements Runnable {
         new Trouble(
             before == null ? Instant.ofEpochMilli(lastContact) : before.since(),
             String.valueOf(problem.getMessage()));
-    known.tell(handler -> handler.failed(problem));
+    known.tellFailure(problem);
 
     if (isVersionUseless(failure) || emptyStreams >= EMPTY_STREAMS_BEFORE_RELIST) {
       state = State.LISTING;
       emptyStreams = 0;
-    } else if (state == State.WATCHING && failure instanceof java.net.ConnectException) {
+    } else if (state == State.WATCHING && failure instanceof ConnectException) {
       state = State.CHECKING_VERSION;
     }
     long asked = Refusal.retryAfterMillis(failure);
@@ -158,7 +147,7 @@ final class WatchLoop<T> implements Runnable {
     }
   }
 
-  private static boolean isVersionUseless(Exception failure) {
+  private static boolean isVersionUseless(Throwable failure) {
     return failure instanceof Refusal refusal
         && (refusal.reply().code() == 410
             || refusal.reply().message().contains("Too large resource version"));
@@ -173,7 +162,7 @@ final class WatchLoop<T> implements Runnable {
         query.put("continue", Json.text(metadata, "continue"));
       }
       try (JsonReader in = open(query, api.deadlineMillis(), lifetime)) {
-        metadata = readPage(in);
+        metadata = responses.readPage(in);
       }
     } while (!Json.text(metadata, "continue").isEmpty());
     version = Json.text(metadata, "resourceVersion");
@@ -183,23 +172,6 @@ final class WatchLoop<T> implements Runnable {
     lists.incrementAndGet();
     lastContact = System.currentTimeMillis();
     known.endList();
-  }
-
-  private JsonObject readPage(JsonReader in) throws IOException {
-    JsonObject metadata = new JsonObject();
-    in.beginObject();
-    while (nextField(in)) {
-      switch (in.nextName()) {
-        case "metadata" -> metadata = fields(in, name -> true);
-        case "items" -> {
-          for (boolean open = enterArray(in); open && nextItem(in); ) {
-            known.readListItem(in);
-          }
-        }
-        default -> in.skipValue();
-      }
-    }
-    return metadata;
   }
 
   private void watch() throws IOException {
@@ -225,10 +197,8 @@ final class WatchLoop<T> implements Runnable {
       }
       connected();
       try {
-        // A watch is many documents in a row, which only a lenient reader takes.
-        in.setStrictness(Strictness.LENIENT);
-        while (hasEvent(in)) {
-          readEvent(in);
+        while (Responses.hasEvent(in)) {
+          responses.readEvent(in, next -> version = next);
           lastContact = System.currentTimeMillis();
         }
       } finally {
@@ -255,61 +225,11 @@ final class WatchLoop<T> implements Runnable {
     }
   }
 
-  private static boolean hasEvent(JsonReader in) throws IOException {
-    try {
-      return in.peek() != JsonToken.END_DOCUMENT;
-    } catch (EOFException e) {
-      // Gson's own, which has a message, means a stream with no document. The socket's is a cut.
-      if (String.valueOf(e.getMessage()).startsWith("End of input")) {
-        return false;
-      }
-      throw e;
-    }
-  }
-
-  private void readEvent(JsonReader in) throws IOException {
-    String type = null;
-    String objectBeforeType = null;
-    in.beginObject();
-    while (nextField(in)) {
-      String field = in.nextName();
-      if (field.equals("type")) {
-        type = in.nextString();
-      } else if (!field.equals("object")) {
-        in.skipValue();
-      } else if (type == null) {
-        objectBeforeType = JsonParser.parseReader(in).toString();
-      } else {
-        readObject(type, in);
-      }
-    }
-    if (type != null && objectBeforeType != null) {
-      readObject(type, new JsonReader(new StringReader(objectBeforeType)));
-    }
-  }
-
-  private void readObject(String type, JsonReader in) throws IOException {
-    String next = "";
-    switch (type) {
-      case "ADDED", "MODIFIED", "DELETED" -> {
-        events.incrementAndGet();
-        next = known.readChange(in, type.equals("DELETED"));
-      }
-      case "BOOKMARK" -> next = textAt(in, "metadata", "resourceVersion");
-      case "ERROR" -> throw new Refusal(Reply.ofStatus(fields(in, name -> true)));
-      default -> in.skipValue();
-    }
-    if (!next.isEmpty()) {
-      version = next;
-    }
-  }
-
   private JsonReader open(Map<String, String> options, long limitMillis, Lifetime owner)
       throws IOException {
     Map<String, String> query = new TreeMap<>(selectors);
     query.putAll(options);
-    InputStream body = api.open(resource.path(namespace), query, limitMillis, owner);
-    return new JsonReader(new InputStreamReader(new Pruner(body, known.unusedKeys()), UTF_8));
+    return responses.open(api.open(resource.path(namespace), query, limitMillis, owner));
   }
 
   private String subject() {
@@ -320,7 +240,7 @@ final class WatchLoop<T> implements Runnable {
     Map<String, Long> counters =
         Map.of(
             "events",
-            events.get(),
+            responses.eventCount(),
             "lists",
             lists.get(),
             "connections",

@@ -131,8 +131,11 @@ abstract class RunnerContract {
     assertThatThrownBy(() -> runner.submit(spec.env("A", "b").build()))
         .hasMessageContaining("taken by another spec");
     assertThatThrownBy(() -> run.await(Duration.ofMillis(1))).isInstanceOf(TimeoutException.class);
+    assertThatThrownBy(() -> run.cancel("", Duration.ofSeconds(-1)))
+        .isInstanceOf(IllegalArgumentException.class);
     run.cancel("enough");
     assertThat(assertEnds(run, STOPPED, Cause.CANCELLED).message()).isEqualTo("enough");
+    assertThatThrownBy(run::suspend).hasMessageContaining("has ended");
     run.delete();
     assertThat(runner.attach("one: run")).isEmpty();
   }
@@ -145,5 +148,7 @@ abstract class RunnerContract {
 
     assertThatThrownBy(() -> end.get(3, MINUTES)).hasCauseInstanceOf(LaunchException.class);
     assertThatThrownBy(() -> runner.submit(script("true").build())).hasMessageContaining("closed");
+    assertThatThrownBy(run::cancel).hasMessageContaining("closed");
+    assertThatThrownBy(run::timeline).hasMessageContaining("closed");
   }
 }

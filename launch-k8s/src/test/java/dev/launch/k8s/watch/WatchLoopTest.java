@@ -9,6 +9,7 @@ import com.google.gson.JsonObject;
 import com.sun.net.httpserver.HttpServer;
 import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.watch.internal.DigestReader;
 import io.kubernetes.client.openapi.ApiClient;
 import io.kubernetes.client.util.ClientBuilder;
 import java.io.IOException;
@@ -87,9 +88,9 @@ class WatchLoopTest {
         ResumingWatch.builder(client, "v1", "pods")
             .namespace("n")
             .start(
-                ObjectReader.trees(),
-                new Recorder(),
-                object -> !Json.text(object, "metadata.uid").equals("stranger"));
+                DigestReader.of(ObjectReader.trees())
+                    .keeping(object -> !Json.text(object, "metadata.uid").equals("stranger")),
+                new Recorder());
     eventually(() -> assertThat(queries).hasSize(script.length + 1));
     eventually(() -> assertThat(watch.health().isFresh()).isTrue());
   }
@@ -100,6 +101,9 @@ class WatchLoopTest {
       heard.add("+" + Json.text(object, "metadata.uid"));
       if (Json.text(object, "metadata.uid").equals("bad")) {
         throw new IllegalStateException("a handler's own bug");
+      }
+      if (Json.text(object, "metadata.uid").equals("huge") && !heard.contains("failed")) {
+        throw new OutOfMemoryError();
       }
     }
 
@@ -213,5 +217,13 @@ class WatchLoopTest {
 
     eventually(() -> assertThat(queries).endsWith("limit=500", "resourceVersion=8&watch=true"));
     assertThat(heard).containsExactly("listed", "+a", "listed");
+  }
+
+  @Test
+  void anErrorFailsTheWatchWhichThenTellsTheChangeAgain() throws IOException {
+    play(list(5, ""), event("ADDED", object("huge", 6)), event("ADDED", object("huge", 6)));
+
+    assertThat(heard).containsExactly("listed", "+huge", "failed", "+huge");
+    assertThat(queries).endsWith("resourceVersion=5&watch=true", "resourceVersion=6&watch=true");
   }
 }

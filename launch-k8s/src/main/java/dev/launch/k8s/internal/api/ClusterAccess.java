@@ -22,7 +22,8 @@ public record ClusterAccess(ApiClient client, String namespace) {
       return find(kubeconfig, context, System.getenv(), SERVICE_ACCOUNT);
     }
     if (kubeconfig != null || context != null) {
-      throw Failures.invalid("Set either apiClient, or kubeconfig and context, but not both");
+      throw new IllegalStateException(
+          "Set either apiClient, or kubeconfig and context, but not both");
     }
     return new ClusterAccess(client, ownNamespace(SERVICE_ACCOUNT));
   }

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import okhttp3.Credentials;
 import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
@@ -199,7 +200,7 @@ final class Kubeconfig {
             socks ? Proxy.Type.SOCKS : Proxy.Type.HTTP,
             InetSocketAddress.createUnresolved(url.host(), url.port())));
     if (!url.username().isEmpty()) {
-      String login = okhttp3.Credentials.basic(url.username(), url.password());
+      String login = Credentials.basic(url.username(), url.password());
       http.proxyAuthenticator(
           (route, response) ->
               response.request().header("Proxy-Authorization") != null

@@ -23,13 +23,20 @@ public final class Refusal extends IOException {
     return failure instanceof Refusal refusal ? refusal.reply.code() : 0;
   }
 
-  public static long retryAfterMillis(Exception failure) {
+  public static long retryAfterMillis(Throwable failure) {
     return failure instanceof Refusal refusal ? refusal.reply.retryAfterMillis() : 0;
   }
 
-  public static LaunchException explain(String action, Exception failure) {
-    return failure instanceof Refusal refusal
-        ? refusal.reply.failure(action)
+  public static LaunchException explain(String action, Throwable failure) {
+    if (failure instanceof Refusal refusal) {
+      return refusal.reply.failure(action);
+    }
+    // Jars that do not fit together stay that way, however often we try.
+    return failure instanceof LinkageError
+        ? new LaunchException(
+            LaunchException.Reason.INVALID,
+            "Cannot " + action + ". Check the class path or module path: " + failure,
+            failure)
         : new LaunchException(
             LaunchException.Reason.UNAVAILABLE, "Cannot " + action + ": " + failure, failure);
   }

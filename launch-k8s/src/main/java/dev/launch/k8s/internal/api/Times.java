@@ -1,6 +1,7 @@
 package dev.launch.k8s.internal.api;
 
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
@@ -40,6 +41,12 @@ public final class Times {
     } catch (DateTimeException | NumberFormatException e) {
       return null;
     }
+  }
+
+  /** Rounds up, as far as a field of the API can hold. */
+  public static long wholeSeconds(Duration duration) {
+    return Math.min(Integer.MAX_VALUE - 1, duration.getSeconds())
+        + (duration.getNano() > 0 ? 1 : 0);
   }
 
   private static int digits(String text, int from, int to) {

@@ -3,6 +3,7 @@ package dev.launch.k8s.internal.logs;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.launch.internal.Backoff;
+import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.status.internal.Pod;
 import java.io.IOException;
@@ -16,6 +17,11 @@ final class ContainerLog {
   private final String podUid;
   private final String name;
   private final LogPass pass;
+
+  /** For requests that follow. */
+  private final Lifetime following = new Lifetime();
+
+  private boolean cut;
   private int failures;
   private long failingSince;
 
@@ -32,6 +38,7 @@ final class ContainerLog {
     pass =
         new LogPass(
             session,
+            following,
             pod,
             name,
             resumeFrom != null ? resumeFrom : Position.start(tail > 0 ? container.restarts() : 0),
@@ -42,11 +49,7 @@ final class ContainerLog {
     while (!session.lifetime.isOver()) {
       long seen = session.changeCount();
       boolean runEnded = session.run.hasEnded();
-      Pod pod =
-          session.run.pods().stream()
-              .filter(candidate -> candidate.uid().equals(podUid))
-              .findAny()
-              .orElse(null);
+      Pod pod = pod();
       if (pod == null) {
         end();
         return;
@@ -56,7 +59,9 @@ final class ContainerLog {
           return;
         }
         failures = 0;
+        cut = false;
       } catch (IOException e) {
+        cut = true;
         if (!retry(e, runEnded)) {
           return;
         }
@@ -64,9 +69,38 @@ final class ContainerLog {
     }
   }
 
+  private @Nullable Pod pod() {
+    return session.run.pods().stream()
+        .filter(pod -> pod.uid().equals(podUid))
+        .findAny()
+        .orElse(null);
+  }
+
+  private Pod.Container containerOf(Pod pod) {
+    return pod.containers().stream()
+        .filter(container -> container.name().equals(name))
+        .findAny()
+        .orElseThrow();
+  }
+
+  /**
+   * Stops following a container that outlives its run. Any other stream ends by itself, and may
+   * hold the last copy of its lines.
+   */
+  void runEnded() {
+    Pod pod = pod();
+    if (pod != null && !pod.hasEnded() && containerOf(pod).isRunning()) {
+      close();
+    }
+  }
+
+  void close() {
+    following.close();
+  }
+
   /** The pod has gone. If our last request was cut, lines went with it. */
   private void end() throws InterruptedException {
-    if (failures > 0) {
+    if (cut) {
       pass.lost();
     } else {
       pass.finish();
@@ -76,11 +110,7 @@ final class ContainerLog {
   /** Returns true once nothing more can come. */
   private boolean step(Pod pod, boolean runEnded, long seen)
       throws IOException, InterruptedException {
-    Pod.Container container =
-        pod.containers().stream()
-            .filter(candidate -> candidate.name().equals(name))
-            .findAny()
-            .orElseThrow();
+    Pod.Container container = containerOf(pod);
     // The kubelet serves two runs of a container, but only its last while it waits to restart.
     int earliest = container.restarts() - (container.waitingReason().isEmpty() ? 1 : 0);
     if (pass.restart() < earliest) {
@@ -136,11 +166,12 @@ final class ContainerLog {
       return false;
     }
     if (code == 404 || discarded) {
+      cut = failures > 0 || following.isOver();
       end();
       pass.skipTo(pass.restart() + 1);
       return discarded && failure.toString().contains("previous");
     }
-    if (!runEnded && session.whileRunning.isOver()) {
+    if (!runEnded && following.isOver()) {
       return true; // we cut the request ourselves
     }
     if (pass.madeProgress() || failures == 0) {

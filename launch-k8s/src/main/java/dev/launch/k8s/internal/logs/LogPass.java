@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.gson.stream.JsonReader;
 import dev.launch.LogLine;
 import dev.launch.internal.LineReader;
+import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.api.Times;
 import dev.launch.k8s.status.internal.Pod;
@@ -35,6 +36,7 @@ final class LogPass {
   private static final long LATE_START_MILLIS = 2000;
 
   private final LogSession session;
+  private final Lifetime following;
   private final Pod pod;
   private final String container;
   private final String source;
@@ -52,8 +54,15 @@ final class LogPass {
   private boolean caughtUp;
   private int repeats;
 
-  LogPass(LogSession session, Pod pod, String container, Position position, int tail) {
+  LogPass(
+      LogSession session,
+      Lifetime following,
+      Pod pod,
+      String container,
+      Position position,
+      int tail) {
     this.session = session;
+    this.following = following;
     this.pod = pod;
     this.container = container;
     this.position = position;
@@ -100,7 +109,10 @@ final class LogPass {
                 "true",
                 "previous",
                 Boolean.toString(previous)));
-    int distance = stuck && !position.isStart() ? distanceFromEnd(query) : 0;
+    int distance =
+        stuck && !position.isStart()
+            ? new TailSearch(session, path + "/log", query, position.newest()).lines()
+            : 0;
     query.put("follow", Boolean.toString(follow));
     if (distance > 0 || (position.isStart() && tail > 0)) {
       query.put("tailLines", Integer.toString(distance > 0 ? distance : tail));
@@ -127,8 +139,7 @@ final class LogPass {
     stuck = false;
     boolean first = true;
     try (InputStream in =
-        session.api.open(
-            path + "/log", query, 0, follow ? session.whileRunning : session.lifetime)) {
+        session.api.open(path + "/log", query, 0, follow ? following : session.lifetime)) {
       if (restarts >= 0 && restarts != restartsNow()) {
         return Result.OUT_OF_DATE;
       }
@@ -216,7 +227,7 @@ final class LogPass {
   }
 
   /** The kubelet puts its own complaints into the stream, with no time. */
-  private static @Nullable Instant timeOf(String line) {
+  static @Nullable Instant timeOf(String line) {
     return Times.parse(line, line.indexOf(' '));
   }
 
@@ -233,47 +244,6 @@ final class LogPass {
           .mapToInt(Pod.Container::restarts)
           .findAny()
           .orElse(-1);
-    }
-  }
-
-  /**
-   * A start time has whole seconds only, and a busy second may take longer to repeat than a
-   * connection lasts. This finds a number of last lines that starts just before our position, or 0.
-   */
-  private int distanceFromEnd(Map<String, String> query) throws IOException {
-    int tooFew = 0;
-    int enough = 1024;
-    while (!startsBeforePosition(query, enough)) {
-      if (enough > 1 << 22) {
-        return 0;
-      }
-      tooFew = enough;
-      enough *= 4;
-    }
-    while (enough - tooFew > 512) {
-      int middle = (tooFew + enough) / 2;
-      if (startsBeforePosition(query, middle)) {
-        enough = middle;
-      } else {
-        tooFew = middle;
-      }
-    }
-    return enough + 512;
-  }
-
-  private boolean startsBeforePosition(Map<String, String> query, int lines) throws IOException {
-    Map<String, String> probe = new HashMap<>(query);
-    probe.putAll(Map.of("tailLines", Integer.toString(lines), "limitBytes", "64"));
-    for (int tries = 1; ; tries++) {
-      try (InputStream in =
-          session.api.open(path + "/log", probe, session.api.requestMillis(), session.lifetime)) {
-        Instant time = timeOf(new String(in.readNBytes(64), UTF_8));
-        return time != null && time.isBefore(position.newest());
-      } catch (IOException e) {
-        if (tries == 3) {
-          throw e;
-        }
-      }
     }
   }
 }

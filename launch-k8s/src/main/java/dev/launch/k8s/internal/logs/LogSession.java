@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -33,11 +32,8 @@ public final class LogSession implements LogSource {
   final boolean follow;
   final Lifetime lifetime = new Lifetime();
 
-  /** For requests that follow. It ends with the run, whose manifest may keep a container going. */
-  final Lifetime whileRunning = new Lifetime();
-
   private final Map<String, Position> resumeFrom;
-  private final Set<String> sources = ConcurrentHashMap.newKeySet();
+  private final Map<String, ContainerLog> sources = new ConcurrentHashMap<>();
   private final Deque<LogLine> queue = new ArrayDeque<>();
   private final Subscription observing;
   private Cursor cursor;
@@ -78,7 +74,7 @@ public final class LogSession implements LogSource {
         scanned = seen;
       }
       if (ended) {
-        whileRunning.close();
+        sources.values().forEach(ContainerLog::runEnded);
         synchronized (this) {
           runEnded = true;
         }
@@ -93,16 +89,14 @@ public final class LogSession implements LogSource {
     List<ContainerLog> found = new ArrayList<>();
     for (Pod pod : run.pods()) {
       for (Pod.Container container : pod.containers()) {
+        String source = Cursor.source(pod.uid(), container.name());
         if (container.hasStarted()
             && options.includes(pod.name(), container.name())
-            && sources.add(pod.uid() + container.name())) {
-          found.add(
-              new ContainerLog(
-                  this,
-                  pod,
-                  container,
-                  resumeFrom.get(Cursor.source(pod.uid(), container.name())),
-                  atOpening));
+            && !sources.containsKey(source)) {
+          ContainerLog log =
+              new ContainerLog(this, pod, container, resumeFrom.get(source), atOpening);
+          sources.put(source, log);
+          found.add(log);
         }
       }
     }
@@ -132,7 +126,7 @@ public final class LogSession implements LogSource {
             task.run();
           } catch (InterruptedException e) {
             problem = Failures.interrupted(e);
-          } catch (RuntimeException e) {
+          } catch (RuntimeException | Error e) {
             problem = e instanceof LaunchException known ? known : Refusal.explain("read logs", e);
           } finally {
             finished(problem);
@@ -197,7 +191,7 @@ public final class LogSession implements LogSource {
     }
     LogLine line = queue.poll();
     if (line == null && failure != null) {
-      throw new LaunchException(failure.reason(), String.valueOf(failure.getMessage()), failure);
+      throw Failures.again(failure);
     }
     queuedChars -= line == null ? 0 : weight(line);
     if (queue.isEmpty()) {
@@ -209,7 +203,7 @@ public final class LogSession implements LogSource {
   @Override
   public void close() {
     lifetime.close();
-    whileRunning.close();
+    sources.values().forEach(ContainerLog::close);
     observing.close();
     changed();
   }

@@ -1,7 +1,8 @@
 package dev.launch.k8s.internal.render;
 
-import dev.launch.internal.Failures;
 import dev.launch.internal.Hashes;
+import dev.launch.internal.Require;
+import java.text.Normalizer;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -9,7 +10,6 @@ import java.util.regex.Pattern;
 public final class Names {
   private static final Pattern LABEL_VALUE =
       Pattern.compile("[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?");
-  private static final Pattern DNS_LABEL = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
   private static final int HASH_DIGITS = 12;
 
   private Names() {}
@@ -26,7 +26,7 @@ public final class Names {
   }
 
   static boolean isUsable(String name) {
-    return DNS_LABEL.matcher(name).matches() && Character.isLetter(name.charAt(0));
+    return Require.isDnsLabel(name) && Character.isLetter(name.charAt(0));
   }
 
   public static String ownerLabel(String owner) {
@@ -39,17 +39,8 @@ public final class Names {
     return Hashes.of(id, 32);
   }
 
-  public static String checkNamespace(String namespace) {
-    if (!DNS_LABEL.matcher(namespace).matches()) {
-      throw Failures.invalid("'" + namespace + "' is not a namespace name");
-    }
-    return namespace;
-  }
-
   private static String slug(String text, int maxLength) {
-    String plain =
-        java.text.Normalizer.normalize(text, java.text.Normalizer.Form.NFD)
-            .replaceAll("\\p{M}", "");
+    String plain = Normalizer.normalize(text, Normalizer.Form.NFD).replaceAll("\\p{M}", "");
     String slug =
         plain.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-").replaceFirst("^-", "");
     slug = slug.isEmpty() || !Character.isLetter(slug.charAt(0)) ? "run-" + slug : slug;

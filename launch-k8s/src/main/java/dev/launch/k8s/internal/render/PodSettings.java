@@ -6,9 +6,10 @@ import dev.launch.internal.Failures;
 import dev.launch.internal.Hashes;
 import dev.launch.internal.Settings;
 import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Times;
 import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.Marks;
-import java.time.Duration;
+import dev.launch.k8s.status.internal.Trait;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -51,10 +52,6 @@ final class PodSettings {
     this.settings = settings;
     this.kind = kind;
     this.runName = runName;
-  }
-
-  static long wholeSeconds(Duration duration) {
-    return Math.min(Integer.MAX_VALUE, duration.getSeconds()) + (duration.getNano() > 0 ? 1 : 0);
   }
 
   void apply(JsonObject workload, Map<String, String> ownLabels) {
@@ -148,9 +145,12 @@ final class PodSettings {
 
   private void applyToTemplate(Located template, JsonObject main) {
     JsonObject pod = Json.ensure(template.object(), "spec");
-    if (Json.text(main, "name").equals(settings.mainContainer)) {
+    String mainName = Json.text(main, "name");
+    // An only container is the main one, whatever sidecars a webhook adds later.
+    boolean only = kind.is(Trait.MAIN_DECIDES) && Json.objects(pod, "containers").size() == 1;
+    if (mainName.equals(settings.mainContainer) || (only && !mainName.isEmpty())) {
       Json.ensure(template.object(), "metadata.annotations")
-          .addProperty(Marks.DEFAULT_CONTAINER, settings.mainContainer);
+          .addProperty(Marks.DEFAULT_CONTAINER, mainName);
     }
     applyToContainer(main);
     Stream.concat(
@@ -209,7 +209,7 @@ final class PodSettings {
         "terminationGracePeriodSeconds",
         settings.terminationGracePeriod == null
             ? null
-            : Long.valueOf(wholeSeconds(settings.terminationGracePeriod)));
+            : Long.valueOf(Times.wholeSeconds(settings.terminationGracePeriod)));
     settings.pullSecrets.forEach(
         name -> put(pod, "imagePullSecrets", "name", Json.of("name", name)));
     if (!settings.registryCredentials.isEmpty()) {

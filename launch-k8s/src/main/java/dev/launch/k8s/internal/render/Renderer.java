@@ -2,14 +2,14 @@ package dev.launch.k8s.internal.render;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.gson.JsonArray;
-import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
 import dev.launch.internal.Failures;
 import dev.launch.internal.Hashes;
+import dev.launch.internal.Require;
 import dev.launch.internal.Settings;
 import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.api.Times;
 import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.KindCatalog;
 import dev.launch.k8s.status.internal.Marks;
@@ -26,9 +26,6 @@ import java.util.stream.Stream;
 /** Turns a spec into objects. */
 public record Renderer(
     KindCatalog kinds, String owner, String defaultNamespace, Duration defaultStartTimeout) {
-  /** Long enough for an orchestrator to be down over a weekend. */
-  private static final int JOB_TTL_SECONDS = 3 * 24 * 3600;
-
   /**
    * Renders a spec.
    *
@@ -71,10 +68,12 @@ public record Renderer(
 
     String written = Json.text(workload, "metadata.namespace");
     String namespace =
-        Names.checkNamespace(
-            settings.namespace != null
-                ? settings.namespace
-                : written.isEmpty() ? defaultNamespace : written);
+        settings.namespace != null
+            ? settings.namespace
+            : written.isEmpty() ? defaultNamespace : written;
+    if (!Require.isDnsLabel(namespace)) {
+      throw Failures.invalid("'" + namespace + "' is not a namespace name");
+    }
     List<String> warnings = new ArrayList<>();
     if (!given.isEmpty() && !given.equals(name) && mentionsHostOf(workload, given)) {
       warnings.add(
@@ -95,8 +94,10 @@ public record Renderer(
       podLabels.put(Marks.RUN, Hashes.random(20));
     }
     new PodSettings(settings, kind, name).apply(workload, podLabels);
-    applyToWorkload(workload, settings, kind, warnings);
-    mark(workload, settings, id, podLabels, secrets);
+    WorkloadSettings.apply(workload, settings, kind, warnings);
+    List<JsonObject> sides = Stream.concat(secrets.stream(), documents.others().stream()).toList();
+    sides.forEach(side -> markSideObject(side, id, written, namespace));
+    mark(workload, settings, id, podLabels, sides.stream().filter(RunSecrets::isSecret).toList());
     if (kind.is(Trait.GANG)) {
       int pods =
           Json.number(
@@ -105,82 +106,12 @@ public record Renderer(
               Located.podTemplates(workload, kind).stream().mapToInt(Located::replicas).sum());
       Json.ensure(workload, "metadata.annotations").addProperty(Marks.PODS, Integer.toString(pods));
     }
-    for (JsonObject side : Stream.concat(secrets.stream(), documents.others().stream()).toList()) {
-      markSideObject(side, id, written, namespace);
-    }
     return new Rendering(
         kind, id, namespace, name, workload, documents.others(), secrets, keptName, warnings);
   }
 
   private static boolean mentionsHostOf(JsonObject workload, String name) {
     return Json.write(workload).contains("\"value\":\"" + name + "-");
-  }
-
-  private static void applyToWorkload(
-      JsonObject workload, Settings settings, Kind kind, List<String> warnings) {
-    if (settings.timeLimit != null) {
-      if (kind.timeLimitField().isEmpty()) {
-        throw Failures.unsupported(kind.kind() + " has no field for timeLimit");
-      }
-      Json.set(workload, kind.timeLimitField(), PodSettings.wholeSeconds(settings.timeLimit));
-    }
-    if (settings.queue != null) {
-      if (kind.suspendField().isEmpty()) {
-        throw Failures.unsupported(
-            "Kueue cannot hold a " + kind.kind() + ", so queue cannot be set");
-      }
-      Json.ensure(workload, "metadata.labels").addProperty(Marks.QUEUE, settings.queue);
-      Json.set(workload, kind.suspendField(), true);
-    }
-    kind.defaults().forEach((path, value) -> Json.setIfAbsent(workload, path, value));
-    if (kind.is(Trait.RAY_CLUSTER)
-        && Stream.of("spec.clusterSelector", "spec.deletionStrategy")
-            .noneMatch(path -> Json.has(workload, path))) {
-      Json.setIfAbsent(workload, "spec.shutdownAfterJobFinishes", true);
-    }
-    if (kind.isJob()) {
-      applyJobDefaults(workload, settings, warnings);
-    }
-  }
-
-  private static void applyJobDefaults(JsonObject job, Settings settings, List<String> warnings) {
-    JsonObject spec = Json.ensure(job, "spec");
-    if (Json.isTrue(spec, "manualSelector")) {
-      throw Failures.unsupported(
-          "spec.manualSelector cannot be used: a Job's pods are found by the label that Kubernetes adds");
-    }
-    Json.setIfAbsent(spec, "template.spec.restartPolicy", "Never");
-    if (!Json.has(spec, "backoffLimitPerIndex")) {
-      Json.setIfAbsent(spec, "backoffLimit", 0);
-    }
-    if (settings.cleanUp == null) {
-      Json.setIfAbsent(spec, "ttlSecondsAfterFinished", JOB_TTL_SECONDS);
-    }
-    if (Json.objects(spec, "podFailurePolicy.rules").stream()
-        .anyMatch(rule -> Json.text(rule, "action").equals("Ignore"))) {
-      Json.ensure(job, "metadata.annotations").addProperty(Marks.UNCOUNTED_RETRIES, "true");
-    }
-    boolean oneTry =
-        Json.text(spec, "template.spec.restartPolicy").equals("Never")
-            && Json.number(spec, "backoffLimit", -1) == 0;
-    if (oneTry && !Json.has(spec, "podFailurePolicy")) {
-      // The Job's condition then names the disruption, even if nobody saw the pod.
-      JsonObject rule =
-          Json.of(
-              "action",
-              "FailJob",
-              "onPodConditions",
-              List.of(Json.of("type", "DisruptionTarget", "status", "True")));
-      spec.add("podFailurePolicy", Json.of("rules", List.of(rule)));
-      if (Json.has(spec, "podReplacementPolicy")) {
-        spec.addProperty("podReplacementPolicy", "Failed");
-      }
-    }
-    if (Json.objects(spec, "template.spec.containers").size() > 1
-        && Json.number(spec, "completions", 1) > Json.number(spec, "parallelism", 1)) {
-      warnings.add(
-          "A sidecar that never exits would keep later shards from starting. Make it an init container with restartPolicy: Always");
-    }
   }
 
   private void mark(
@@ -197,12 +128,11 @@ public record Renderer(
     settings.annotations.forEach(annotations::addProperty);
     annotations.addProperty(Marks.FORMAT, "1");
     annotations.addProperty(Marks.ID, id);
-    annotations.addProperty(Marks.SPEC_HASH, fingerprint(settings));
+    annotations.addProperty(Marks.SPEC_HASH, SpecHash.of(settings));
     annotations.addProperty(
         Marks.START_TIMEOUT,
         Long.toString(
-            PodSettings.wholeSeconds(
-                requireNonNullElse(settings.startTimeout, defaultStartTimeout))));
+            Times.wholeSeconds(requireNonNullElse(settings.startTimeout, defaultStartTimeout))));
     if (settings.cleanUp != null) {
       annotations.addProperty(Marks.CLEAN_UP, settings.cleanUp.name());
     }
@@ -213,30 +143,6 @@ public record Renderer(
               .map(secret -> Json.text(secret, "metadata.name"))
               .collect(Collectors.joining(",")));
     }
-  }
-
-  /** Hashes what the caller meant: not the manifest's layout, and no value of a Secret in it. */
-  private static String fingerprint(Settings settings) {
-    Settings meant = settings.copy();
-    meant.namespace = null;
-    if (settings.manifest != null) {
-      List<JsonObject> documents = ManifestParser.parse(settings.manifest);
-      documents.forEach(RunSecrets::redact);
-      meant.manifest = Json.write(sorted(Json.tree(documents)));
-    }
-    return meant.fingerprint();
-  }
-
-  private static JsonElement sorted(JsonElement json) {
-    if (json instanceof JsonObject object) {
-      JsonObject sorted = new JsonObject();
-      new TreeMap<>(object.asMap()).forEach((key, value) -> sorted.add(key, sorted(value)));
-      return sorted;
-    }
-    if (json instanceof JsonArray array) {
-      array.asList().replaceAll(Renderer::sorted);
-    }
-    return json;
   }
 
   private void markSideObject(JsonObject side, String id, String workloadsOwn, String namespace) {

@@ -68,9 +68,14 @@ public final class RunSecrets {
     return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
   }
 
+  static boolean isSecret(JsonObject object) {
+    return Json.text(object, "kind").equals("Secret")
+        && Json.text(object, "apiVersion").equals("v1");
+  }
+
   /** Blanks the values, if the object is a Secret. */
   public static JsonObject redact(JsonObject object) {
-    if (Json.text(object, "kind").equals("Secret")) {
+    if (isSecret(object)) {
       for (String field : List.of("data", "stringData")) {
         Json.object(object, field)
             .asMap()

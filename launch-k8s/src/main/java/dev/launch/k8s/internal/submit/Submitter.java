@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 
 /** Creates a workload once, whatever is retried or raced. */
 public final class Submitter {
-  private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s");
+  private static final Logger log = LoggerFactory.getLogger(Submitter.class);
 
   private final Cluster cluster;
   private final Api api;
@@ -58,7 +58,7 @@ public final class Submitter {
     try {
       object = createOrFind(resource, rendering, warnings);
     } catch (LaunchException e) {
-      if (e.reason() == LaunchException.Reason.UNAVAILABLE && !hasId) {
+      if (isUnanswered(e) && !hasId) {
         throw new LaunchException(
             e.reason(),
             e.getMessage()
@@ -78,12 +78,16 @@ public final class Submitter {
       sideObjects.create(rendering, object, warnings);
     } catch (LaunchException e) {
       // With an id, a passing fault is mended by submitting again.
-      if (madeNow && (!hasId || e.reason() != LaunchException.Reason.UNAVAILABLE)) {
+      if (madeNow && (!hasId || !isUnanswered(e))) {
         undo(resource, rendering, object, e);
       }
       throw e;
     }
     return tracker.adopt(rendering.kind(), object, warnings);
+  }
+
+  private static boolean isUnanswered(LaunchException failure) {
+    return Failures.isInconclusive(failure) && failure.reason() != LaunchException.Reason.QUOTA;
   }
 
   /** Has the server check every object without storing any, and returns its warnings. */

@@ -215,14 +215,16 @@ public final class Milestones {
     String preemptor = named != null ? named : told.find() ? told.group(1) : null;
     Timeline.Eviction same = evictions.get(subject);
     if (same == null || Duration.between(same.time(), at).abs().toSeconds() > 60) {
-      evictions.put(
-          same == null ? subject : subject + at, Timeline.Eviction.of(at, pod, preemptor, message));
+      evictions.put(same == null ? subject : subject + at, eviction(at, pod, preemptor, message));
     } else if (same.preemptor().isEmpty() && preemptor != null) {
       evictions.put(
-          subject,
-          Timeline.Eviction.of(
-              at.isBefore(same.time()) ? at : same.time(), pod, preemptor, message));
+          subject, eviction(at.isBefore(same.time()) ? at : same.time(), pod, preemptor, message));
     }
+  }
+
+  private static Timeline.Eviction eviction(
+      Instant at, @Nullable String pod, @Nullable String preemptor, String message) {
+    return Timeline.Eviction.builder(at, message).pod(pod).preemptor(preemptor).build();
   }
 
   private void earliest(Timeline.Milestone milestone, @Nullable Instant time) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * What every part of one runner shares.
  *
  * @param owner the owner label's value
- * @param namespaces those that the monitor follows; the empty name alone stands for all
+ * @param namespaces those that the monitor follows, or {@link #ALL_NAMESPACES} alone
  * @param followed the kinds that the monitor follows
  */
 public record Cluster(
@@ -32,6 +32,21 @@ public record Cluster(
     List<String> namespaces,
     List<Kind> followed,
     Duration startGracePeriod) {
+  public static final String ALL_NAMESPACES = "";
+
+  /** See {@link Api#inBackground}. */
+  Cluster inBackground() {
+    return new Cluster(
+        client,
+        api.inBackground(),
+        discovery,
+        kinds,
+        owner,
+        namespaces,
+        followed,
+        startGracePeriod);
+  }
+
   public String ownerSelector() {
     return Marks.OWNER + "=" + owner;
   }
@@ -42,6 +57,10 @@ public record Cluster(
 
   public String path(Workload workload) {
     return resource(workload.kind()).path(workload.namespace(), workload.name());
+  }
+
+  Workload digest(Kind kind, JsonObject object) {
+    return kinds.reader(kind).read(object);
   }
 
   /** Reads the workload afresh, or returns null if this very object is gone. */

@@ -13,7 +13,6 @@ import dev.launch.k8s.status.internal.Marks;
 import dev.launch.k8s.status.internal.Pod;
 import dev.launch.k8s.status.internal.Trait;
 import dev.launch.k8s.status.internal.Workload;
-import dev.launch.k8s.status.internal.WorkloadReader;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -69,17 +68,15 @@ final class Controls {
     return api.patch(cluster.path(workload), Json.set(patch, "metadata.uid", workload.uid()));
   }
 
-  /** Returns true, for use as a step. */
-  boolean delete(Workload workload) {
+  void delete(Workload workload) {
     api.delete(cluster.path(workload), workload.uid(), null).orThrow("delete " + workload.name());
-    return true;
   }
 
   void setSuspended(Workload known, boolean admitted, boolean suspended) {
     JsonObject object = cluster.fetch(known);
-    Workload workload = object == null ? null : new WorkloadReader(known.kind()).read(object);
+    Workload workload = object == null ? null : cluster.digest(known.kind(), object);
     if (workload == null || workload.verdict() != null || workload.report().hasEnded()) {
-      throw Failures.invalid("Run '" + known.id() + "' has ended");
+      throw Failures.ended(known.id());
     }
     Kind kind = workload.kind();
     String action = (suspended ? "suspend " : "resume ") + workload.name();

@@ -2,6 +2,7 @@ package dev.launch.k8s.internal.tracking;
 
 import dev.launch.Health;
 import dev.launch.LaunchException;
+import dev.launch.internal.Failures;
 import dev.launch.k8s.watch.ResumingWatch;
 import java.time.Instant;
 import java.util.Map;
@@ -43,10 +44,22 @@ final class Feed {
     }
   }
 
-  /** Returns whether asking again cannot help until someone changes the cluster. */
-  boolean isRefused() {
+  /** Returns what keeps a required feed from working until someone changes the cluster. */
+  @Nullable LaunchException refusal() {
     LaunchException last = problem;
-    return last != null && !last.isRetryable();
+    return required && last != null && !last.isRetryable() ? last : null;
+  }
+
+  void checkAllowed() {
+    LaunchException refusal = refusal();
+    if (refusal != null) {
+      throw Failures.again(refusal);
+    }
+  }
+
+  /** One that fails is waited for only if it is required, and has never shown anything. */
+  boolean isReady() {
+    return connected || (problem != null && (listed || !required));
   }
 
   Health health() {

@@ -1,35 +1,21 @@
 package dev.launch.k8s.internal.tracking;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.internal.Failures;
 import dev.launch.k8s.internal.api.Resource;
-import dev.launch.k8s.status.internal.Admission;
 import dev.launch.k8s.status.internal.Evidence;
 import dev.launch.k8s.status.internal.Kind;
-import dev.launch.k8s.status.internal.Marks;
 import dev.launch.k8s.status.internal.Moment;
-import dev.launch.k8s.status.internal.Notice;
-import dev.launch.k8s.status.internal.Pod;
-import dev.launch.k8s.status.internal.PodReader;
-import dev.launch.k8s.status.internal.Workload;
-import dev.launch.k8s.status.internal.WorkloadReader;
-import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
-import dev.launch.k8s.watch.internal.Readers;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -43,6 +29,7 @@ final class Feeds {
   private final Cluster cluster;
   private final Scope scope;
   private final String namespace;
+  private final Readiness readiness;
   private final Feed pods = new Feed("pods", true);
   private final Feed events = new Feed("Events", false);
   private final Feed kueue = new Feed("Kueue's Workloads", false);
@@ -58,6 +45,7 @@ final class Feeds {
     this.cluster = tracker.cluster;
     this.scope = scope;
     this.namespace = namespace;
+    readiness = new Readiness(tracker);
   }
 
   /** Only the watches of a run's own kind count, so that one which fails holds up no other. */
@@ -108,7 +96,7 @@ final class Feeds {
   /** Starts each watch whose turn has come. */
   private synchronized void advance() {
     if (claim(pods)) {
-      start(pods, Resource.PODS, cluster.ownerSelector(), podReader(""), scope::pod, pod -> true);
+      start(pods, Source.pods(cluster, scope));
     }
     workloads.forEach(
         (kind, feed) -> {
@@ -119,25 +107,13 @@ final class Feeds {
           if (feed.listed && !label.isEmpty()) {
             Feed labelled = labelledPods.computeIfAbsent(label, key -> new Feed("pods", true));
             if (claim(labelled)) {
-              start(
-                  labelled,
-                  Resource.PODS,
-                  label + ",!" + Marks.OWNER,
-                  podReader(label),
-                  scope::labelledPod,
-                  pod -> scope.knows(pod.key()));
+              start(labelled, Source.labelledPods(cluster, scope, label));
             }
           }
         });
     if (workloads.values().stream().anyMatch(feed -> feed.listed)) {
       if (claim(events)) {
-        start(
-            events,
-            Resource.EVENTS,
-            "",
-            Readers.of(Notice::read, Notice::uid, Notice::resourceVersion),
-            scope::notice,
-            notice -> false);
+        start(events, Source.events(scope));
       }
       if (kueueWanted && claim(kueue)) {
         tracker.workers.execute(this::startKueue);
@@ -153,18 +129,7 @@ final class Feeds {
 
   private void startWorkloads(Kind kind, Feed feed) {
     try {
-      WorkloadReader reader = new WorkloadReader(kind);
-      start(
-          feed,
-          cluster.resource(kind),
-          cluster.ownerSelector(),
-          Readers.of(
-              reader::read,
-              Workload::uid,
-              Workload::resourceVersion,
-              reader.unusedKeys().toArray(String[]::new)),
-          scope::workload,
-          workload -> true);
+      start(feed, Source.workloads(cluster, scope, kind));
     } catch (LaunchException e) {
       retryLater(feed, e);
     }
@@ -177,15 +142,9 @@ final class Feeds {
         kueue.problem = Failures.invalid("Kueue is not installed");
         kueueWanted = false;
         kueue.claimed = false;
-        changed();
+        readiness.changed();
       } else {
-        start(
-            kueue,
-            resource,
-            "",
-            Readers.of(Admission::read, Admission::uid, Admission::resourceVersion),
-            scope::admission,
-            admission -> false);
+        start(kueue, Source.admissions(resource, scope));
       }
     } catch (LaunchException e) {
       retryLater(kueue, e);
@@ -208,52 +167,17 @@ final class Feeds {
     }
   }
 
-  /** Hears of one object. {@code live} is false for what a list showed. */
-  interface Sink<T> {
-    void accept(T object, Evidence.Departure departure, boolean live);
-  }
-
-  private ObjectReader<Pod> podReader(String keyLabel) {
-    Set<String> mains =
-        cluster.kinds().all().stream()
-            .map(Kind::mainContainer)
-            .filter(name -> !name.isEmpty())
-            .collect(Collectors.toSet());
-    return Readers.of(
-        new PodReader(keyLabel, mains)::read,
-        Pod::uid,
-        Pod::resourceVersion,
-        PodReader.UNUSED_KEYS.toArray(String[]::new));
-  }
-
-  private synchronized <T> void start(
-      Feed feed,
-      Resource resource,
-      String labels,
-      ObjectReader<T> reader,
-      Sink<T> sink,
-      Predicate<T> keep) {
-    if (closed) {
-      return;
+  private synchronized <T> void start(Feed feed, Source<T> source) {
+    if (!closed) {
+      feed.started(source.watch(cluster, namespace, new Handler<>(feed, source.sink())));
     }
-    ResumingWatch.Builder watch =
-        ResumingWatch.builder(cluster.client(), resource.apiVersion(), resource.plural())
-            .namespace(namespace)
-            .requestTimeout(Duration.ofMillis(cluster.api().requestMillis()));
-    if (!labels.isEmpty()) {
-      watch.labelSelector(labels);
-    }
-    if (resource.equals(Resource.EVENTS)) {
-      watch.fieldSelector("type=Warning");
-    }
-    feed.started(watch.start(reader, new Handler<>(feed, sink), keep));
   }
 
   private final class Handler<T> implements WatchHandler<T> {
     private final Feed feed;
-    private final Sink<T> sink;
+    private final Source.Sink<T> sink;
 
-    Handler(Feed feed, Sink<T> sink) {
+    Handler(Feed feed, Source.Sink<T> sink) {
       this.feed = feed;
       this.sink = sink;
     }
@@ -290,7 +214,7 @@ final class Feeds {
       feed.problem = null;
       feed.connectedAt = cluster.api().now();
       feed.connected = true;
-      changed();
+      readiness.changed();
       tracker.regainedSight();
     }
 
@@ -304,7 +228,7 @@ final class Feeds {
     feed.hadOutage |= feed.connected;
     feed.connected = false;
     feed.problem = problem;
-    changed();
+    readiness.changed();
     if (tracker.isClosed()) {
       return;
     }
@@ -314,10 +238,6 @@ final class Feeds {
       tracker.warnOnce(
           feed + namespace, "Statuses will say less without " + feed + ". " + problem.getMessage());
     }
-  }
-
-  private synchronized void changed() {
-    notifyAll();
   }
 
   /** Reconnects the required watches, in case one has gone silent. At most once in two seconds. */
@@ -336,37 +256,16 @@ final class Feeds {
   }
 
   /** Waits until the watches for these kinds have connected, or fails if they may not. */
-  synchronized void awaitReady(List<Kind> kinds, long deadline)
-      throws InterruptedException, TimeoutException {
+  void awaitReady(List<Kind> kinds, long deadline) throws InterruptedException, TimeoutException {
     // An earlier refusal may have been mended since, so it is put to the test again.
     for (Feed feed : needed(kinds)) {
-      if (feed.isRequired() && feed.isRefused()) {
+      if (feed.refusal() != null) {
         feed.problem = null;
         feed.ifStarted(ResumingWatch::reconnect);
         advance();
       }
     }
-    while (true) {
-      tracker.checkOpen();
-      Feed pending = null;
-      for (Feed feed : needed(kinds)) {
-        LaunchException problem = feed.problem;
-        if (problem != null && feed.isRequired() && !problem.isRetryable()) {
-          throw new LaunchException(
-              problem.reason(), String.valueOf(problem.getMessage()), problem);
-        }
-        boolean ready = feed.connected || (problem != null && (feed.listed || !feed.isRequired()));
-        pending = pending == null && !ready ? feed : pending;
-      }
-      if (pending == null) {
-        return;
-      }
-      if (deadline - System.nanoTime() <= 0) {
-        throw new TimeoutException(
-            pending.health().problem().orElse("The watch of " + pending + " is not ready"));
-      }
-      NANOSECONDS.timedWait(this, deadline - System.nanoTime());
-    }
+    readiness.await(() -> needed(kinds), deadline);
   }
 
   private List<Feed> needed(List<Kind> kinds) {
@@ -386,8 +285,8 @@ final class Feeds {
   void close() {
     synchronized (this) {
       closed = true;
-      notifyAll();
     }
+    readiness.changed();
     all().forEach(feed -> feed.ifStarted(ResumingWatch::close));
   }
 }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.LogSource;
+import dev.launch.internal.LogTails;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 
 /** Adds a failed container's last output to a verdict, with the run's secret values taken out. */
 final class LastWords {
-  private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s");
+  private static final Logger log = LoggerFactory.getLogger(LastWords.class);
 
   private final Cluster cluster;
   private final AtomicBoolean warned = new AtomicBoolean();
@@ -50,11 +50,11 @@ final class LastWords {
       tail = "";
       message = Endings.withoutOutput(message);
     } else {
-      tail = LogSource.redact(tail, secrets);
-      message = LogSource.redact(message, secrets);
+      tail = LogTails.redact(tail, secrets);
+      message = LogTails.redact(message, secrets);
     }
     return new Verdict(
-        status.toBuilder().message(message).logTail(LogSource.tail(tail)).build(),
+        status.toBuilder().message(message).logTail(LogTails.cut(tail)).build(),
         verdict.imposed(),
         verdict.graceSeconds());
   }

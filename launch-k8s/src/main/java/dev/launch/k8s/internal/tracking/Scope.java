@@ -1,6 +1,5 @@
 package dev.launch.k8s.internal.tracking;
 
-import dev.launch.LaunchException;
 import dev.launch.k8s.status.internal.Admission;
 import dev.launch.k8s.status.internal.Evidence;
 import dev.launch.k8s.status.internal.Evidence.Departure;
@@ -11,20 +10,16 @@ import dev.launch.k8s.status.internal.PodReader;
 import dev.launch.k8s.status.internal.Workload;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Routes what one set of watches shows to its runs. Its lock guards those runs' evidence. */
 final class Scope {
   private static final int REMEMBERED = 500;
-  private static final long CONFIRM_MILLIS = 10_000;
 
   final Tracker tracker;
   final Feeds feeds;
@@ -38,10 +33,7 @@ final class Scope {
   /** The latest about what we do not know, in case it is ours and its own watch is just behind. */
   private final Map<String, Consumer<TrackedRun>> strays = bounded();
 
-  /** Runs known from a reply, which their watch has yet to show. */
-  private final Set<TrackedRun> unconfirmed = new HashSet<>();
-
-  private boolean confirming;
+  private final Departures departures = new Departures(this);
   private long arrivals;
 
   Scope(Tracker tracker, String namespace) {
@@ -71,7 +63,7 @@ final class Scope {
   /** Changes a run's evidence, and acts on the result. */
   synchronized void update(TrackedRun run, Consumer<Evidence> change) {
     change.accept(run.evidence);
-    run.evaluate();
+    run.changed();
     Workload workload = run.evidence.workload();
     if (!run.evidence.hasPodObjects()
         && (workload == null || (run.evidence.hasDeparted() && run.hasEnded()))) {
@@ -143,8 +135,7 @@ final class Scope {
       return; // an operator's child, which took the labels of its pod template
     }
     TrackedRun run = of(workload);
-    run.shownByWatch = true;
-    unconfirmed.remove(run);
+    departures.shown(run);
     boolean over =
         workload.deleting() || workload.report().hasEnded() || workload.verdict() != null;
     update(
@@ -156,60 +147,15 @@ final class Scope {
           }
         });
     if (departure != Departure.NONE && !over) {
-      confirmDeparture(run, departure);
+      departures.confirm(run, departure);
     }
   }
 
   synchronized TrackedRun adopt(Workload workload, List<String> warnings) {
     TrackedRun run = of(workload);
-    if (!run.shownByWatch && unconfirmed.add(run) && !confirming) {
-      confirming = true;
-      tracker.timer().after(CONFIRM_MILLIS, () -> confirm(Set.of()));
-    }
+    departures.expect(run);
     update(run, evidence -> warnings.forEach(evidence::warn));
     return run;
-  }
-
-  /** A run that came and went while the watch was blind is never shown, so we must ask for it. */
-  private synchronized void confirm(Set<TrackedRun> suspects) {
-    Set<TrackedRun> waiting =
-        unconfirmed.stream()
-            .filter(run -> run.moment().freshSince() != 0)
-            .collect(Collectors.toSet());
-    waiting.stream()
-        .filter(suspects::contains)
-        .forEach(run -> confirmDeparture(run, Departure.VANISHED));
-    if (!waiting.isEmpty()) {
-      feeds.catchUp();
-    }
-    confirming = !unconfirmed.isEmpty();
-    if (confirming) {
-      tracker.timer().after(CONFIRM_MILLIS / 2, () -> confirm(waiting));
-    }
-  }
-
-  /** A watch also reports as deleted an object that has only lost our label. */
-  private void confirmDeparture(TrackedRun run, Departure how) {
-    tracker.workers.execute(
-        () -> {
-          try {
-            if (tracker.controls.keepInSight(run.workload())) {
-              return;
-            }
-          } catch (LaunchException e) {
-            // Deleting a namespace also takes our right to ask.
-            if (e.isRetryable() || how != Departure.DELETED) {
-              tracker.timer().after(2000, () -> confirmDeparture(run, how));
-              return;
-            }
-          }
-          update(
-              run,
-              evidence -> {
-                evidence.departed(how);
-                unconfirmed.remove(run);
-              });
-        });
   }
 
   synchronized void pod(Pod pod, Departure departure, boolean live) {

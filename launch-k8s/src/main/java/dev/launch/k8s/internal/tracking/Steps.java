@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.RunState;
+import dev.launch.internal.Failures;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.status.internal.Decision;
@@ -14,7 +15,6 @@ import dev.launch.k8s.status.internal.Pod;
 import dev.launch.k8s.status.internal.Rules;
 import dev.launch.k8s.status.internal.Verdict;
 import dev.launch.k8s.status.internal.Workload;
-import dev.launch.k8s.status.internal.WorkloadReader;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -26,9 +26,9 @@ final class Steps {
   private final Controls controls;
   private final LastWords lastWords;
 
-  Steps(Cluster cluster, Controls controls) {
+  Steps(Cluster cluster) {
     this.cluster = cluster;
-    this.controls = controls;
+    controls = new Controls(cluster);
     lastWords = new LastWords(cluster);
   }
 
@@ -94,7 +94,7 @@ final class Steps {
                       fresh.report().state() == was.state()
                           && fresh.report().suspended() == was.suspended());
     } catch (LaunchException e) {
-      if (e.isRetryable() || e.reason() == LaunchException.Reason.CLOSED) {
+      if (Failures.isInconclusive(e)) {
         throw e;
       }
       run.scope.tracker.warnOnce(
@@ -147,6 +147,14 @@ final class Steps {
       if (reply.ok()) {
         return verdict;
       }
+      if (reply.code() == 401) {
+        // Credentials come back, so this is no reason to keep the verdict to ourselves.
+        throw new LaunchException(
+            LaunchException.Reason.FORBIDDEN,
+            "Cannot record the verdict on " + basis.name() + ": " + reply,
+            null,
+            true);
+      }
       if ((reply.code() != 404 && reply.code() != 409) || System.nanoTime() - deadline > 0) {
         throw reply.failure("record the verdict on " + basis.name());
       }
@@ -154,7 +162,7 @@ final class Steps {
       if (fresh == null) {
         return null;
       }
-      current = new WorkloadReader(basis.kind()).read(fresh);
+      current = cluster.digest(basis.kind(), fresh);
     }
   }
 }

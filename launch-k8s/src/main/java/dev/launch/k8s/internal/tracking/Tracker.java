@@ -8,14 +8,12 @@ import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
 import dev.launch.internal.Failures;
+import dev.launch.internal.Healths;
 import dev.launch.internal.RunRegistry;
 import dev.launch.internal.Threads;
 import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.Workload;
-import dev.launch.k8s.status.internal.WorkloadReader;
 import java.time.Duration;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,12 +26,20 @@ import org.slf4j.LoggerFactory;
 
 /** A runner's monitor: one set of watches for each namespace, or one for all. */
 public final class Tracker extends RunRegistry {
-  private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s");
+  private static final Logger log = LoggerFactory.getLogger(Tracker.class);
 
   final Cluster cluster;
   final ThreadPoolExecutor workers = Threads.pool("worker", 3);
+
+  /** For users' calls. */
   final Steps steps;
+
   final Controls controls;
+
+  /** For the workers. */
+  final Steps backgroundSteps;
+
+  final Controls backgroundControls;
 
   private final Map<String, Scope> scopes = new ConcurrentHashMap<>();
   private final Set<String> warned = ConcurrentHashMap.newKeySet();
@@ -42,7 +48,9 @@ public final class Tracker extends RunRegistry {
   public Tracker(Cluster cluster) {
     this.cluster = cluster;
     controls = new Controls(cluster);
-    steps = new Steps(cluster, controls);
+    steps = new Steps(cluster);
+    backgroundControls = new Controls(cluster.inBackground());
+    backgroundSteps = new Steps(cluster.inBackground());
   }
 
   /** Starts the watches for the namespaces and kinds that the builder named. */
@@ -56,7 +64,10 @@ public final class Tracker extends RunRegistry {
     checkOpen();
     Scope scope =
         scopes.computeIfAbsent(
-            cluster.namespaces().contains("") ? "" : namespace, name -> new Scope(this, name));
+            cluster.namespaces().contains(Cluster.ALL_NAMESPACES)
+                ? Cluster.ALL_NAMESPACES
+                : namespace,
+            name -> new Scope(this, name));
     if (isClosed()) {
       scope.feeds.close();
     }
@@ -71,8 +82,7 @@ public final class Tracker extends RunRegistry {
       feeds.awaitReady(
           List.of(kind), System.nanoTime() + MILLISECONDS.toNanos(cluster.api().deadlineMillis()));
     } catch (TimeoutException e) {
-      throw new LaunchException(
-          LaunchException.Reason.UNAVAILABLE, String.valueOf(e.getMessage()), e);
+      throw Failures.timedOut(e);
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
     }
@@ -80,7 +90,7 @@ public final class Tracker extends RunRegistry {
 
   /** Returns the run of an object that we made or found, whether or not its watch has shown it. */
   public SubmittedRun adopt(Kind kind, JsonObject object, List<String> warnings) {
-    Workload workload = new WorkloadReader(kind).read(object);
+    Workload workload = cluster.digest(kind, object);
     TrackedRun run = scope(workload.namespace()).adopt(workload, warnings);
     checkOpen();
     return workload.verdict() != null || workload.report().hasEnded() ? settled(run) : run;
@@ -119,28 +129,12 @@ public final class Tracker extends RunRegistry {
   public Health health() {
     List<Feed> feeds =
         scopes.values().stream().flatMap(scope -> scope.feeds.all().stream()).toList();
-    boolean troubled = feeds.stream().anyMatch(feed -> feed.isRequired() && feed.problem != null);
-    Map<String, Long> counters =
-        new HashMap<>(Map.of("events", 0L, "lists", 0L, "connections", 0L, "failures", 0L));
-    feeds.forEach(
-        feed ->
-            feed.health()
-                .counters()
-                .forEach((name, count) -> counters.merge(name, count, Long::sum)));
-    return feeds.stream()
-        .filter(Feed::isRequired)
-        .filter(
-            feed ->
-                feed.problem != null
-                    || !troubled) // one that failed explains those that wait for it
-        .map(Feed::health)
-        .filter(health -> !health.isFresh())
-        .min(Comparator.comparing(health -> health.staleSince().orElseThrow()))
-        .map(
-            health ->
-                Health.stale(
-                    health.staleSince().orElseThrow(), health.problem().orElseThrow(), counters))
-        .orElseGet(() -> Health.fresh(counters));
+    List<Feed> required = feeds.stream().filter(Feed::isRequired).toList();
+    // One that failed explains those that wait for it.
+    List<Feed> failed = required.stream().filter(feed -> feed.problem != null).toList();
+    return Healths.combine(
+        feeds.stream().map(Feed::health).toList(),
+        (failed.isEmpty() ? required : failed).stream().map(Feed::health).toList());
   }
 
   void lostSight(LaunchException problem) {

@@ -3,7 +3,7 @@ package dev.launch.k8s.status.internal;
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.LogSource;
+import dev.launch.internal.LogTails;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +29,9 @@ public record Ending(
     DELETION
   }
 
-  /** The container that failed, and its termination message. */
-  public record Source(String pod, String container, boolean previous, String output) {}
+  /** The container that failed, when that run of it began, and its termination message. */
+  public record Source(
+      String pod, String container, boolean previous, long startedAt, String output) {}
 
   Ending arrived(long order) {
     return new Ending(blame, cause, exitCode, message, at, order, source);
@@ -42,7 +43,7 @@ public record Ending(
             .cause(cause)
             .message(message);
     if (source != null) {
-      status.logTail(LogSource.tail(source.output()));
+      status.logTail(LogTails.cut(source.output()));
     }
     return exitCode == null ? status : status.exitCode(exitCode);
   }

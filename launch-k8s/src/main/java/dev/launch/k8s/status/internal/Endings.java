@@ -53,6 +53,10 @@ public final class Endings {
   private static final Pattern OWN_STORAGE_LIMIT =
       Pattern.compile("ephemeral local storage|local ephemeral storage limit|EmptyDir volume");
   private static final Set<String> COULD_NOT_START = Set.of("StartError", "ContainerCannotRun");
+
+  /** The kubelet invents this exit for a container that it never started or lost track of. */
+  private static final String INVENTED_EXIT = "ContainerStatusUnknown";
+
   private static final long JUST_RESTARTED_MILLIS = 15_000;
 
   private Endings() {}
@@ -88,7 +92,7 @@ public final class Endings {
     if (wasDeletedAtWork(history)) {
       return ofDeletion(history);
     }
-    return ownFailure(history);
+    return ofContainers(history);
   }
 
   public static boolean wasDisrupted(PodHistory history) {
@@ -171,6 +175,7 @@ public final class Endings {
     long deletedAt = history.deletedAt() != 0 ? history.deletedAt() : history.endedAt();
     if (crashed != null
         && crash != null
+        && !crash.reason().equals(INVENTED_EXIT)
         && (!crashed.isRunning() || crashed.runningSince() >= deletedAt - JUST_RESTARTED_MILLIS)) {
       return ofExit(history.pod(), crashed, crash);
     }
@@ -179,26 +184,30 @@ public final class Endings {
     return ofPod(history, Blame.DELETION, DELETED, "was deleted before it had finished", at);
   }
 
-  private static @Nullable Ending ownFailure(PodHistory history) {
+  private static @Nullable Ending ofContainers(PodHistory history) {
     Pod pod = history.pod();
     Pod.Container main = pod.mainContainer();
     if (pod.phase().equals("Succeeded") || (pod.mainDecides() && succeeded(main))) {
       return null;
     }
     Ending first = null;
+    Ending lost = null;
     for (Pod.Container container : pod.containers()) {
       Pod.Exit exit =
           container.role() == Pod.Role.NATIVE_SIDECAR || container.isRunning()
               ? null
               : lastFailure(container);
       boolean isMain = container.name().equals(main.name());
-      if (exit != null
+      if (exit != null && wasLost(exit)) {
+        lost = pod.reason().isEmpty() ? ofExit(pod, container, exit) : null;
+      } else if (exit != null
           && (first == null
               || (isMain && pod.mainDecides())
               || (!pod.mainDecides() && exit.finishedAt() < first.at()))) {
         first = ofExit(pod, container, exit);
       }
     }
+    first = first != null ? first : lost;
     if (first == null && pod.phase().equals("Failed")) {
       return ofPod(
           history,
@@ -208,6 +217,12 @@ public final class Endings {
           history.endedAt());
     }
     return first;
+  }
+
+  /** A runtime that comes back after a reboot gives 255 to each container that it finds dead. */
+  private static boolean wasLost(Pod.Exit exit) {
+    return exit.reason().equals(INVENTED_EXIT)
+        || (exit.reason().equals("Unknown") && exit.code() == 255);
   }
 
   static boolean succeeded(Pod.Container container) {
@@ -226,6 +241,16 @@ public final class Endings {
             + container.name()
             + " of pod "
             + pod.name();
+    if (wasLost(exit)) {
+      return new Ending(
+          Blame.CLUSTER,
+          NODE_LOST,
+          null,
+          subject + " was lost by node " + pod.node() + ", which may have restarted",
+          Math.max(exit.finishedAt(), pod.created()),
+          0,
+          null);
+    }
     String code = ExitCodes.describe(exit.code());
     Cause cause = EXIT_CODE;
     String what = " ended with " + code;
@@ -243,7 +268,8 @@ public final class Endings {
       what = " could not be started, " + code;
     }
     Ending.Source source =
-        new Ending.Source(pod.name(), container.name(), container.isRunning(), exit.message());
+        new Ending.Source(
+            pod.name(), container.name(), container.isRunning(), exit.startedAt(), exit.message());
     return new Ending(
         Blame.OWN,
         cause,
@@ -274,14 +300,15 @@ public final class Endings {
   private static Ending ofPod(PodHistory history, Blame blame, Cause cause, String what, long at) {
     Pod pod = history.pod();
     Pod.Exit exit = pod.mainContainer().exit();
-    // The kubelet invents an exit for a container that it never started or lost track of.
-    boolean real = exit != null && !exit.reason().equals("ContainerStatusUnknown");
+
+    boolean real = exit != null && !exit.reason().equals(INVENTED_EXIT);
     Ending.Source source =
         blame == Blame.OWN
             ? new Ending.Source(
                 pod.name(),
                 pod.mainContainer().name(),
                 false,
+                0,
                 real && exit != null ? exit.message() : "")
             : null;
     return new Ending(

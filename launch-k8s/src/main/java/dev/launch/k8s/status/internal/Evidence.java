@@ -30,6 +30,10 @@ public final class Evidence {
   List<String> warnings = List.of();
   @Nullable RunState state;
   int forgottenInterruptions;
+
+  /** Whether its deletion was seen before its end, which the deletion may then have caused. */
+  boolean deletedFirst;
+
   long firstSeenAt;
   long endSeenAt;
   private long heldUntil;
@@ -46,6 +50,7 @@ public final class Evidence {
     }
     if (!next.report().hasEnded()) {
       endSeenAt = 0;
+      deletedFirst = next.deleting();
     } else if (endSeenAt == 0) {
       endSeenAt = now;
     }

@@ -1,7 +1,6 @@
 package dev.launch.k8s.status.internal;
 
 import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.status.WorkloadKind;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +9,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /** All that we know of a kind. Each method that sets something returns a changed copy. */
-public final class Kind implements WorkloadKind, Cloneable {
+public final class Kind implements Cloneable {
   private final String apiVersion;
   private final String kind;
   private List<String> podTemplates = List.of();
@@ -41,12 +40,10 @@ public final class Kind implements WorkloadKind, Cloneable {
     }
   }
 
-  @Override
   public String apiVersion() {
     return apiVersion;
   }
 
-  @Override
   public String kind() {
     return kind;
   }

@@ -1,9 +1,12 @@
 package dev.launch.k8s.status.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.launch.k8s.status.WorkloadKind;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -11,11 +14,24 @@ import org.jspecify.annotations.Nullable;
  * The kinds that one runner knows: the built-in ones, the user's, and general ones as they come.
  */
 public final class KindCatalog {
-  private final Map<String, Kind> kinds = new ConcurrentHashMap<>();
+  // Set once by WorkloadKind, so that what it holds reaches us without being public API.
+  private static volatile @Nullable Function<WorkloadKind, Kind> unwrap;
 
-  public KindCatalog(List<WorkloadKind> own) {
-    Stream.concat(WorkloadKind.builtIn().stream(), own.stream())
-        .forEach(kind -> kinds.put(kind.apiVersion() + " " + kind.kind(), (Kind) kind));
+  private final Map<String, Kind> kinds = new ConcurrentHashMap<>();
+  private final Map<Kind, WorkloadReader> readers = new ConcurrentHashMap<>();
+
+  /** Later kinds replace earlier ones of the same name. */
+  public KindCatalog(List<Kind> own) {
+    Stream.concat(Kinds.BUILT_IN.stream(), own.stream())
+        .forEach(kind -> kinds.put(kind.apiVersion() + " " + kind.kind(), kind));
+  }
+
+  public static void readKindsWith(Function<WorkloadKind, Kind> unwrapper) {
+    unwrap = unwrapper;
+  }
+
+  public static List<Kind> unwrap(WorkloadKind... given) {
+    return List.of(given).stream().map(kind -> requireNonNull(unwrap).apply(kind)).toList();
   }
 
   public @Nullable Kind known(String apiVersion, String kind) {
@@ -25,6 +41,10 @@ public final class KindCatalog {
   public Kind get(String apiVersion, String kind) {
     return kinds.computeIfAbsent(
         apiVersion + " " + kind, key -> new Kind(apiVersion, kind).with(Trait.OPAQUE));
+  }
+
+  public WorkloadReader reader(Kind kind) {
+    return readers.computeIfAbsent(kind, WorkloadReader::new);
   }
 
   public List<Kind> all() {

@@ -6,6 +6,7 @@ import static dev.launch.k8s.status.internal.Trait.MAIN_DECIDES;
 import static dev.launch.k8s.status.internal.Trait.OPAQUE;
 import static dev.launch.k8s.status.internal.Trait.RAY_CLUSTER;
 
+import java.util.List;
 import java.util.Map;
 
 /** The built-in kinds. Name lengths leave room for what each operator appends. */
@@ -23,6 +24,13 @@ public final class Kinds {
           .stopPatch("{\"spec\": {\"activeDeadlineSeconds\": 0, \"suspend\": false}}")
           .timeLimitField(DEADLINE)
           .with(MAIN_DECIDES);
+
+  public static final Kind PYTORCH_JOB = kubeflow("PyTorchJob", "pytorch", "pytorch");
+  public static final Kind TF_JOB = kubeflow("TFJob", "tf", "tensorflow");
+  public static final Kind XGBOOST_JOB = kubeflow("XGBoostJob", "xgb", "xgboost");
+  public static final Kind PADDLE_JOB = kubeflow("PaddleJob", "paddle", "paddle");
+  public static final Kind JAX_JOB = kubeflow("JAXJob", "jax", "jax");
+  public static final Kind MPI_JOB_V1 = kubeflow("MPIJob", "mpi", "");
 
   public static final Kind MPI_JOB_V2 =
       withRunPolicy(new Kind("kubeflow.org/v2beta1", "MPIJob"), "mpi")
@@ -102,9 +110,28 @@ public final class Kinds {
           .suspendField(SUSPEND)
           .timeLimitField(DEADLINE);
 
+  public static final List<Kind> BUILT_IN =
+      List.of(
+          JOB,
+          PYTORCH_JOB,
+          TF_JOB,
+          XGBOOST_JOB,
+          PADDLE_JOB,
+          JAX_JOB,
+          MPI_JOB_V1,
+          MPI_JOB_V2,
+          TRAIN_JOB,
+          JOB_SET,
+          VOLCANO_JOB,
+          RAY_JOB,
+          SPARK_APPLICATION,
+          ARGO_WORKFLOW,
+          APP_WRAPPER,
+          RUNAI_JOB);
+
   private Kinds() {}
 
-  public static Kind kubeflow(String kind, String replicaPrefix, String container) {
+  private static Kind kubeflow(String kind, String replicaPrefix, String container) {
     return withRunPolicy(new Kind("kubeflow.org/v1", kind), replicaPrefix)
         .mainContainer(container)
         .table(Tables.KUBEFLOW)

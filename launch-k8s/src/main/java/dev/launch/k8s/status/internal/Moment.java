@@ -8,10 +8,14 @@ package dev.launch.k8s.status.internal;
  * @param graceMillis how long something that may heal is given
  */
 public record Moment(long now, long freshSince, boolean afterOutage, long graceMillis) {
+  public boolean isFresh() {
+    return freshSince != 0;
+  }
+
   /**
    * Returns the time that lies {@code wait} after both {@code from} and the start of a good view.
    */
   long watchedFor(long wait, long from) {
-    return freshSince == 0 ? now + 1000 : Math.max(from, freshSince) + wait;
+    return isFresh() ? Math.max(from, freshSince) + wait : now + 1000;
   }
 }

@@ -1,5 +1,7 @@
 package dev.launch.k8s.status.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
@@ -10,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds, among the pods of a workload that has ended, the one that explains its end. */
+/** Reads the end of a workload, and finds among its pods the one that explains a failure. */
 final class Outcomes {
   /**
    * A final status.
@@ -22,7 +24,17 @@ final class Outcomes {
   private static final Pattern DEADLINE =
       Pattern.compile("(?i)DeadlineExceeded|specified deadline|exceeded its deadline");
   private static final long CLOCK_TOLERANCE_MILLIS = 2000;
-  private static final long SAME_INCIDENT_MILLIS = 60_000;
+  static final long SAME_INCIDENT_MILLIS = 60_000;
+
+  /** How long ranks may wait for a peer that is gone. PyTorch's timeouts are 10 to 30 minutes. */
+  private static final long PEER_TIMEOUT_MILLIS = 3_600_000;
+
+  /** How long the ranks that a lost peer took down keep crashing as they are restarted. */
+  private static final long REGROUPING_MILLIS = 120_000;
+
+  /** How long it may take until a lost node shows on its pods. */
+  private static final long NODE_NOTICED_MILLIS = 900_000;
+
   private static final long JOB_BACKOFF_MILLIS = 10_000;
 
   private Outcomes() {}
@@ -38,47 +50,8 @@ final class Outcomes {
           null);
     }
     return report.state() == RunState.FINISHED
-        ? ofSuccess(evidence, workload)
+        ? Successes.read(evidence, workload)
         : ofFailure(evidence, workload);
-  }
-
-  static RunStatus.Builder finished() {
-    return RunStatus.builder(RunState.FINISHED).exitCode(0);
-  }
-
-  static boolean didItsWork(PodHistory history) {
-    return (history.pod().phase().equals("Succeeded")
-            || Endings.succeeded(history.pod().mainContainer()))
-        && Endings.of(history) == null;
-  }
-
-  private static Outcome ofSuccess(Evidence evidence, Workload workload) {
-    Workload.Report report = workload.report();
-    boolean job = workload.kind().isJob();
-    boolean byPolicy = report.reason().equals("SuccessPolicy");
-    List<PodHistory> done = evidence.pods.stream().filter(Outcomes::didItsWork).toList();
-    if (workload.kind().is(Trait.RAY_CLUSTER)
-        || (job && !byPolicy && done.size() >= report.needed())) {
-      return new Outcome(finished(), true, null);
-    }
-    long lastDone = done.stream().mapToLong(PodHistory::endedAt).max().orElse(0);
-    long wentOnWithoutIt = workload.kind().is(Trait.GANG) ? SAME_INCIDENT_MILLIS : 0;
-    for (PodHistory history : job && !byPolicy ? evidence.pods : evidence.currentPods()) {
-      Ending ending = Endings.of(history);
-      boolean exitedZero =
-          history.pod().phase().equals("Succeeded")
-              || Endings.succeeded(history.pod().mainContainer());
-      if (ending == null || ending.blame() == Blame.OWN || !exitedZero) {
-        continue;
-      }
-      boolean tidiedUp =
-          ending.blame() == Blame.DELETION
-              && (!done.isEmpty() || ending.at() >= endedAt(evidence, workload));
-      if ((job && !byPolicy) || (!tidiedUp && lastDone < history.endedAt() + wentOnWithoutIt)) {
-        return new Outcome(ending.toStatus(), false, null);
-      }
-    }
-    return new Outcome(finished(), !job && !done.isEmpty(), null);
   }
 
   private static Outcome ofFailure(Evidence evidence, Workload workload) {
@@ -123,7 +96,7 @@ final class Outcomes {
   }
 
   /** Returns when the workload ended, in whole seconds as the pods' times are. */
-  private static long endedAt(Evidence evidence, Workload workload) {
+  static long endedAt(Evidence evidence, Workload workload) {
     long told = workload.report().endedAt();
     return told >= workload.created() && told > 0 ? told : evidence.endSeenAt / 1000 * 1000;
   }
@@ -150,19 +123,58 @@ final class Outcomes {
               Blame.OWN);
       return cluster != null ? cluster : late != null && workload.kind().isJob() ? late : deletion;
     }
-    // Elsewhere pods come and go in the course of the work, as Spark's executors do.
-    boolean peers = workload.kind().is(Trait.GANG) || workload.kind().isJob();
     for (Ending other : endings) {
-      // A lost node is noticed long after its peers have failed for want of it.
-      boolean cameFirst =
-          other.at() <= own.at() + CLOCK_TOLERANCE_MILLIS || other.cause().equals(Cause.NODE_LOST);
-      if (other.blame() == Blame.CLUSTER
-          && cameFirst
-          && (peers || other.at() >= own.at() - SAME_INCIDENT_MILLIS)) {
+      if (other.blame() == Blame.CLUSTER && explains(other, own, workload)) {
         return other;
       }
     }
-    return peers && deletion != null && precedes(deletion, own) ? deletion : own;
+    boolean peers = workload.kind().is(Trait.GANG) || workload.kind().isJob();
+    if (peers && deletion != null && precedes(deletion, own) && explains(deletion, own, workload)) {
+      return deletion;
+    }
+    return workload.kind().is(Trait.GANG)
+        ? requireNonNullElse(replacedCulprit(evidence, own), own)
+        : own;
+  }
+
+  /** Returns whether an interruption lies near enough to a failure to have caused it. */
+  private static boolean explains(Ending interruption, Ending own, Workload workload) {
+    // A lost node is noticed long after its peers have failed for want of it.
+    long late =
+        interruption.cause().equals(Cause.NODE_LOST) ? NODE_NOTICED_MILLIS : CLOCK_TOLERANCE_MILLIS;
+    boolean gang = workload.kind().is(Trait.GANG);
+    boolean needsEveryPod = gang && workload.report().needed() == Integer.MAX_VALUE;
+    // Outside gangs and Jobs, pods come and go in the course of the work, as Spark's executors do.
+    long early =
+        needsEveryPod
+            ? Long.MAX_VALUE
+            : gang || workload.kind().isJob() ? PEER_TIMEOUT_MILLIS : SAME_INCIDENT_MILLIS;
+    return interruption.at() - own.at() <= late && own.at() - interruption.at() <= early;
+  }
+
+  /** A new pod in place of an interrupted one does not save the ranks that have lost their peer. */
+  private static @Nullable Ending replacedCulprit(Evidence evidence, Ending own) {
+    Ending.Source failed = own.source();
+    if (failed == null || !own.cause().equals(Cause.EXIT_CODE)) {
+      return null;
+    }
+    List<PodHistory> current = evidence.currentPods();
+    for (PodHistory history : evidence.pods) {
+      Ending ending = current.contains(history) ? null : Endings.of(history);
+      if (ending != null
+          && ending.blame() == Blame.CLUSTER
+          && ending.at() <= own.at() + CLOCK_TOLERANCE_MILLIS) {
+        boolean regrouped =
+            failed.startedAt() > ending.at()
+                && current.stream()
+                    .anyMatch(
+                        later -> later.pod().slot() == history.pod().slot() && later.hasRun());
+        if (own.at() - ending.at() <= (regrouped ? REGROUPING_MILLIS : PEER_TIMEOUT_MILLIS)) {
+          return ending;
+        }
+      }
+    }
+    return null;
   }
 
   private static List<Ending> endings(List<PodHistory> pods, long endedAt) {

@@ -21,6 +21,7 @@ public record Pod(
     String name,
     String key,
     int slot,
+    Duty duty,
     String node,
     long created,
     long deletedAt,
@@ -41,6 +42,15 @@ public record Pod(
 
   /** One ended run of a container. */
   public record Exit(int code, String reason, String message, long startedAt, long finishedAt) {}
+
+  /** What a pod's end means for its gang. */
+  public enum Duty {
+    /** Its success is the gang's. */
+    LEADS,
+    WORKS,
+    /** It never ends by itself. */
+    SERVES
+  }
 
   public enum Role {
     INIT,
@@ -97,8 +107,22 @@ public record Pod(
     return hasEnded() || mainContainer().hasStarted();
   }
 
+  /** Returns whether a replacement needs this very name, and so must wait until this is gone. */
+  boolean hasFixedName() {
+    return slot == name.hashCode();
+  }
+
   public boolean isMarkedToGo() {
     return deletedAt != 0 || disruption != null;
+  }
+
+  /** With no main container named, each is part of the work, so the pod goes on while one runs. */
+  boolean outlivesFirstContainer() {
+    return !mainNamed
+        && !hasEnded()
+        && isMainDone()
+        && containers.stream()
+            .anyMatch(container -> container.role() == Role.ORDINARY && container.isRunning());
   }
 
   /** Returns whether the main container's exit stands for the pod's, whatever its sidecars do. */

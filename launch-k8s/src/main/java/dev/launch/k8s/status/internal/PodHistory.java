@@ -1,5 +1,6 @@
 package dev.launch.k8s.status.internal;
 
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +96,14 @@ public record PodHistory(
   /** Returns whether it runs, or may yet. */
   public boolean isLive() {
     return !gone && !pod.hasEnded();
+  }
+
+  /** The kubelet gives an exit also to a container that it never started, but no start. */
+  boolean hasRun() {
+    Pod.Container main = pod.mainContainer();
+    return main.isRunning()
+        || Stream.of(main.exit(), main.lastExit())
+            .anyMatch(exit -> exit != null && exit.startedAt() > 0);
   }
 
   boolean isWaiting() {

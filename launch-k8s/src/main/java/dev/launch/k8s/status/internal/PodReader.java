@@ -162,6 +162,7 @@ public final class PodReader {
         meta.name,
         key(meta),
         (meta.generateName.isEmpty() ? meta.name : meta.generateName).hashCode(),
+        duty(meta),
         pod.node,
         meta.created,
         meta.deletion == 0 ? 0 : meta.deletion - meta.deletionGraceMillis,
@@ -177,6 +178,14 @@ public final class PodReader {
         bestRank == 2,
         pod.restarts,
         !meta.annotation(Marks.SIDECARS_STOPPED).isEmpty());
+  }
+
+  private static Pod.Duty duty(Metadata meta) {
+    return switch (meta.label("training.kubeflow.org/replica-type")) {
+      case "master", "chief", "launcher" -> Pod.Duty.LEADS;
+      case "ps", "evaluator" -> Pod.Duty.SERVES;
+      default -> Pod.Duty.WORKS;
+    };
   }
 
   private String key(Metadata meta) {

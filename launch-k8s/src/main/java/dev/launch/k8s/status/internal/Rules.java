@@ -2,17 +2,14 @@ package dev.launch.k8s.status.internal;
 
 import static dev.launch.RunState.FINISHED;
 import static dev.launch.RunState.LOST;
-import static dev.launch.RunState.PREEMPTED;
 import static dev.launch.RunState.STOPPED;
 import static dev.launch.RunState.STOPPING;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Cause;
-import dev.launch.PodSummary;
 import dev.launch.RunStatus;
 import dev.launch.k8s.status.internal.Decision.Step;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +41,7 @@ public final class Rules {
   /** Returns the verdict for a cancellation. */
   public static Verdict cancelled(Evidence evidence, String reason, @Nullable Long graceSeconds) {
     return new Verdict(
-        describe(RunStatus.builder(STOPPED).cause(Cause.CANCELLED).message(reason), evidence),
+        Details.add(RunStatus.builder(STOPPED).cause(Cause.CANCELLED).message(reason), evidence),
         true,
         graceSeconds);
   }
@@ -53,10 +50,11 @@ public final class Rules {
     if (evidence.verdict != null) {
       return enforce(evidence.verdict);
     }
-    boolean ended = workload.report().hasEnded();
-    if (mainContainersDidTheWork()) {
+    boolean ended = workload.report().hasEnded() && !evidence.deletedFirst;
+    RunStatus.Builder ofMains = Successes.ofMainContainers(evidence, workload);
+    if (ofMains != null) {
       return record(
-          new Verdict(describe(Outcomes.finished(), evidence), !ended, null),
+          new Verdict(Details.add(ofMains, evidence), !ended, null),
           !workload.kind().isJob(),
           null);
     }
@@ -80,27 +78,10 @@ public final class Rules {
   private Decision imposeUnrecorded(RunStatus.Builder status, String what) {
     return enforce(
         new Verdict(
-            describe(
+            Details.add(
                 status.message(workload.kind().kind() + " " + workload.name() + what), evidence),
             false,
             null));
-  }
-
-  /** With an ordinary sidecar, a pod whose work is done stays Running or fails with the sidecar. */
-  private boolean mainContainersDidTheWork() {
-    if (!workload.kind().is(Trait.MAIN_DECIDES)
-        || evidence.pods.stream()
-            .noneMatch(history -> history.pod().mainDecides() && history.pod().isMainDone())) {
-      return false;
-    }
-    List<PodHistory> current = evidence.currentPods();
-    long done = evidence.pods.stream().filter(Outcomes::didItsWork).count();
-    boolean enough =
-        workload.kind().isJob()
-            ? done >= workload.report().needed()
-            : current.stream().allMatch(Outcomes::didItsWork);
-    return enough
-        && current.stream().allMatch(history -> !history.isLive() || history.pod().isMainDone());
   }
 
   /** Ending a pod whose main container failed lets its controller retry or fail as it would. */
@@ -137,7 +118,7 @@ public final class Rules {
     if (!outcome.complete() && !settled) {
       return waitUntil(settledAt, false);
     }
-    RunStatus status = describe(outcome.status(), evidence);
+    RunStatus status = Details.add(outcome.status(), evidence);
     // Any JVM reads a plain success from the Job alone.
     boolean plain =
         outcome.complete()
@@ -186,7 +167,7 @@ public final class Rules {
       }
     }
     List<Pod> live = livePods();
-    if (!live.isEmpty() || (moment.freshSince() == 0 && !evidence.hasDeparted())) {
+    if (!live.isEmpty() || (!moment.isFresh() && !evidence.hasDeparted())) {
       return awaitPods(live, true, verdict.graceSeconds());
     }
     return publish(verdict.status());
@@ -208,7 +189,7 @@ public final class Rules {
             .filter(pod -> pod.killAt() != 0)
             .mapToLong(this::unreachableAt)
             .min()
-            .orElse(moment.freshSince() == 0 ? moment.now() + 1000 : 0);
+            .orElse(moment.isFresh() ? 0 : moment.now() + 1000);
     Step step =
         toDelete.isEmpty() ? Decision.NOTHING : new Decision.DeletePods(toDelete, graceSeconds);
     return new Decision(inBetween(true), step, wakeAt);
@@ -235,57 +216,13 @@ public final class Rules {
   }
 
   private RunStatus inBetween(boolean stopping) {
-    return describe(
+    return Details.add(
         RunStatus.builder(stopping || evidence.state == null ? STOPPING : evidence.state),
         evidence);
   }
 
   private Decision publish(RunStatus verdict) {
     return new Decision(
-        verdict.toBuilder().pods(summaries(evidence, true)).build(), Decision.NOTHING, 0);
-  }
-
-  /** Adds what every status carries. */
-  static RunStatus describe(RunStatus.Builder status, Evidence evidence) {
-    int interruptions =
-        evidence.forgottenInterruptions
-            + (evidence.admission == null ? 0 : evidence.admission.evictions());
-    for (PodHistory history : evidence.pods) {
-      interruptions += Endings.wasDisrupted(history) ? 1 : 0;
-    }
-    RunStatus described =
-        status
-            .warnings(evidence.warnings)
-            .interruptions(interruptions)
-            .pods(summaries(evidence, false))
-            .build();
-    return described.state() == PREEMPTED && interruptions == 0
-        ? described.toBuilder().interruptions(1).build()
-        : described;
-  }
-
-  private static List<PodSummary> summaries(Evidence evidence, boolean withLastGone) {
-    List<PodHistory> last = withLastGone ? evidence.currentPods() : List.of();
-    List<PodSummary> summaries = new ArrayList<>(evidence.pods.size());
-    for (PodHistory history : evidence.pods) {
-      if (!history.gone() || last.contains(history)) {
-        Pod pod = history.pod();
-        Pod.Container main = pod.mainContainer();
-        boolean running =
-            history.isLive()
-                && (main.isRunning()
-                    || pod.containers().stream().anyMatch(Pod.Container::isRunning));
-        summaries.add(
-            PodSummary.of(
-                pod.name(),
-                pod.phase(),
-                pod.node().isEmpty() ? null : pod.node(),
-                running,
-                main.restarts(),
-                main.exit() == null ? null : Integer.valueOf(main.exit().code())));
-      }
-    }
-    summaries.sort(Comparator.comparing(PodSummary::name));
-    return summaries;
+        verdict.toBuilder().pods(Details.pods(evidence, true)).build(), Decision.NOTHING, 0);
   }
 }

@@ -4,14 +4,17 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.RunState;
 import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.status.StatusTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A status table's rows, and how they are read. */
-public record Table(List<Row> rows) implements StatusTable {
+public record Table(List<Row> rows) {
+  public static final Table EMPTY = new Table(List.of());
+
   /** As a path, this stands for the types of the conditions that are True. */
   public static final String CONDITIONS = "status.conditions";
 
@@ -52,6 +55,27 @@ public record Table(List<Row> rows) implements StatusTable {
       @Nullable RunState state, @Nullable JsonObject condition, String unknownWord) {}
 
   private static final Reading NOT_YET = new Reading(RunState.STARTING, null, "");
+
+  Table condition(RunState state, String... types) {
+    return field(state, CONDITIONS, types);
+  }
+
+  /** Returns this table with one more row. */
+  public Table field(RunState state, String path, String... values) {
+    return with(rows, new Row(state, List.of(new Check(path, List.of(values)))));
+  }
+
+  /** Returns this table with one more check in its last row. */
+  public Table and(String path, String... values) {
+    Row last = rows.get(rows.size() - 1);
+    List<Check> checks = new ArrayList<>(last.checks());
+    checks.add(new Check(path, List.of(values)));
+    return with(rows.subList(0, rows.size() - 1), new Row(last.state(), List.copyOf(checks)));
+  }
+
+  private static Table with(List<Row> earlier, Row last) {
+    return new Table(Stream.concat(earlier.stream(), Stream.of(last)).toList());
+  }
 
   public Reading read(JsonObject object) {
     for (Row row : rows) {

@@ -9,7 +9,6 @@ import static dev.launch.RunState.STOPPED;
 import static dev.launch.RunState.STOPPING;
 import static dev.launch.RunState.SUSPENDED;
 
-import dev.launch.k8s.status.StatusTable;
 import java.util.List;
 
 /** The built-in status tables. The docs show them, and a test keeps the two equal. */
@@ -18,37 +17,34 @@ public final class Tables {
 
   /** The first condition of each pair comes while pods still stop, and cannot be taken back. */
   static final Table JOB =
-      table(
-          StatusTable.builder()
-              .condition(FAILED, "FailureTarget", "Failed")
-              .condition(FINISHED, "SuccessCriteriaMet", "Complete"));
+      Table.EMPTY
+          .condition(FAILED, "FailureTarget", "Failed")
+          .condition(FINISHED, "SuccessCriteriaMet", "Complete");
 
   static final Table LIKE_JOB =
-      table(StatusTable.builder().condition(FAILED, "Failed").condition(FINISHED, "Complete"));
+      Table.EMPTY.condition(FAILED, "Failed").condition(FINISHED, "Complete");
 
   static final Table JOB_SET =
-      table(StatusTable.builder().condition(FAILED, "Failed").condition(FINISHED, "Completed"));
+      Table.EMPTY.condition(FAILED, "Failed").condition(FINISHED, "Completed");
 
   /** A TFJob can get both final conditions at once, when its chief succeeds and a worker fails. */
   static final Table KUBEFLOW =
-      table(
-          StatusTable.builder()
-              .condition(FINISHED, "Succeeded")
-              .condition(FAILED, "Failed")
-              .condition(SUSPENDED, "Suspended")
-              .condition(STARTING, "Restarting")
-              .condition(RUNNING, "Running")
-              .condition(STARTING, "Created"));
+      Table.EMPTY
+          .condition(FINISHED, "Succeeded")
+          .condition(FAILED, "Failed")
+          .condition(SUSPENDED, "Suspended")
+          .condition(STARTING, "Restarting")
+          .condition(RUNNING, "Running")
+          .condition(STARTING, "Created");
 
   static final Table MPI_V2 =
-      table(
-          StatusTable.builder()
-              .condition(FINISHED, "Succeeded")
-              .condition(FAILED, "Failed")
-              .and("status.completionTime")
-              .condition(SUSPENDED, "Suspended")
-              .condition(RUNNING, "Running")
-              .condition(STARTING, "Created", "Failed"));
+      Table.EMPTY
+          .condition(FINISHED, "Succeeded")
+          .condition(FAILED, "Failed")
+          .and("status.completionTime")
+          .condition(SUSPENDED, "Suspended")
+          .condition(RUNNING, "Running")
+          .condition(STARTING, "Created", "Failed");
 
   static final Table VOLCANO = volcano("status.state.phase");
   static final Table RAY = ray("status.jobDeploymentStatus", "status.jobStatus");
@@ -58,92 +54,84 @@ public final class Tables {
 
   private Tables() {}
 
-  private static Table table(StatusTable.Builder rows) {
-    return (Table) rows.build();
-  }
-
   private static Table general() {
-    StatusTable.Builder rows = StatusTable.builder();
+    Table rows = Table.EMPTY;
     for (String path :
         List.of("status.state.phase", "status.state", "status.phase", Table.CONDITIONS)) {
-      rows.field(FINISHED, path, "succeeded", "completed", "complete")
-          .field(FAILED, path, "failed", "aborted", "timeout", "terminated")
-          .field(STOPPING, path, "terminating")
-          .field(SUSPENDED, path, "suspended")
-          .field(RUNNING, path, "running", "completing")
-          .field(STARTING, path, "created", "pending");
+      rows =
+          rows.field(FINISHED, path, "succeeded", "completed", "complete")
+              .field(FAILED, path, "failed", "aborted", "timeout", "terminated")
+              .field(STOPPING, path, "terminating")
+              .field(SUSPENDED, path, "suspended")
+              .field(RUNNING, path, "running", "completing")
+              .field(STARTING, path, "created", "pending");
     }
-    return table(rows);
+    return rows;
   }
 
   private static Table volcano(String phase) {
-    return table(
-        StatusTable.builder()
-            .field(FINISHED, phase, "Completed")
-            .field(FAILED, phase, "Failed", "Terminated")
-            .field(STOPPING, phase, "Aborting", "Terminating")
-            .field(SUSPENDED, phase, "Aborted")
-            .field(RUNNING, phase, "Running", "Completing")
-            .field(STARTING, phase, "Restarting")
-            .field(QUEUED, phase, "Pending"));
+    return Table.EMPTY
+        .field(FINISHED, phase, "Completed")
+        .field(FAILED, phase, "Failed", "Terminated")
+        .field(STOPPING, phase, "Aborting", "Terminating")
+        .field(SUSPENDED, phase, "Aborted")
+        .field(RUNNING, phase, "Running", "Completing")
+        .field(STARTING, phase, "Restarting")
+        .field(QUEUED, phase, "Pending");
   }
 
   private static Table ray(String deployment, String job) {
-    return table(
-        StatusTable.builder()
-            .field(STOPPED, deployment, "Complete")
-            .and(job, "STOPPED")
-            .field(FAILED, deployment, "Complete")
-            .and(job, "FAILED")
-            .field(FINISHED, deployment, "Complete")
-            .field(FAILED, deployment, "Failed", "ValidationFailed")
-            .field(STOPPING, deployment, "Suspending")
-            .field(SUSPENDED, deployment, "Suspended")
-            .field(RUNNING, deployment, "Running")
-            .and(job, "RUNNING", "SUCCEEDED", "FAILED", "STOPPED")
-            .field(STARTING, deployment, "Initializing", "Waiting", "Retrying", "Running"));
+    return Table.EMPTY
+        .field(STOPPED, deployment, "Complete")
+        .and(job, "STOPPED")
+        .field(FAILED, deployment, "Complete")
+        .and(job, "FAILED")
+        .field(FINISHED, deployment, "Complete")
+        .field(FAILED, deployment, "Failed", "ValidationFailed")
+        .field(STOPPING, deployment, "Suspending")
+        .field(SUSPENDED, deployment, "Suspended")
+        .field(RUNNING, deployment, "Running")
+        .and(job, "RUNNING", "SUCCEEDED", "FAILED", "STOPPED")
+        .field(STARTING, deployment, "Initializing", "Waiting", "Retrying", "Running");
   }
 
   private static Table spark(String state) {
-    return table(
-        StatusTable.builder()
-            .field(FINISHED, state, "COMPLETED")
-            .field(FAILED, state, "FAILED")
-            .field(STOPPING, state, "SUSPENDING")
-            .field(SUSPENDED, state, "SUSPENDED")
-            .field(RUNNING, state, "RUNNING", "SUCCEEDING", "FAILING")
-            .field(
-                STARTING,
-                state,
-                "SUBMITTED",
-                "SUBMISSION_FAILED",
-                "PENDING_RERUN",
-                "INVALIDATING",
-                "RESUMING"));
+    return Table.EMPTY
+        .field(FINISHED, state, "COMPLETED")
+        .field(FAILED, state, "FAILED")
+        .field(STOPPING, state, "SUSPENDING")
+        .field(SUSPENDED, state, "SUSPENDED")
+        .field(RUNNING, state, "RUNNING", "SUCCEEDING", "FAILING")
+        .field(
+            STARTING,
+            state,
+            "SUBMITTED",
+            "SUBMISSION_FAILED",
+            "PENDING_RERUN",
+            "INVALIDATING",
+            "RESUMING");
   }
 
   private static Table argo(String phase) {
-    return table(
-        StatusTable.builder()
-            .field(FINISHED, phase, "Succeeded")
-            .field(STOPPED, phase, "Failed")
-            .and("spec.shutdown")
-            .field(FAILED, phase, "Failed", "Error")
-            .field(STOPPING, "spec.shutdown")
-            .field(SUSPENDED, "spec.suspend", "true")
-            .field(RUNNING, phase, "Running")
-            .field(QUEUED, phase, "Pending"));
+    return Table.EMPTY
+        .field(FINISHED, phase, "Succeeded")
+        .field(STOPPED, phase, "Failed")
+        .and("spec.shutdown")
+        .field(FAILED, phase, "Failed", "Error")
+        .field(STOPPING, "spec.shutdown")
+        .field(SUSPENDED, "spec.suspend", "true")
+        .field(RUNNING, phase, "Running")
+        .field(QUEUED, phase, "Pending");
   }
 
   /** Every wrapper passes through the phase Suspended, so only {@code spec.suspend} means it. */
   private static Table appWrapper(String phase) {
-    return table(
-        StatusTable.builder()
-            .field(FINISHED, phase, "Succeeded")
-            .field(FAILED, phase, "Failed")
-            .field(STOPPING, phase, "Suspending", "Terminating")
-            .field(RUNNING, phase, "Running")
-            .and(Table.CONDITIONS, "PodsReady")
-            .field(STARTING, phase, "Running", "Resuming", "Resetting", "Suspended"));
+    return Table.EMPTY
+        .field(FINISHED, phase, "Succeeded")
+        .field(FAILED, phase, "Failed")
+        .field(STOPPING, phase, "Suspending", "Terminating")
+        .field(RUNNING, phase, "Running")
+        .and(Table.CONDITIONS, "PodsReady")
+        .field(STARTING, phase, "Running", "Resuming", "Resetting", "Suspended");
   }
 }

@@ -47,7 +47,9 @@ final class Underway {
       Pod pod = history.pod();
       if (history.isWaiting()) {
         waiting.add(history);
-      } else if (history.isLive() && pod.isMainRunning() && (wasRunning || pod.deletedAt() == 0)) {
+      } else if (history.isLive()
+          && (pod.isMainRunning() || pod.outlivesFirstContainer())
+          && (wasRunning || pod.deletedAt() == 0)) {
         running++;
       } else if (!history.isLive() || pod.isMainDone()) {
         lastEnd = Math.max(lastEnd, history.endedAt());
@@ -61,7 +63,7 @@ final class Underway {
   Decision decide() {
     RunStatus.Builder held = held();
     if (held != null) {
-      return new Decision(Rules.describe(held, evidence), Decision.NOTHING, wakeAt);
+      return new Decision(Details.add(held, evidence), Decision.NOTHING, wakeAt);
     }
     Hold hold = hold();
     RunState state = state(hold);
@@ -74,18 +76,38 @@ final class Underway {
       if (starting) {
         status.cause(hold.cause());
       }
+    } else if (state == RUNNING) {
+      status.message(concern());
     }
     Ending stranded = stranded();
     Decision.Step step =
         stranded != null ? impose(stranded.toStatus()) : starting ? giveUp(hold) : Decision.NOTHING;
-    return new Decision(Rules.describe(status, evidence), step, wakeAt);
+    return new Decision(Details.add(status, evidence), step, wakeAt);
   }
 
-  /** No kubelet ever ends a pod on a dead node, and a Job may wait for that for ever. */
+  /** Says what may keep a running run from ever ending. */
+  private String concern() {
+    for (PodHistory history : evidence.pods) {
+      Pod pod = history.pod();
+      if (history.isLive() && pod.unreachableAt() != 0) {
+        return "Pod " + pod.name() + " is on node " + pod.node() + ", which cannot be reached";
+      }
+      if (history.isLive() && pod.outlivesFirstContainer()) {
+        return "Container "
+            + pod.mainContainer().name()
+            + " of pod "
+            + pod.name()
+            + " has ended, and others go on. If they are sidecars, set mainContainer";
+      }
+    }
+    return "";
+  }
+
+  /** No kubelet ever ends a pod on a dead node, and its controller may wait for that for ever. */
   private @Nullable Ending stranded() {
     for (PodHistory history : evidence.pods) {
       Ending ending =
-          report.awaitsPodsEnd() && history.isLive() && history.pod().killAt() != 0
+          history.isLive() && history.pod().killAt() != 0 && cannotGoOnWithout(history.pod())
               ? Endings.of(history)
               : null;
       boolean nodeLost =
@@ -96,6 +118,17 @@ final class Underway {
       }
     }
     return null;
+  }
+
+  private boolean cannotGoOnWithout(Pod pod) {
+    if (!workload.kind().is(Trait.GANG)) {
+      return report.awaitsPodsEnd();
+    }
+    long staying =
+        evidence.pods.stream()
+            .filter(history -> history.isLive() && history.pod().killAt() == 0)
+            .count();
+    return pod.hasFixedName() && staying < report.needed();
   }
 
   private RunStatus.@Nullable Builder held() {
@@ -273,6 +306,6 @@ final class Underway {
 
   private Decision.Step impose(RunStatus.Builder status) {
     return new Decision.RecordVerdict(
-        new Verdict(Rules.describe(status, evidence), true, null), true, null);
+        new Verdict(Details.add(status, evidence), true, null), true, null);
   }
 }

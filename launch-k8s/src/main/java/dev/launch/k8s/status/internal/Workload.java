@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key what the run's pods carry: our run label, or a Job's UID
  * @param startTimeoutMillis 0 for none
- * @param secrets names of the Secrets that we made for it, with commas between
+ * @param secrets names of the Secrets that it owns, with commas between
  */
 public record Workload(
     Kind kind,
@@ -44,6 +44,7 @@ public record Workload(
    * @param keepsPods whether its pods are meant to outlive it
    * @param planned how many pods a gang asks for, or 0 if unknown
    * @param awaitsPodsEnd whether it does nothing about a pod until a kubelet says that it has ended
+   * @param indexed whether each of its pods has a share of the work that is its own
    */
   public record Report(
       @Nullable RunState state,
@@ -59,7 +60,8 @@ public record Workload(
       int needed,
       boolean keepsPods,
       int planned,
-      boolean awaitsPodsEnd) {
+      boolean awaitsPodsEnd,
+      boolean indexed) {
 
     public boolean hasEnded() {
       return state != null && state.isFinal();

@@ -28,6 +28,7 @@ public final class WorkloadReader {
           "suspend",
           "runPolicy",
           "completions",
+          "completionMode",
           "minAvailable",
           "elasticPolicy",
           "podReplacementPolicy");
@@ -204,7 +205,8 @@ public final class WorkloadReader {
             ? !rayShutsDown || Json.number(object, "spec.ttlSecondsAfterFinished", 0) > 0
             : Json.text(object, "spec.runPolicy.cleanPodPolicy").equals("None"),
         (int) wholeNumber(meta.annotation(Marks.PODS)),
-        Json.text(object, "spec.podReplacementPolicy").equals("Failed"));
+        Json.text(object, "spec.podReplacementPolicy").equals("Failed"),
+        Json.text(object, "spec.completionMode").equals("Indexed"));
   }
 
   private static int counted(JsonObject object, String outcome) {

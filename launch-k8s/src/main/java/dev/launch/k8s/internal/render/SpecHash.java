@@ -1,0 +1,38 @@
+package dev.launch.k8s.internal.render;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import dev.launch.internal.Settings;
+import dev.launch.k8s.internal.api.Json;
+import java.util.List;
+import java.util.TreeMap;
+
+/** Tells whether an id is submitted again with the same spec. A stored format: never change it. */
+final class SpecHash {
+  private SpecHash() {}
+
+  /** Hashes what the caller meant: not the manifest's layout, and no value of a Secret in it. */
+  static String of(Settings settings) {
+    Settings meant = settings.copy();
+    meant.namespace = null;
+    if (settings.manifest != null) {
+      List<JsonObject> documents = ManifestParser.parse(settings.manifest);
+      documents.forEach(RunSecrets::redact);
+      meant.manifest = Json.write(sorted(Json.tree(documents)));
+    }
+    return meant.fingerprint();
+  }
+
+  private static JsonElement sorted(JsonElement json) {
+    if (json instanceof JsonObject object) {
+      JsonObject sorted = new JsonObject();
+      new TreeMap<>(object.asMap()).forEach((key, value) -> sorted.add(key, sorted(value)));
+      return sorted;
+    }
+    if (json instanceof JsonArray array) {
+      array.asList().replaceAll(SpecHash::sorted);
+    }
+    return json;
+  }
+}

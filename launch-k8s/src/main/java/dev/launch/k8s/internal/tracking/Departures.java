@@ -1,0 +1,83 @@
+package dev.launch.k8s.internal.tracking;
+
+import dev.launch.LaunchException;
+import dev.launch.internal.Failures;
+import dev.launch.k8s.status.internal.Evidence.Departure;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Asks the server whether a workload has gone, where its watch cannot be taken at its word. Its
+ * scope's lock guards it.
+ */
+final class Departures {
+  private static final long UNSEEN_MILLIS = 10_000;
+  private static final long RETRY_MILLIS = 2000;
+
+  private final Scope scope;
+
+  /** Runs known from a reply, which their watch has yet to show. */
+  private final Set<TrackedRun> unseen = new HashSet<>();
+
+  private boolean checkScheduled;
+
+  Departures(Scope scope) {
+    this.scope = scope;
+  }
+
+  /** A run that came and went while the watch was blind is never shown, so we must ask for it. */
+  void expect(TrackedRun run) {
+    if (!run.shownByWatch && unseen.add(run) && !checkScheduled) {
+      checkScheduled = true;
+      scope.tracker.timer().after(UNSEEN_MILLIS, () -> checkUnseen(Set.of()));
+    }
+  }
+
+  void shown(TrackedRun run) {
+    run.shownByWatch = true;
+    unseen.remove(run);
+  }
+
+  /** First has the watches catch up, and asks about the runs that are still unseen next time. */
+  private void checkUnseen(Set<TrackedRun> unseenLastTime) {
+    synchronized (scope) {
+      Set<TrackedRun> overdue =
+          unseen.stream().filter(run -> run.moment().isFresh()).collect(Collectors.toSet());
+      overdue.stream()
+          .filter(unseenLastTime::contains)
+          .forEach(run -> confirm(run, Departure.VANISHED));
+      if (!overdue.isEmpty()) {
+        scope.feeds.catchUp();
+      }
+      checkScheduled = !unseen.isEmpty();
+      if (checkScheduled) {
+        scope.tracker.timer().after(UNSEEN_MILLIS / 2, () -> checkUnseen(overdue));
+      }
+    }
+  }
+
+  /** A watch also reports as deleted an object that has only lost our label. */
+  void confirm(TrackedRun run, Departure how) {
+    scope.tracker.workers.execute(
+        () -> {
+          try {
+            if (scope.tracker.backgroundControls.keepInSight(run.workload())) {
+              return;
+            }
+          } catch (LaunchException e) {
+            // Deleting a namespace also takes our right to ask.
+            if (Failures.isInconclusive(e) || how != Departure.DELETED) {
+              scope.tracker.timer().after(RETRY_MILLIS, () -> confirm(run, how));
+              return;
+            }
+          }
+          scope.update(
+              run,
+              evidence -> {
+                evidence.departed(how);
+                unseen.remove(run);
+              });
+        });
+  }
+}

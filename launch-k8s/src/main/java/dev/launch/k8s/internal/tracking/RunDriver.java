@@ -1,0 +1,180 @@
+package dev.launch.k8s.internal.tracking;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.launch.LaunchException;
+import dev.launch.RunState;
+import dev.launch.internal.Backoff;
+import dev.launch.internal.CleanUps;
+import dev.launch.internal.Failures;
+import dev.launch.k8s.status.internal.Decision;
+import dev.launch.k8s.status.internal.Moment;
+import dev.launch.k8s.status.internal.Rules;
+import dev.launch.k8s.status.internal.Workload;
+import java.util.concurrent.Future;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Asks the rules about one run, publishes their status, and sees to the step that they ask for. Its
+ * scope's lock guards it.
+ */
+final class RunDriver {
+  private static final Logger log = LoggerFactory.getLogger(RunDriver.class);
+  private static final Backoff RETRY = new Backoff(1000, 30_000);
+  private static final long ASK_AGAIN_MILLIS = 1000;
+  private static final long LOG_READERS_MILLIS = 60_000;
+  private static final int FAILURES_BEFORE_WARNING = 3;
+
+  private final TrackedRun run;
+  private @Nullable Future<?> alarm;
+  private long alarmAt;
+  private boolean busy;
+  private int failures;
+  private Decision.@Nullable Step lastDone;
+  private String stoppedAtVersion = "";
+  private boolean cleanUpBegun;
+
+  RunDriver(TrackedRun run) {
+    this.run = run;
+  }
+
+  private Tracker tracker() {
+    return run.scope.tracker;
+  }
+
+  /** Called after each change of the evidence, and when the rules said to ask again. */
+  void evaluate() {
+    if (run.hasEnded()) {
+      keepStopped();
+    } else {
+      decide();
+    }
+    if (run.hasEnded() && !run.evidence.hasDeparted() && !cleanUpBegun) {
+      cleanUpBegun = true;
+      if (CleanUps.deletes(run.workload().cleanUp(), run.status().state() == RunState.FINISHED)) {
+        cleanUp(System.nanoTime() + MILLISECONDS.toNanos(LOG_READERS_MILLIS));
+      }
+    }
+  }
+
+  private void decide() {
+    Moment moment = run.moment();
+    Decision decision = Rules.decide(run.evidence, moment);
+    run.evidence.reported(decision.status().state(), moment.now());
+    run.report(decision.status());
+    setAlarm(decision.wakeAt(), moment.now());
+    if (decision.step() instanceof Decision.CatchUp) {
+      run.scope.feeds.catchUp();
+    } else if (!(decision.step() instanceof Decision.Nothing)
+        && !decision.step().equals(lastDone)) {
+      start(decision.step());
+    }
+  }
+
+  /** A kind that is stopped by suspending it could be resumed by someone. */
+  private void keepStopped() {
+    Workload workload = run.workload();
+    boolean bySuspending =
+        !workload.kind().suspendField().isEmpty() && workload.kind().stopPatch().isEmpty();
+    boolean resumed =
+        !workload.report().suspended()
+            && !workload.report().hasEnded()
+            && !workload.deleting()
+            && !run.evidence.hasDeparted();
+    if (workload.verdict() != null
+        && bySuspending
+        && resumed
+        && !stoppedAtVersion.equals(workload.resourceVersion())) {
+      start(new Decision.StopWorkload());
+    }
+  }
+
+  private void setAlarm(long at, long now) {
+    if (at != alarmAt) {
+      if (alarm != null) {
+        alarm.cancel(false);
+      }
+      alarmAt = at;
+      alarm =
+          at == 0 ? null : tracker().timer().schedule(at - now, () -> change(() -> alarmAt = -1));
+    }
+  }
+
+  private void change(Runnable ownState) {
+    run.scope.update(run, evidence -> ownState.run());
+  }
+
+  /** One step at a time, off the watch's thread. One that did not succeed is asked for again. */
+  private void start(Decision.Step step) {
+    if (!busy) {
+      busy = true;
+      String version = run.workload().resourceVersion();
+      tracker().workers.execute(() -> carryOut(step, version));
+    }
+  }
+
+  private void carryOut(Decision.Step step, String version) {
+    try {
+      if (tracker().backgroundSteps.carryOut(run, step)) {
+        change(
+            () -> {
+              busy = false;
+              failures = 0;
+              lastDone = step;
+              stoppedAtVersion = step instanceof Decision.StopWorkload ? version : stoppedAtVersion;
+            });
+      } else {
+        freeAfter(ASK_AGAIN_MILLIS);
+      }
+    } catch (RuntimeException | Error e) {
+      failed(e, this::freeAfter);
+    }
+  }
+
+  private void freeAfter(long millis) {
+    tracker().timer().after(millis, () -> change(() -> busy = false));
+  }
+
+  /** Deleting the run takes its logs along, so open streams get time to finish. */
+  private void cleanUp(long deadline) {
+    LongConsumer retry = millis -> tracker().timer().after(millis, () -> cleanUp(deadline));
+    if (run.hasLogReaders() && deadline - System.nanoTime() > 0) {
+      retry.accept(ASK_AGAIN_MILLIS);
+      return;
+    }
+    tracker()
+        .workers
+        .execute(
+            () -> {
+              try {
+                tracker().backgroundControls.delete(run.workload());
+              } catch (RuntimeException | Error e) {
+                failed(e, retry);
+              }
+            });
+  }
+
+  /** A write that keeps failing while the watches are fresh would otherwise show nowhere. */
+  private void failed(Throwable failure, LongConsumer retryAfter) {
+    if (tracker().isClosed()) {
+      return;
+    }
+    if (!(failure instanceof LaunchException)) {
+      log.error("A step for run '{}' failed", run.id(), failure);
+    }
+    change(
+        () -> {
+          retryAfter.accept(RETRY.millis(++failures));
+          boolean lasts = failures == FAILURES_BEFORE_WARNING && run.moment().isFresh();
+          if (lasts || !Failures.isInconclusive(failure)) {
+            String problem = requireNonNullElse(failure.getMessage(), failure.toString());
+            run.evidence.warn(problem);
+            tracker().warnOnce("write", "Runs are held up by writes that fail. " + problem);
+          }
+        });
+  }
+}

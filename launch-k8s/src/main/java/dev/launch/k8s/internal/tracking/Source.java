@@ -1,0 +1,99 @@
+package dev.launch.k8s.internal.tracking;
+
+import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.status.internal.Admission;
+import dev.launch.k8s.status.internal.Evidence;
+import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.status.internal.Marks;
+import dev.launch.k8s.status.internal.Notice;
+import dev.launch.k8s.status.internal.Pod;
+import dev.launch.k8s.status.internal.PodReader;
+import dev.launch.k8s.status.internal.Workload;
+import dev.launch.k8s.status.internal.WorkloadReader;
+import dev.launch.k8s.watch.ObjectReader;
+import dev.launch.k8s.watch.ResumingWatch;
+import dev.launch.k8s.watch.WatchHandler;
+import dev.launch.k8s.watch.internal.DigestReader;
+import java.time.Duration;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** What one watch asks for, how its objects are read, and who hears of them. */
+record Source<T>(
+    Resource resource, String labels, String fields, ObjectReader<T> reader, Sink<T> sink) {
+  /** Hears of one object. {@code live} is false for what a list showed. */
+  interface Sink<T> {
+    void accept(T object, Evidence.Departure departure, boolean live);
+  }
+
+  static Source<Pod> pods(Cluster cluster, Scope scope) {
+    return new Source<>(
+        Resource.PODS, cluster.ownerSelector(), "", podReader(cluster, ""), scope::pod);
+  }
+
+  /** Pods that our label cannot reach, and that their operator's label ties to a workload. */
+  static Source<Pod> labelledPods(Cluster cluster, Scope scope, String label) {
+    return new Source<>(
+        Resource.PODS,
+        label + ",!" + Marks.OWNER,
+        "",
+        podReader(cluster, label).keeping(pod -> scope.knows(pod.key())),
+        scope::labelledPod);
+  }
+
+  private static DigestReader<Pod> podReader(Cluster cluster, String keyLabel) {
+    Set<String> mains =
+        cluster.kinds().all().stream()
+            .map(Kind::mainContainer)
+            .filter(name -> !name.isEmpty())
+            .collect(Collectors.toSet());
+    return DigestReader.of(new PodReader(keyLabel, mains)::read, Pod::uid, Pod::resourceVersion)
+        .without(PodReader.UNUSED_KEYS);
+  }
+
+  /** Blocks to look the kind up. */
+  static Source<Workload> workloads(Cluster cluster, Scope scope, Kind kind) {
+    WorkloadReader reader = cluster.kinds().reader(kind);
+    return new Source<>(
+        cluster.resource(kind),
+        cluster.ownerSelector(),
+        "",
+        DigestReader.<Workload>of(reader::read, Workload::uid, Workload::resourceVersion)
+            .without(reader.unusedKeys()),
+        scope::workload);
+  }
+
+  static Source<Notice> events(Scope scope) {
+    return new Source<>(
+        Resource.EVENTS,
+        "",
+        "type=Warning",
+        DigestReader.of(Notice::read, Notice::uid, Notice::resourceVersion)
+            .keeping(notice -> false),
+        scope::notice);
+  }
+
+  static Source<Admission> admissions(Resource kueueWorkloads, Scope scope) {
+    return new Source<>(
+        kueueWorkloads,
+        "",
+        "",
+        DigestReader.of(Admission::read, Admission::uid, Admission::resourceVersion)
+            .keeping(admission -> false),
+        scope::admission);
+  }
+
+  ResumingWatch watch(Cluster cluster, String namespace, WatchHandler<T> handler) {
+    ResumingWatch.Builder watch =
+        ResumingWatch.builder(cluster.client(), resource.apiVersion(), resource.plural())
+            .namespace(namespace)
+            .requestTimeout(Duration.ofMillis(cluster.api().requestMillis()));
+    if (!labels.isEmpty()) {
+      watch.labelSelector(labels);
+    }
+    if (!fields.isEmpty()) {
+      watch.fieldSelector(fields);
+    }
+    return watch.start(reader, handler);
+  }
+}
