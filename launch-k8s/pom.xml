@@ -136,11 +136,14 @@
                 <param>dev.launch.k8s.status.internal.Rules</param>
                 <param>dev.launch.k8s.status.internal.Underway</param>
                 <param>dev.launch.k8s.status.internal.Outcomes</param>
+                <param>dev.launch.k8s.status.internal.Successes</param>
+                <param>dev.launch.k8s.status.internal.Details</param>
                 <param>dev.launch.k8s.status.internal.Endings</param>
                 <param>dev.launch.k8s.status.internal.Holds</param>
                 <param>dev.launch.k8s.status.internal.PodHistory</param>
                 <param>dev.launch.k8s.status.internal.Table</param>
                 <param>dev.launch.k8s.watch.WatchLoop</param>
+                <param>dev.launch.k8s.watch.Responses</param>
                 <param>dev.launch.k8s.watch.Known</param>
               </targetClasses>
               <targetTests>

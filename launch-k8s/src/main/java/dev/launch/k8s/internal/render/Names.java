@@ -10,6 +10,8 @@ import java.util.regex.Pattern;
 public final class Names {
   private static final Pattern LABEL_VALUE =
       Pattern.compile("[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?");
+  private static final Pattern ACCENTS = Pattern.compile("\\p{M}");
+  private static final Pattern SEPARATORS = Pattern.compile("[^a-z0-9]+");
   private static final int HASH_DIGITS = 12;
 
   private Names() {}
@@ -40,10 +42,11 @@ public final class Names {
   }
 
   private static String slug(String text, int maxLength) {
-    String plain = Normalizer.normalize(text, Normalizer.Form.NFD).replaceAll("\\p{M}", "");
-    String slug =
-        plain.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-").replaceFirst("^-", "");
+    String plain = ACCENTS.matcher(Normalizer.normalize(text, Normalizer.Form.NFD)).replaceAll("");
+    String slug = SEPARATORS.matcher(plain.toLowerCase(Locale.ROOT)).replaceAll("-");
+    slug = slug.startsWith("-") ? slug.substring(1) : slug;
     slug = slug.isEmpty() || !Character.isLetter(slug.charAt(0)) ? "run-" + slug : slug;
-    return slug.substring(0, Math.min(slug.length(), maxLength)).replaceFirst("-$", "");
+    slug = slug.substring(0, Math.min(slug.length(), maxLength));
+    return slug.endsWith("-") ? slug.substring(0, slug.length() - 1) : slug;
   }
 }

@@ -89,11 +89,16 @@ public final class WorkloadReader {
   }
 
   public Workload read(JsonObject object) {
+    JsonObject metadata = new JsonObject();
+    metadata.asMap().putAll(Json.object(object, "metadata").asMap());
+    metadata.remove("managedFields"); // most of the object, which is not worth printing again
+    Metadata meta = new Metadata();
     try {
-      return read(new JsonReader(new StringReader(object.toString())));
+      meta.read(new JsonReader(new StringReader(metadata.toString())));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    return digest(meta, object);
   }
 
   public Workload read(JsonReader in) throws IOException {
@@ -107,6 +112,10 @@ public final class WorkloadReader {
         default -> in.skipValue();
       }
     }
+    return digest(meta, object);
+  }
+
+  private Workload digest(Metadata meta, JsonObject object) {
     String id = meta.annotation(Marks.ID);
     String key = meta.label(Marks.RUN);
     String timeout = meta.annotation(Marks.START_TIMEOUT);
