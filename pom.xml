@@ -11,8 +11,12 @@
   <name>Launch</name>
   <description>Submits training runs to Kubernetes, watches them, and says how each is doing and why.</description>
   <inceptionYear>2026</inceptionYear>
+  <organization>
+    <name>The Launch project</name>
+  </organization>
   <developers>
     <developer>
+      <id>launch</id>
       <name>The Launch maintainers</name>
     </developer>
   </developers>
@@ -154,6 +158,9 @@
           <version>3.5.1</version>
           <configuration>
             <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
               <manifestEntries>
                 <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
               </manifestEntries>

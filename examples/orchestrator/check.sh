@@ -4,10 +4,10 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
-java25=${JAVA25_HOME:-$(echo /usr/lib/jvm/*25*)}/bin/java
+java25=${JAVA25_HOME:-$(echo /usr/lib/jvm/*25*)}
 cluster=(env CLUSTER_DIR="$work/cluster" bash "$root/launch-k8s/src/main/resources/dev/launch/k8s/testing/local-cluster")
 trap '"${cluster[@]}" down; rm -rf "$work"' EXIT
-[[ -x $java25 ]] || { echo "Set JAVA25_HOME to a JDK 25" >&2; exit 1; }
+[[ -x $java25/bin/java ]] || { echo "Set JAVA25_HOME to a JDK 25" >&2; exit 1; }
 
 step() { echo "== $*"; }
 maven() { mvn --batch-mode --quiet -Dstyle.color=never -Dmaven.repo.local="$work/m2" "$@"; }
@@ -48,7 +48,9 @@ main=com.example.orchestrator.Main
 step "Java 17"
 java -cp "target/classes:$jars" $main "$LAUNCH_TEST_KUBECONFIG"
 step "Java 25"
-"$java25" -cp "target/classes:$jars" $main "$LAUNCH_TEST_KUBECONFIG"
+"$java25/bin/java" -cp "target/classes:$jars" $main "$LAUNCH_TEST_KUBECONFIG" | tee "$work/output"
+grep -q 'virtual thread' "$work/output"
+maven -Djvm="$java25/bin/java" test
 step "The module path"
 java --module-path "target/classes:$jars" --add-modules ALL-MODULE-PATH \
   --add-exports okhttp3/okhttp3.internal.tls=io.kubernetes.client.java.api \
@@ -62,10 +64,15 @@ step "The oldest supported client"
 sed '0,/<dependencies>/s||&<dependency><groupId>io.kubernetes</groupId><artifactId>client-java</artifactId><version>25.0.0</version></dependency>|' pom.xml >oldest.xml
 oldest=$(classpath --file oldest.xml)
 grep -q client-java-api-25.0.0 <<<"$oldest"
-java -cp "target/classes:$oldest" $main "$LAUNCH_TEST_KUBECONFIG"
+maven --file oldest.xml test
 
-step "Spring Boot, with its dependency management"
 cd spring
-maven compile
-java -cp "target/classes:$(classpath)" com.example.spring.Application --kubeconfig="$LAUNCH_TEST_KUBECONFIG"
+for boot in 4.2.0 3.5.16; do
+  step "Spring Boot $boot, with its dependency management"
+  sed -i "0,/<version>.*</s||<version>$boot<|" pom.xml
+  maven package
+  java -jar target/orchestrator-spring-1.0.jar --kubeconfig="$LAUNCH_TEST_KUBECONFIG" | tee "$work/output"
+  grep -qF "(v$boot)" "$work/output"
+  rm -r target
+done
 step "All passed"
