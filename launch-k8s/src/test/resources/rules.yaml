@@ -3,7 +3,7 @@
 # 600 s and the grace period 60 s. Pods whose names differ only in digits replace each other.
 # `is` is the verdict, or else the status. `shows` is the published state and the next step.
 # A pod may have a `fixedName`, which no other can take, and a Kubeflow replica `type`.
-# The other checks are `says`, `hides`, `exitCode`, `interruptions`, `pods` and `recorded`.
+# The other checks are `says`, `hides`, `tail`, `exitCode`, `interruptions`, `pods` and `recorded`.
 
 the start timeout, on both sides:
   - {job: {}, is: STARTING}
@@ -419,3 +419,173 @@ a Job that fails because it is being deleted was stopped:
 one that is deleted because it has failed was not:
   - {job: {}, pod: a, main: {terminated: {exitCode: 3}}}
   - {job: {failed: 1, conditions: [{type: Failed, lastTransitionTime: T0}]}, deleting: T0, is: FAILED EXIT_CODE}
+a user's table may say that its run was preempted:
+  - {own: {phase: Reclaimed, message: spot price}}
+  - {at: 3, is: PREEMPTED EVICTED, says: spot price}
+a workload that its operator refuses:
+  - {ray: {jobDeploymentStatus: ValidationFailed, reason: ValidationFailed}}
+  - {at: 3, is: FAILED CONFIGURATION}
+a kubelet's reason says more than its mark:
+  - {pod: a, main: {terminated: {exitCode: 137}}, status: {reason: Preempting, conditions: [{type: DisruptionTarget, reason: TerminationByKubelet}]}}
+  - {job: &failed {failed: 1, conditions: [{type: Failed, lastTransitionTime: T0}]}, is: PREEMPTED HIGHER_PRIORITY, says: ended by node node}
+but less than anyone else's:
+  - {pod: a, main: {terminated: {exitCode: 137}}, status: {reason: Terminated, conditions: [{type: DisruptionTarget, reason: EvictionByEvictionAPI}]}}
+  - {job: *failed, is: PREEMPTED EVICTED}
+a pod that broke its own storage limit failed, though it is marked as disrupted:
+  - {pod: a, main: {terminated: {exitCode: 137, message: last line}}, status: {reason: Evicted, message: Usage of EmptyDir volume exceeds the limit, conditions: [{type: DisruptionTarget, reason: TerminationByKubelet}]}}
+  - {job: {failed: 1, conditions: [{type: Failed, message: Pod a has condition DisruptionTarget}]}, is: FAILED OUT_OF_DISK, tail: last line}
+an interruption has no log tail:
+  - {pod: a, main: {terminated: {exitCode: 137, message: last line}}, status: {conditions: [{type: DisruptionTarget}]}}
+  - {job: *failed, is: PREEMPTED EVICTED, tail: ''}
+a mark that comes after the exit dates from the exit:
+  - {at: 10, pod: b, main: {terminated: {exitCode: 137, finishedAt: T10}}, status: {conditions: [{type: DisruptionTarget, reason: TerminationByKubelet, lastTransitionTime: T20}]}}
+  - {pod: a, main: {terminated: {exitCode: 1, finishedAt: T11}}}
+  - {at: 20, pytorch: &failed-at-20 {conditions: [{type: Failed, lastTransitionTime: T20}]}}
+  - {at: 23, is: PREEMPTED NODE_PRESSURE}
+an exit in the second of the eviction is the eviction's:
+  - {at: 5, pod: a, main: {terminated: {exitCode: 1, finishedAt: T5}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T5}]}}
+  - {job: *failed, is: PREEMPTED EVICTED}
+one in the second before is not:
+  - {at: 5, pod: a, main: {terminated: {exitCode: 1, finishedAt: T4}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T5}]}}
+  - {job: *failed, is: FAILED EXIT_CODE}
+a pod that is being deleted is blamed before it has gone:
+  - {pod: a, main: {running: {}}, deleted: T30, grace: 30}
+  - {pod: a, main: {terminated: {exitCode: 1, finishedAt: T0}}, deleted: T30, grace: 30}
+  - {job: *failed, is: PREEMPTED DELETED}
+a crash explains a deletion within 15 s of its restart, though the last state no longer shows it:
+  - {at: 85, job: {}, pod: a, main: {running: {startedAt: T85}}, last: {terminated: {exitCode: 7}}}
+  - {at: 100, pod: a, main: {running: {startedAt: T85}}, last: {}, deleted: T101, grace: 1}
+  - {pod: a, main: {terminated: {exitCode: 137}}, last: {}, deleted: T101, grace: 1, gone: true}
+  - {job: &failed-at-100 {failed: 1, conditions: [{type: Failed, lastTransitionTime: T100}]}, is: FAILED EXIT_CODE, exitCode: 7}
+and no later:
+  - {at: 84, job: {}, pod: a, main: {running: {startedAt: T84}}, last: {terminated: {exitCode: 7}}}
+  - {at: 100, pod: a, main: {running: {startedAt: T84}}, last: {}, deleted: T101, grace: 1, gone: true}
+  - {job: *failed-at-100, is: PREEMPTED DELETED}
+a crash that first shows with the deletion explains it too:
+  - {job: {}, pod: a, main: {running: {}}, last: {}}
+  - {at: 100, pod: a, main: {waiting: {}}, last: {terminated: {exitCode: 7}}, deleted: T101, grace: 1, gone: true}
+  - {job: *failed-at-100, is: FAILED EXIT_CODE, exitCode: 7}
+an exit that the kubelet invents for a deleted pod is no crash:
+  - {job: {}, pod: a, main: {running: {}}, last: {}}
+  - {at: 100, pod: a, main: {waiting: {}}, last: {terminated: {exitCode: 137, reason: ContainerStatusUnknown}}, deleted: T101, grace: 1, gone: true}
+  - {job: *failed-at-100, is: PREEMPTED DELETED}
+a named main container is blamed wherever it stands:
+  - {pod: a, sidecarFirst: true, sidecar: {terminated: {exitCode: 9, finishedAt: T0}}, main: {terminated: {exitCode: 3, finishedAt: T1}}}
+  - {job: *failed, is: FAILED EXIT_CODE, exitCode: 3}
+a waiting status keeps the exit code that it hides the output of:
+  - {job: {}, secrets: s, pod: a, main: {waiting: {}}, last: {terminated: {exitCode: 7, message: hunter2}}, is: STARTING EXIT_CODE, says: exit code 7, hides: hunter2}
+a message has room for only the last lines:
+  - {pod: a, main: {terminated: {exitCode: 1, message: "first LONG_LINE\nsecond LONG_LINE\nthird"}}}
+  - {job: *failed, is: FAILED EXIT_CODE, says: 'code 1: second', hides: first}
+but always for the last, however long:
+  - {pod: a, main: {terminated: {exitCode: 1, message: "first\nlast LONG_LINE LONG_LINE"}}}
+  - {job: *failed, is: FAILED EXIT_CODE, says: 'code 1: last', hides: first}
+a container that will not be restarted holds nothing up:
+  - {job: {}, pod: a, main: {waiting: {}}, sidecar: {terminated: {exitCode: 1}}, is: STARTING}
+a failure that was replaced long before the end still explains it, if nothing else does:
+  - {at: 1, pod: a1, main: {terminated: {exitCode: 4, finishedAt: T1}}}
+  - {at: 50, pod: a2, made: T50, main: {terminated: {exitCode: 0, finishedAt: T50}}}
+  - {job: *failed-at-100, is: FAILED EXIT_CODE, exitCode: 4}
+a shard that was deleted first explains another's exit:
+  - {at: 10, pod: b, deleted: T10, main: {running: {}}, gone: true}
+  - {at: 20, pod: a, main: {terminated: {exitCode: 1, finishedAt: T20}}}
+  - {job: *failed-at-100, is: PREEMPTED DELETED}
+an executor that was deleted first does not:
+  - {at: 10, pod: b, deleted: T10, main: {running: {}}, gone: true}
+  - {at: 20, pod: a, main: {terminated: {exitCode: 1, finishedAt: T20}}}
+  - {spark: {applicationState: {state: FAILED}}}
+  - {at: 23, is: FAILED EXIT_CODE}
+an elastic gang's lost worker explains a failure for an hour:
+  - {pytorch: {}, spec: *elastic, pod: m, main: {running: {}}}
+  - {at: 10, pod: w, main: {running: {}}, deleted: T11, grace: 1, gone: true}
+  - {at: 3610, pod: m, main: {terminated: {exitCode: 1, finishedAt: T3610}}}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T3610}]}, spec: *elastic}
+  - {at: 3620, is: PREEMPTED DELETED}
+restarted ranks that crash within 2 minutes of a preemption are still its victims:
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5001, grace: 1, gone: true}
+  - {at: 5120, pod: w2, made: T5002, main: {terminated: {exitCode: 0, startedAt: T5003, finishedAt: T5120}}}
+  - {pod: m, main: {terminated: {exitCode: 1, startedAt: T5010, finishedAt: T5120}}}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T5120}]}}
+  - {at: 5130, is: PREEMPTED HIGHER_PRIORITY}
+and no longer:
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5001, grace: 1, gone: true}
+  - {at: 5121, pod: w2, made: T5002, main: {terminated: {exitCode: 0, startedAt: T5003, finishedAt: T5121}}}
+  - {pod: m, main: {terminated: {exitCode: 1, startedAt: T5010, finishedAt: T5121}}}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T5121}]}}
+  - {at: 5130, is: FAILED EXIT_CODE}
+a replaced pod's eviction within the clocks' tolerance explains a peer's exit:
+  - {at: 4998, pod: m, main: {terminated: {exitCode: 1, finishedAt: T4998}}}
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5001, grace: 1, gone: true}
+  - {at: 5002, pod: w2, made: T5002, deleted: T5004, grace: 1, gone: true}
+  - {pytorch: {conditions: [{type: Failed, lastTransitionTime: T5002}]}}
+  - {at: 5010, is: PREEMPTED HIGHER_PRIORITY}
+a pod that succeeds after its disruption was withdrawn did its work:
+  - {job: {}, pod: a, main: {running: {}}, status: {conditions: [{type: DisruptionTarget}]}}
+  - {pod: a, main: {running: {}}}
+  - {at: 9, pod: a, main: {terminated: {exitCode: 0, finishedAt: T9}}}
+  - {pod: a, main: {terminated: {exitCode: 0, finishedAt: T9}}, gone: true}
+  - {job: {succeeded: 1, conditions: [{type: Complete}]}, is: FINISHED, interruptions: 0}
+another container's start gives a pull a new grace period:
+  - {job: {}, pod: a, main: {waiting: {reason: ErrImagePull}}, sidecar: {waiting: {}}}
+  - {at: 30, pod: a, main: {waiting: {reason: ErrImagePull}}, sidecar: {running: {}}}
+  - {at: 89, is: STARTING IMAGE_PULL}
+  - {at: 90, is: FAILED IMAGE_PULL}
+a failed Job's controller is left to stop its pods:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {job: *failed, shows: RUNNING Nothing}
+  - {pod: a, main: {running: {}}, deleted: T30, grace: 30, shows: STOPPING Nothing}
+  - {at: 5, pod: b, main: {running: {}}, shows: STOPPING Nothing}
+a Job's controller gets 3 s to see a stop:
+  - {job: {}}
+  - {cancel: 1}
+  - {at: 2, shows: STOPPING Nothing}
+  - {at: 3, shows: STOPPED Nothing}
+after an outage, a stopping pod's node gets time to report:
+  - {job: {}, pod: a, main: {running: {}}, deleted: T1, grace: 1}
+  - {cancel: 1, fresh: false}
+  - {at: 100, fresh: true}
+  - {at: 129, shows: STOPPING Nothing}
+  - {at: 131, shows: STOPPED Nothing}
+every index with its own success is a plain one:
+  - {pod: a, main: {terminated: {exitCode: 0}}}
+  - {pod: b, main: {terminated: {exitCode: 0}}}
+  - {job: {succeeded: 2, conditions: [{type: Complete}]}, spec: *indexed, shows: FINISHED Nothing, recorded: not}
+a worker that the gang's success deleted was not interrupted, though no pod shows that success:
+  - {at: 20, pod: w, main: {running: {}}, deleted: T21, grace: 1}
+  - {pod: w, main: {terminated: {exitCode: 0, finishedAt: T20}}, deleted: T21, grace: 1, gone: true}
+  - {pytorch: &succeeded-at-20 {conditions: [{type: Succeeded, lastTransitionTime: T20}]}}
+  - {at: 30, is: FINISHED}
+an only rank that exits 0 because it is deleted was:
+  - {at: 19, pod: m, main: {running: {}}, deleted: T20, grace: 1}
+  - {at: 20, pod: m, main: {terminated: {exitCode: 0, finishedAt: T20}}, deleted: T20, grace: 1, gone: true}
+  - {pytorch: *succeeded-at-20}
+  - {at: 30, is: PREEMPTED DELETED}
+a pod that is slow to stop on a healthy node strands nothing:
+  - {job: {}, spec: {podReplacementPolicy: Failed}, pod: a, main: {running: {}}}
+  - {pod: a, main: {running: {}}, deleted: T1, grace: 1}
+  - {at: 500, is: RUNNING}
+an elastic gang that has too few pods left is stranded:
+  - {pytorch: {}, spec: {elasticPolicy: {minReplicas: 2}}, pod: m, fixedName: true, main: {running: {}}}
+  - {at: 350, pod: w, fixedName: true, main: {running: {}}, status: *silent, deleted: T380, grace: 30}
+  - {at: 410, is: PREEMPTED NODE_LOST}
+a deactivated run is running until it is suspended:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {kueue: {}, inactive: true, is: RUNNING}
+  - {job: {}, spec: {suspend: true}, is: SUSPENDED}
+a run that Kueue suspends before it says why keeps running:
+  - {job: {}, pod: a, main: {running: {}}, kueue: {conditions: [{type: Admitted}]}}
+  - {pod: a, main: {running: {}}, deleted: T1, grace: 1, gone: true}
+  - {job: {}, spec: {suspend: true}}
+  - {at: 100, is: RUNNING}
+a run first seen in an unknown phase takes its state from its pods:
+  - {pod: a, main: {running: {}}}
+  - {spark: {applicationState: {state: NOVEL}}, is: RUNNING}
+or is starting:
+  - {spark: {applicationState: {state: NOVEL}}, is: STARTING}
+a runner that saw a retrying Job from its first seconds keeps its clock:
+  - {at: 5, job: {failed: 1}}
+  - {at: 601, is: FAILED START_TIMEOUT, says: within 600 s}
+one that came later starts it anew:
+  - {at: 6, job: {failed: 1}}
+  - {at: 606, is: STARTING}
+  - {at: 607, is: FAILED START_TIMEOUT}

@@ -15,6 +15,7 @@ import io.kubernetes.client.util.ClientBuilder;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
@@ -37,6 +38,8 @@ class WatchLoopTest {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final AtomicInteger connections = new AtomicInteger();
   private final List<String> problems = new CopyOnWriteArrayList<>();
+  private Duration requestTimeout = Duration.ofSeconds(15);
+  private volatile Thread watching;
   private HttpServer server;
   private ResumingWatch watch;
 
@@ -58,9 +61,8 @@ class WatchLoopTest {
     return "{'type': '" + type + "', 'object': " + object + "}\n";
   }
 
-  private void play(String... script) throws IOException {
-    replies.addAll(List.of(script));
-    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+  private void serve(int port) throws IOException {
+    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
     server.setExecutor(threads);
     server.createContext(
         "/api/v1/namespaces/n/pods",
@@ -80,6 +82,11 @@ class WatchLoopTest {
           }
         });
     server.start();
+  }
+
+  private void play(String... script) throws IOException {
+    replies.addAll(List.of(script));
+    serve(0);
     ApiClient client =
         new ClientBuilder()
             .setBasePath("http://127.0.0.1:" + server.getAddress().getPort())
@@ -87,6 +94,7 @@ class WatchLoopTest {
     watch =
         ResumingWatch.builder(client, "v1", "pods")
             .namespace("n")
+            .requestTimeout(requestTimeout)
             .start(
                 DigestReader.of(ObjectReader.trees())
                     .keeping(object -> !Json.text(object, "metadata.uid").equals("stranger")),
@@ -120,6 +128,7 @@ class WatchLoopTest {
     @Override
     public void listed() {
       heard.add("listed");
+      watching = Thread.currentThread();
     }
 
     @Override
@@ -225,5 +234,44 @@ class WatchLoopTest {
 
     assertThat(heard).containsExactly("listed", "+huge", "failed", "+huge");
     assertThat(queries).endsWith("resourceVersion=5&watch=true", "resourceVersion=6&watch=true");
+  }
+
+  @Test
+  void aServerThatCameBackIsAskedWhetherItStillHasTheVersion() throws IOException {
+    play(list(5, ""));
+    int port = server.getAddress().getPort();
+    server.stop(0);
+    eventually(() -> assertThat(problems).hasSizeGreaterThan(1));
+    queries.clear();
+    replies.add(list(5, ""));
+    serve(port);
+
+    eventually(
+        () ->
+            assertThat(queries)
+                .containsExactly(
+                    "limit=1&resourceVersion=5&resourceVersionMatch=NotOlderThan",
+                    "resourceVersion=5&watch=true"));
+  }
+
+  @Test
+  void aStreamThatOutlivesItsOwnTimeoutIsReplaced() throws IOException {
+    requestTimeout = Duration.ofSeconds(1);
+    play(list(5, ""));
+
+    eventually(() -> assertThat(queries).hasSize(3));
+    assertThat(queries.get(2)).startsWith("resourceVersion=5&timeoutSeconds=2");
+    assertThat(NANOSECONDS.toMillis(times.get(2) - times.get(1))).isGreaterThan(2500);
+  }
+
+  @Test
+  void closingEndsTheThreadThoughItsStreamIsSilent() throws Exception {
+    requestTimeout = Duration.ofHours(1);
+    play(list(5, ""));
+
+    watch.close();
+
+    eventually(() -> assertThat(watching.isAlive()).isFalse());
+    assertThat(problems).isEmpty();
   }
 }

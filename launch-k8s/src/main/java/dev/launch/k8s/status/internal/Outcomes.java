@@ -70,7 +70,8 @@ final class Outcomes {
     }
     Ending culprit = culprit(evidence, workload);
     boolean disruptionRecorded =
-        report.message().contains("has condition DisruptionTarget")
+        report.state() == RunState.PREEMPTED
+            || report.message().contains("has condition DisruptionTarget")
             || report.reason().equals("MPIJobEvicted");
     if (culprit != null
         && !(disruptionRecorded
@@ -84,9 +85,7 @@ final class Outcomes {
       return new Outcome(
           RunStatus.builder(RunState.PREEMPTED).cause(Cause.EVICTED).message(told), false, null);
     }
-    boolean refused =
-        report.state() == RunState.FAILED
-            && told.matches("(?s).*(ValidationFailed|TrainingRuntimeNotSupported).*");
+    boolean refused = told.matches("(?s).*(ValidationFailed|TrainingRuntimeNotSupported).*");
     return new Outcome(
         RunStatus.builder(RunState.FAILED)
             .cause(refused ? Cause.CONFIGURATION : Cause.UNKNOWN)

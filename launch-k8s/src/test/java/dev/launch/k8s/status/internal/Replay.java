@@ -18,6 +18,10 @@ import java.util.Set;
 final class Replay {
   static final long GRACE_MILLIS = 60_000;
 
+  private static final Kind OWN_KIND =
+      new Kind("example.com/v1", "Own")
+          .table(Table.EMPTY.field(RunState.PREEMPTED, "status.phase", "Reclaimed"));
+
   final Evidence evidence = new Evidence();
   final List<RunState> states = new ArrayList<>();
   final List<String> messages = new ArrayList<>();
@@ -46,7 +50,7 @@ final class Replay {
         case "Workload" -> evidence.admission(Admission.read(in));
         default -> {
           Kind kind =
-              new KindCatalog(List.of())
+              new KindCatalog(List.of(OWN_KIND))
                   .get(
                       object.has("apiVersion") ? Json.text(object, "apiVersion") : "batch/v1",
                       Json.text(object, "kind"));

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 
 /** The cases of {@code rules.yaml}, and the tables' words. */
@@ -28,7 +29,9 @@ class RulesTest {
   private static final long ZERO = Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
 
   static Stream<Arguments> cases() throws IOException {
-    String text = Files.readString(Path.of("src/test/resources/rules.yaml"));
+    String text =
+        Files.readString(Path.of("src/test/resources/rules.yaml"))
+            .replace("LONG_LINE", "x".repeat(600));
     String timed =
         Pattern.compile("\\bT(\\d+)\\b")
             .matcher(text)
@@ -37,7 +40,9 @@ class RulesTest {
                     "'"
                         + Instant.ofEpochMilli(ZERO).plusSeconds(Long.parseLong(time.group(1)))
                         + "'");
-    return Json.object(Json.tree(new Yaml().load(timed)), "").asMap().entrySet().stream()
+    LoaderOptions manyAliases = new LoaderOptions();
+    manyAliases.setMaxAliasesForCollections(1000);
+    return Json.object(Json.tree(new Yaml(manyAliases).load(timed)), "").asMap().entrySet().stream()
         .map(one -> arguments(one.getKey(), one.getValue()));
   }
 
@@ -82,6 +87,9 @@ class RulesTest {
                                 + (pod.isRunning() ? " runs" : "")))
             .containsExactlyElementsOf(Json.texts(step, "pods"));
       }
+      if (step.has("tail")) {
+        assertThat(replay.status().logTail()).isEqualTo(Json.text(step, "tail"));
+      }
       if (step.has("hides")) {
         assertThat(replay.status().message()).doesNotContain(Json.text(step, "hides"));
       }
@@ -116,7 +124,9 @@ class RulesTest {
             "volcano",
             "batch.volcano.sh/v1alpha1 Job",
             "ray",
-            "ray.io/v1 RayJob")
+            "ray.io/v1 RayJob",
+            "own",
+            "example.com/v1 Own")
         .forEach(
             (key, type) -> {
               if (step.has(key)) {
@@ -193,6 +203,8 @@ class RulesTest {
                 container,
                 "state",
                 step.get(container),
+                "restartCount",
+                step.get("restarts"),
                 "lastState",
                 container.equals("main") ? step.get("last") : null));
       }
@@ -230,8 +242,12 @@ class RulesTest {
             "nodeName",
             step.has("main") ? "node" : null,
             "containers",
-            List.of(
-                Json.parse("{name: main, image: trainer, resources: {limits: {memory: 1Gi}}}")));
+            Stream.of(
+                    "{name: sidecar}",
+                    "{name: main, image: trainer, resources: {limits: {memory: 1Gi}}}")
+                .skip(step.has("sidecarFirst") ? 0 : 1)
+                .map(Json::parse)
+                .toList());
     return Json.of("kind", "Pod", "metadata", metadata, "spec", spec, "status", status);
   }
 
@@ -246,6 +262,7 @@ class RulesTest {
       Other/v1 Mouse                                | {phase: terminating}                                                     | STOPPING
       Other/v1 Mouse                                | {phase: Dozing, conditions: [{type: Complete}]}                          |
       Other/v1 Mouse                                | {conditions: [{type: Dozing}]}                                           |
+          Other/v1 Mouse                                | {conditions: [{type: Dozing, status: 'False'}]}                          | STARTING
       Other/v1 Mouse                                | {conditions: [{type: Running}, {type: Failed}, {type: Complete}]}        | FINISHED
       Other/v1 Mouse                                | {conditions: [{type: Running}, {type: Suspended}, {type: Failed, status: 'False'}]} | SUSPENDED
       kubeflow.org/v2beta1 MPIJob                   | {conditions: [{type: Running}, {type: Failed}]}                          | RUNNING
