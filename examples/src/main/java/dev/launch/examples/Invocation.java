@@ -90,7 +90,7 @@ public final class Invocation implements AutoCloseable {
     out.println(text);
   }
 
-  public boolean namesACluster() {
+  boolean namesACluster() {
     return options.containsKey("kubeconfig") || options.containsKey("context");
   }
 

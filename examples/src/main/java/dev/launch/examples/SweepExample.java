@@ -1,5 +1,7 @@
 package dev.launch.examples;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
@@ -16,7 +18,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -90,12 +91,8 @@ final class SweepExample {
   private static void showProgress(Invocation call, Sweep sweep) throws InterruptedException {
     String shown = "";
     for (boolean ended = false; !ended; ) {
-      try {
-        sweep.await(Duration.ofMillis(500));
-        ended = true;
-      } catch (TimeoutException e) {
-        ended = false;
-      }
+      MILLISECONDS.sleep(500);
+      ended = sweep.hasEnded();
       String marks =
           sweep.trials().stream()
               .map(trial -> trial.item().state())

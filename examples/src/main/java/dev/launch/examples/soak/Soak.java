@@ -7,6 +7,7 @@ import dev.launch.examples.Invocation;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
+import dev.launch.k8s.testing.TestCluster;
 import dev.launch.k8s.testing.TestNamespace;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,11 +64,16 @@ public final class Soak {
   }
 
   public static boolean run(Invocation call) throws IOException, InterruptedException {
-    if (call.namesACluster()) {
+    if (call.option("context").isPresent() || call.option("namespace").isPresent()) {
       throw new IllegalArgumentException(
-          "The soak restarts the API server, so it runs only on a throwaway cluster");
+          "The soak makes its own namespace, and takes only --kubeconfig to name a cluster");
     }
-    try (TestNamespace namespace = call.throwaway().createNamespace("soak");
+    try (TestCluster cluster =
+            call.option("kubeconfig")
+                .map(Path::of)
+                .map(TestCluster::connect)
+                .orElseGet(call::throwaway);
+        TestNamespace namespace = cluster.createNamespace("soak");
         FaultProxy proxy = FaultProxy.start(namespace.cluster().kubeconfig());
         Witness witness = new Witness(namespace)) {
       Soak soak = new Soak(call, namespace, proxy);

@@ -1,5 +1,7 @@
 package dev.launch.k8s.testing;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.ClusterAccess;
@@ -8,7 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * A real cluster for tests. It is never the user's current context.
+ * A real cluster for tests. It is never the user's current context by accident.
  *
  * <p>Thread-safe. Its methods block, and throw {@link IllegalStateException} if a cluster cannot be
  * started, and {@link LaunchException} if a request to it fails.
@@ -39,9 +41,18 @@ public final class TestCluster implements AutoCloseable {
   public static TestCluster start() {
     String named = System.getenv("LAUNCH_TEST_KUBECONFIG");
     if (named != null && !named.isEmpty()) {
-      return new TestCluster(() -> Path.of(named));
+      return connect(Path.of(named));
     }
     return new TestCluster(dockerRuns() ? new K3s(List.of()) : new NativeCluster(true, List.of()));
+  }
+
+  /**
+   * Uses the current context of this kubeconfig, which needs full rights. Closing leaves the
+   * cluster.
+   */
+  public static TestCluster connect(Path kubeconfig) {
+    requireNonNull(kubeconfig);
+    return new TestCluster(() -> kubeconfig);
   }
 
   /**
