@@ -136,6 +136,8 @@
                 <param>dev.launch.k8s.status.internal.Rules</param>
                 <param>dev.launch.k8s.status.internal.Underway</param>
                 <param>dev.launch.k8s.status.internal.Outcomes</param>
+                <param>dev.launch.k8s.status.internal.Culprits</param>
+                <param>dev.launch.k8s.status.internal.Exits</param>
                 <param>dev.launch.k8s.status.internal.Successes</param>
                 <param>dev.launch.k8s.status.internal.Details</param>
                 <param>dev.launch.k8s.status.internal.Endings</param>

@@ -589,3 +589,66 @@ one that came later starts it anew:
   - {at: 6, job: {failed: 1}}
   - {at: 606, is: STARTING}
   - {at: 607, is: FAILED START_TIMEOUT}
+restarts up to the limit explain a deletion, however long ago they were:
+  - {job: {}, pod: a, restarts: 2, main: {running: {startedAt: T1}}, last: {terminated: {exitCode: 7}}}
+  - {at: 100, pod: a, restarts: 2, main: {running: {startedAt: T1}}, last: {terminated: {exitCode: 7}}, deleted: T101, grace: 1}
+  - {pod: a, restarts: 2, main: {terminated: {exitCode: 137}}, last: {}, deleted: T101, grace: 1, gone: true}
+  - {job: *failed-at-100, spec: {backoffLimit: 2}, is: FAILED EXIT_CODE, exitCode: 7, says: backoff limit with 2 restarts}
+fewer do not:
+  - {job: {}, pod: a, restarts: 2, main: {running: {startedAt: T1}}, last: {terminated: {exitCode: 7}}}
+  - {at: 100, pod: a, restarts: 2, main: {running: {startedAt: T1}}, last: {terminated: {exitCode: 7}}, deleted: T101, grace: 1, gone: true}
+  - {job: *failed-at-100, spec: {backoffLimit: 3}, is: PREEMPTED DELETED}
+nor does a limit of 0 that no restart has touched:
+  - {job: {}, pod: a, main: {running: {}}, last: {}}
+  - {at: 100, pod: a, main: {running: {}}, last: {}, deleted: T101, grace: 1, gone: true}
+  - {job: *failed-at-100, spec: {backoffLimit: 0}, is: PREEMPTED DELETED}
+a container that exits 0 for its probe still uses up the limit:
+  - {job: {}, pod: a, restarts: 1, main: {running: {}}, last: {terminated: {exitCode: 0}}}
+  - {event: {reason: Unhealthy, message: 'Liveness probe failed: hunter2'}, about: a}
+  - {at: 100, pod: a, restarts: 1, main: {running: {}}, last: {terminated: {exitCode: 0}}, deleted: T101, grace: 1, gone: true}
+  - {job: *failed-at-100, spec: {backoffLimit: 1}, is: FAILED UNKNOWN, says: "1 restart of container main, after its pod's liveness probe had failed", hides: hunter2}
+a hook is named for a kill:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {event: {reason: FailedPostStartHook}, about: a, is: RUNNING}
+  - {pod: a, main: {terminated: {exitCode: 137}}}
+  - {job: *failed, is: FAILED EXIT_CODE, says: postStart hook}
+a probe is not named for a program's own exit:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {event: {reason: Unhealthy, message: Startup probe failed}, about: a}
+  - {pod: a, main: {terminated: {exitCode: 1}}}
+  - {job: *failed, is: FAILED EXIT_CODE, hides: probe}
+nor a readiness probe for anything:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {event: {reason: Unhealthy, message: Readiness probe failed}, about: a}
+  - {pod: a, main: {terminated: {exitCode: 137}}}
+  - {job: *failed, is: FAILED EXIT_CODE, hides: probe}
+an eviction does not excuse an index that stands apart:
+  - {pod: a, main: {terminated: {exitCode: 137}}, status: {conditions: [{type: DisruptionTarget}]}}
+  - {at: 5, pod: b, main: {terminated: {exitCode: 3, finishedAt: T5}}}
+  - {job: *failed-at-100, spec: {backoffLimitPerIndex: 0}, is: FAILED EXIT_CODE, exitCode: 3}
+a rule tells the exit code of a pod that has gone unseen:
+  - {job: {conditions: [{type: Failed, message: Container main for pod ns/a failed with exit code 42 matching FailJob rule at index 0}]}}
+  - {at: 3, is: FAILED EXIT_CODE, exitCode: 42}
+but not what a signal was for:
+  - {job: {conditions: [{type: Failed, message: Container main for pod ns/a failed with exit code 137 matching FailJob rule at index 0}]}}
+  - {at: 3, is: FAILED UNKNOWN, exitCode: 137}
+a disruption that a rule names and we never saw outranks another pod's exit:
+  - {pod: b, main: {terminated: {exitCode: 1}}}
+  - {job: {conditions: [{type: Failed, message: Pod ns/a has condition DisruptionTarget matching FailJob rule at index 0}]}}
+  - {at: 3, is: PREEMPTED EVICTED}
+a deadline names the crashes that used up the time:
+  - {job: {}, pod: a, main: {waiting: {}}, last: {terminated: {exitCode: 3, message: boom}}}
+  - {pod: a, main: {waiting: {}}, last: {terminated: {exitCode: 3, message: boom}}, deleted: T1, grace: 1, gone: true}
+  - {job: {conditions: [{type: Failed, reason: DeadlineExceeded}]}, is: FAILED DEADLINE_EXCEEDED, says: 'exit code 3: boom'}
+a pod whose main container never ran was never running:
+  - {job: {}, pod: a, main: {waiting: {}}, status: {phase: Failed}, is: STARTING}
+a pod that winds down after its work is not starting again:
+  - {job: {}, pod: a, main: {terminated: {exitCode: 0, finishedAt: T0}}, status: {phase: Running}}
+  - {at: 60, is: RUNNING}
+nor is a Job that has yet to count its pod:
+  - {job: {}, pod: a, main: {terminated: {exitCode: 1, finishedAt: T0}}}
+  - {at: 60, is: RUNNING}
+  - {job: {failed: 1}, is: STARTING}
+a suspended run says that its pods are still stopping:
+  - {job: {}, spec: {suspend: true}, pod: a, main: {running: {}}, deleted: T30, grace: 30, is: SUSPENDED, says: still stopping}
+  - {pod: a, main: {terminated: {exitCode: 137}}, deleted: T30, grace: 30, gone: true, is: SUSPENDED, hides: stopping}

@@ -338,7 +338,10 @@ public final class RunSpec {
       return this;
     }
 
-    /** Sets how long the run may fail to start. Time queued or suspended does not count. */
+    /**
+     * Sets how long the run may fail to start. Init containers count, and time queued or suspended
+     * does not.
+     */
     public Builder startTimeout(Duration timeout) {
       settings.startTimeout = Require.positive(timeout, "startTimeout");
       return this;
@@ -350,7 +353,7 @@ public final class RunSpec {
       return this;
     }
 
-    /** Sets how long the run may take, counted from its admission. */
+    /** Sets how long the run may take, counted from its admission, and anew when it is resumed. */
     public Builder timeLimit(Duration limit) {
       settings.timeLimit = Require.positive(limit, "timeLimit");
       return this;

@@ -82,7 +82,10 @@ public interface SubmittedRun {
    */
   void cancel(String reason);
 
-  /** As {@link #cancel(String)}, with {@code gracePeriod} between TERM and KILL. */
+  /**
+   * As {@link #cancel(String)}, with {@code gracePeriod} between TERM and KILL. It can shorten the
+   * period of a run that is stopping already.
+   */
   void cancel(String reason, Duration gracePeriod);
 
   /** Cancels the run if it is going, removes it with its logs, and frees its id. Blocks on I/O. */

@@ -73,6 +73,10 @@ final class Attempts {
     if (status.state() == RunState.FINISHED && run != null) {
       if (!row.group().isEmpty()) {
         progress.objective = objective(run, progress);
+        if (progress.objectiveValue().isEmpty()) {
+          progress.warn(
+              "The trial printed no line of just '" + Backend.OBJECTIVE_PREFIX + "' and a number");
+        }
       }
       return check(row, progress, run, settings.check());
     }

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,15 +39,27 @@ final class ProcessTree implements Program {
     }
     this.name = name;
     Settings settings = Settings.of(spec);
-    builder =
-        new ProcessBuilder(Stream.concat(spec.command().stream(), spec.args().stream()).toList())
-            .redirectErrorStream(true);
+    List<String> words = new ArrayList<>(spec.command());
+    words.addAll(spec.args());
+    words.set(0, onOwnPath(words.get(0), settings));
+    builder = new ProcessBuilder(words).redirectErrorStream(true);
     setEnv(builder, settings.env);
     setEnv(builder, settings.secretEnv);
     builder.environment().put(MARK, name);
     if (settings.workingDirectory != null) {
       builder.directory(new File(settings.workingDirectory));
     }
+  }
+
+  /** The JDK looks on this JVM's PATH, where a container would look on its own. */
+  private static String onOwnPath(String program, Settings settings) {
+    String path = program.contains("/") ? "" : settings.env.getOrDefault("PATH", "");
+    return Stream.of(path.split(File.pathSeparator))
+        .map(folder -> new File(folder, program))
+        .filter(file -> !path.isEmpty() && file.isFile() && file.canExecute())
+        .map(File::getAbsolutePath)
+        .findFirst()
+        .orElse(program);
   }
 
   static void setEnv(ProcessBuilder builder, Map<String, String> env) {

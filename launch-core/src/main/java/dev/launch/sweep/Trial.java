@@ -5,10 +5,8 @@ import dev.launch.agent.QueueItem;
 import dev.launch.agent.internal.Backend;
 import dev.launch.agent.internal.Progress;
 import dev.launch.agent.internal.Row;
-import java.math.BigDecimal;
 import java.util.Map;
 import java.util.OptionalDouble;
-import org.jspecify.annotations.Nullable;
 
 /** One run of a sweep, as it was when it was read. Immutable. */
 public final class Trial {
@@ -23,18 +21,8 @@ public final class Trial {
     parameters = TrialSpecs.parameters(item.spec());
     objective =
         row.state() == ItemState.FINISHED
-            ? number(Progress.parse(row.progress()).objective)
+            ? Progress.parse(row.progress()).objectiveValue()
             : OptionalDouble.empty();
-  }
-
-  private static OptionalDouble number(@Nullable String text) {
-    try {
-      return text == null
-          ? OptionalDouble.empty()
-          : OptionalDouble.of(new BigDecimal(text).doubleValue());
-    } catch (NumberFormatException e) {
-      return OptionalDouble.empty();
-    }
   }
 
   /** Returns its place in the sweep, from 0. */

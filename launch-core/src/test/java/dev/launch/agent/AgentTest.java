@@ -436,4 +436,18 @@ class AgentTest {
     assertThat(catchThrowableOfType(LaunchException.class, () -> queue.cancel("x")).reason())
         .isEqualTo(LaunchException.Reason.NOT_FOUND);
   }
+
+  @Test
+  void aTrialWhoseObjectiveCannotBeReadSaysSo() throws Exception {
+    runner.onSubmit(run -> run.log("launch-objective: tensor(0.2)").become(RunState.FINISHED));
+    start(settings -> settings);
+    Sweep sweep = sweeps(1).start(grid("s", 1).build());
+
+    assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.FINISHED);
+    assertThat(ended("s/trial-0", FINISHED).warnings())
+        .singleElement()
+        .asString()
+        .contains("and a number");
+    assertThat(sweep.best()).isEmpty();
+  }
 }

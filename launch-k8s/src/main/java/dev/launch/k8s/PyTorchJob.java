@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Describes a Kubeflow PyTorchJob without YAML: one master, and workers for the rest of the world.
+ * It gives an immutable {@link RunSpec}.
  *
  * <pre>{@code
  * RunSpec spec = PyTorchJob.builder().image("team/train:v1").worldSize(4).gpus(8).build();

@@ -33,7 +33,7 @@ class CorpusTest extends CustomKindTest {
           "appwrapper",
           "appwrapper-appwrappers",
           "argo-workflow",
-          "argo-minimal-workflows",
+          "argo-workflows",
           "jobset",
           "jobset-jobsets",
           "mpijob-v1",

@@ -91,7 +91,7 @@ class KindsTest extends CustomKindTest {
                 "COMPLETED",
                 "FAILED")),
         arguments(
-            "argo-minimal-workflows",
+            "argo-workflows",
             "argo-workflow/hello-world",
             phases("{phase: _}", "Running", "Succeeded", "Error")),
         arguments(

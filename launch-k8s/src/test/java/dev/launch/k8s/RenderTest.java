@@ -249,4 +249,25 @@ class RenderTest {
     assertThat(Json.object(render(one.toBuilder()).workload(), "spec.pytorchReplicaSpecs").keySet())
         .containsExactly("Master");
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {template: {spec: {restartPolicy: OnFailure}}}                             | first restart
+          {completions: 2, template: {spec: {containers: [{name: a}, {name: b}]}}}   | sidecar
+          {successPolicy: {}, template: {spec: {containers: [{name: a}, {name: b}]}}} | sidecar
+          """)
+  void aJobThatWouldSurpriseItsAuthorGetsAWarning(String spec, String says) {
+    assertThat(
+            render(
+                    RunSpec.builder()
+                        .image("i")
+                        .manifest("{apiVersion: batch/v1, kind: Job, spec: " + spec + "}"))
+                .warnings())
+        .singleElement()
+        .asString()
+        .contains(says);
+  }
 }

@@ -220,4 +220,79 @@ class VerdictsTest extends ClusterTest {
 
     assertEnds(run, STOPPED, Cause.DELETED);
   }
+
+  @Test
+  void aNativeSidecarThatUsesUpTheBackoffLimitIsBlamed() throws Exception {
+    RunSpec spec =
+        job(
+                "sleep 600",
+                "{backoffLimit: 1, template: {spec: {restartPolicy: OnFailure, initContainers: [{name: side, image: 'busybox:1.36', restartPolicy: Always, command: [sh, -c, 'sleep 5; exit 9']}]}}}")
+            .build();
+
+    assertThat(assertEnds(runner().submit(spec), FAILED, Cause.EXIT_CODE).message())
+        .contains("side", "exit code 9", "backoff limit");
+  }
+
+  private static RunSpec unhealthy(String script) {
+    return job(
+            script,
+            "{template: {spec: {containers: [{name: main, livenessProbe: {exec: {command: ['false']}, periodSeconds: 2, failureThreshold: 3}}]}}}")
+        .build();
+  }
+
+  @Test
+  void aProbeThatEndsAContainerIsNamed() throws Exception {
+    Runner runner = runner();
+    SubmittedRun killed = runner.submit(unhealthy("sleep 600"));
+    SubmittedRun obliging = runner.submit(unhealthy("trap 'exit 0' TERM; sleep 600 & wait"));
+
+    assertThat(assertEnds(killed, FAILED, Cause.EXIT_CODE).message()).contains("liveness probe");
+    assertThat(assertEnds(obliging, FINISHED, null).warnings())
+        .singleElement()
+        .asString()
+        .contains("liveness probe");
+  }
+
+  @Test
+  void theExitCodeThatARuleFailsTheJobForIsTheOneReported() throws Exception {
+    RunSpec spec =
+        job(
+                "test $JOB_COMPLETION_INDEX = 0 && exit 1; exit 42",
+                "{completionMode: Indexed, completions: 2, parallelism: 1, backoffLimitPerIndex: 0, podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: In, values: [42]}}]}, template: {}}")
+            .build();
+
+    assertThat(assertEnds(runner().submit(spec), FAILED, Cause.EXIT_CODE).exitCode()).hasValue(42);
+  }
+
+  @Test
+  void anEvictionDoesNotHideTheCrashBeforeIt() throws Exception {
+    SubmittedRun run =
+        runner()
+            .submit(
+                job(
+                        "exit 3",
+                        "{template: {spec: {initContainers: [{name: side, image: 'busybox:1.36', restartPolicy: Always, command: [sleep, '600']}]}}}")
+                    .terminationGracePeriod(Duration.ofSeconds(30))
+                    .build());
+    eventually(() -> assertThat(run.status().pods()).anyMatch(pod -> pod.exitCode().isPresent()));
+
+    namespace.evictPods(run);
+
+    assertThat(assertEnds(run, FAILED, Cause.EXIT_CODE).exitCode()).hasValue(3);
+  }
+
+  @Test
+  void aSecondCancelShortensTheGracePeriod() throws Exception {
+    SubmittedRun run =
+        awaitState(
+            runner()
+                .submit(script("sleep 600").terminationGracePeriod(Duration.ofHours(1)).build()),
+            RUNNING);
+    run.cancel("soft");
+    awaitJobCondition(run, "FailureTarget");
+
+    run.cancel("hard", Duration.ZERO);
+
+    assertThat(assertEnds(run, STOPPED, Cause.CANCELLED).message()).isEqualTo("soft");
+  }
 }

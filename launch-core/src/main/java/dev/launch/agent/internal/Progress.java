@@ -3,8 +3,10 @@ package dev.launch.agent.internal;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonObject;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** What agents have recorded of an item. The field names are a stored format. */
@@ -33,6 +35,16 @@ public final class Progress {
 
   public String toJson() {
     return GSON.toJson(this);
+  }
+
+  public OptionalDouble objectiveValue() {
+    try {
+      return objective == null
+          ? OptionalDouble.empty()
+          : OptionalDouble.of(new BigDecimal(objective).doubleValue());
+    } catch (NumberFormatException e) {
+      return OptionalDouble.empty();
+    }
   }
 
   /** Returns whether the warning is new. */

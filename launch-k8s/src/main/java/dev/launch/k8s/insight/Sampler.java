@@ -32,7 +32,8 @@ public final class Sampler {
       List.of("TrainingWorkload", "DistributedWorkload", "InteractiveWorkload");
 
   /**
-   * Tells when your own control plane first recorded a workload. Yours to implement; it may block.
+   * Tells when your own control plane first recorded a workload. Yours to implement. It is called
+   * on the thread that samples, and may block.
    */
   @FunctionalInterface
   public interface RecordedTimes {

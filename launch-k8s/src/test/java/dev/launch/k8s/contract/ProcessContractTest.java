@@ -10,9 +10,11 @@ import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.local.ProcessRunner;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ProcessContractTest extends RunnerContract {
   @Override
@@ -60,5 +62,14 @@ class ProcessContractTest extends RunnerContract {
                 .followLogs()
                 .map(LogLine::text))
         .containsExactly("/usr");
+  }
+
+  @Test
+  void aCommandIsFoundOnTheSpecsOwnPath(@TempDir Path folder) throws Exception {
+    Files.writeString(folder.resolve("train"), "#!/bin/sh\nexit 7\n").toFile().setExecutable(true);
+    SubmittedRun run =
+        runner.submit(script("").command("train").env("PATH", "/none:" + folder).build());
+
+    assertThat(assertEnds(run, RunState.FAILED, Cause.EXIT_CODE).exitCode()).hasValue(7);
   }
 }

@@ -52,8 +52,12 @@ final class WorkloadSettings {
           "spec.manualSelector cannot be used: a Job's pods are found by the label that Kubernetes adds");
     }
     Json.setIfAbsent(spec, "template.spec.restartPolicy", "Never");
-    if (!Json.has(spec, "backoffLimitPerIndex")) {
-      Json.setIfAbsent(spec, "backoffLimit", 0);
+    if (!Json.has(spec, "backoffLimitPerIndex") && !Json.has(spec, "backoffLimit")) {
+      if (Json.text(spec, "template.spec.restartPolicy").equals("OnFailure")) {
+        warnings.add(
+            "With restartPolicy: OnFailure and no backoffLimit, the first restart fails the run");
+      }
+      spec.addProperty("backoffLimit", 0);
     }
     if (settings.cleanUp == null || settings.cleanUp == CleanUp.DELETE_ALWAYS) {
       Json.setIfAbsent(spec, "ttlSecondsAfterFinished", JOB_TTL_SECONDS);

@@ -163,7 +163,7 @@ final class Controls {
     return reply.alreadyExists() ? new Reply(200, new JsonObject(), List.of(), 0) : reply;
   }
 
-  private void deletePods(Workload workload, @Nullable Long graceSeconds) {
+  void deletePods(Workload workload, @Nullable Long graceSeconds) {
     for (JsonObject pod : cluster.pods(workload)) {
       if (!Set.of("Succeeded", "Failed").contains(Json.text(pod, "status.phase"))) {
         deletePod(

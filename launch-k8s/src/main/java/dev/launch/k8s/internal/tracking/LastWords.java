@@ -11,7 +11,7 @@ import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.status.internal.Ending;
-import dev.launch.k8s.status.internal.Endings;
+import dev.launch.k8s.status.internal.Exits;
 import dev.launch.k8s.status.internal.Verdict;
 import dev.launch.k8s.status.internal.Workload;
 import java.io.IOException;
@@ -48,7 +48,7 @@ final class LastWords {
     if (secrets == null) {
       // What cannot be checked stays off the workload.
       tail = "";
-      message = Endings.withoutOutput(message);
+      message = Exits.withoutOutput(message);
     } else {
       tail = LogTails.redact(tail, secrets);
       message = LogTails.redact(message, secrets);

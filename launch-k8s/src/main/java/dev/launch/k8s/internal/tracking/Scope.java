@@ -7,6 +7,7 @@ import dev.launch.k8s.status.internal.Holds;
 import dev.launch.k8s.status.internal.Notice;
 import dev.launch.k8s.status.internal.Pod;
 import dev.launch.k8s.status.internal.PodReader;
+import dev.launch.k8s.status.internal.Probes;
 import dev.launch.k8s.status.internal.Workload;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -189,7 +190,8 @@ final class Scope {
   }
 
   synchronized void notice(Notice notice, Departure departure, boolean live) {
-    if (departure != Departure.NONE || !Holds.EVENTS.containsKey(notice.reason())) {
+    if (departure != Departure.NONE
+        || !(Holds.EVENTS.containsKey(notice.reason()) || Probes.mayKill(notice))) {
       return;
     }
     TrackedRun run = index.get(notice.subjectUid());

@@ -59,15 +59,21 @@ final class Steps {
   /** Stops the run too before it returns, since the caller may close the runner next. */
   void cancel(TrackedRun run, Verdict cancelled) {
     Workload workload = run.workload();
-    if (workload.report().hasEnded()) {
-      return;
-    }
-    Verdict standing = write(workload, cancelled, fresh -> !fresh.report().hasEnded());
+    Verdict standing =
+        workload.report().hasEnded()
+            ? null
+            : write(workload, cancelled, fresh -> !fresh.report().hasEnded());
     if (standing != null) {
       run.scope.update(run, evidence -> evidence.recorded(standing));
       if (standing.imposed() && standing.status().state() != RunState.FINISHED) {
         stop(run);
       }
+    }
+    // Pods that were stopping already get the shorter of the two periods.
+    if (cancelled.graceSeconds() != null
+        && !cancelled.equals(standing)
+        && !workload.report().keepsPods()) {
+      controls.deletePods(workload, cancelled.graceSeconds());
     }
   }
 

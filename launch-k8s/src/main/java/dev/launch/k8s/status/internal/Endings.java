@@ -4,21 +4,16 @@ import static dev.launch.Cause.CONFIGURATION;
 import static dev.launch.Cause.DEADLINE_EXCEEDED;
 import static dev.launch.Cause.DELETED;
 import static dev.launch.Cause.EVICTED;
-import static dev.launch.Cause.EXIT_CODE;
 import static dev.launch.Cause.HIGHER_PRIORITY;
 import static dev.launch.Cause.NODE_LOST;
 import static dev.launch.Cause.NODE_PRESSURE;
 import static dev.launch.Cause.OUT_OF_DISK;
-import static dev.launch.Cause.OUT_OF_MEMORY;
 import static dev.launch.Cause.UNKNOWN;
 
 import dev.launch.Cause;
-import dev.launch.internal.ExitCodes;
 import dev.launch.k8s.status.internal.Ending.Blame;
 import dev.launch.k8s.status.internal.PodHistory.Order;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -52,11 +47,6 @@ public final class Endings {
 
   private static final Pattern OWN_STORAGE_LIMIT =
       Pattern.compile("ephemeral local storage|local ephemeral storage limit|EmptyDir volume");
-  private static final Set<String> COULD_NOT_START = Set.of("StartError", "ContainerCannotRun");
-
-  /** The kubelet invents this exit for a container that it never started or lost track of. */
-  private static final String INVENTED_EXIT = "ContainerStatusUnknown";
-
   private static final long JUST_RESTARTED_MILLIS = 15_000;
 
   private Endings() {}
@@ -171,23 +161,53 @@ public final class Endings {
   /** A controller deletes a pod that crashes too often, and then the crash is the cause. */
   private static Ending ofDeletion(PodHistory history) {
     Pod.Container crashed = history.crash();
-    Pod.Exit crash = crashed == null ? null : lastFailure(crashed);
+    Ending crash = lastCrash(history);
     long deletedAt = history.deletedAt() != 0 ? history.deletedAt() : history.endedAt();
     if (crashed != null
         && crash != null
-        && !crash.reason().equals(INVENTED_EXIT)
         && (!crashed.isRunning() || crashed.runningSince() >= deletedAt - JUST_RESTARTED_MILLIS)) {
-      return ofExit(history.pod(), crashed, crash);
+      return crash;
     }
     // A pod that a fresh list lacks may have gone at any time, so it is blamed for nothing.
     long at = history.deletedAt() != 0 ? deletedAt : Long.MAX_VALUE;
     return ofPod(history, Blame.DELETION, DELETED, "was deleted before it had finished", at);
   }
 
+  /** Returns the last failure of a container that was to be restarted. */
+  static @Nullable Ending lastCrash(PodHistory history) {
+    Pod.Container crashed = history.crash();
+    Pod.Exit exit = crashed == null ? null : Exits.lastFailure(crashed);
+    return crashed == null || exit == null || Exits.isInvented(exit)
+        ? null
+        : Exits.explain(
+            history.pod(), crashed, exit, exit.code() > 128 ? Probes.suspicion(history) : "");
+  }
+
+  static Ending ofRestarts(PodHistory history, Pod.Container container) {
+    String count = container.restarts() == 1 ? "1 restart" : container.restarts() + " restarts";
+    Pod.Exit exit = container.lastExit();
+    return exit == null || exit.code() == 0 || Exits.isInvented(exit)
+        ? ofPod(
+            history,
+            Blame.OWN,
+            UNKNOWN,
+            "reached the backoff limit with "
+                + count
+                + " of container "
+                + container.name()
+                + Probes.suspicion(history),
+            history.endedAt())
+        : Exits.explain(
+            history.pod(),
+            container,
+            exit,
+            Probes.suspicion(history) + ", and reached the backoff limit with " + count);
+  }
+
   private static @Nullable Ending ofContainers(PodHistory history) {
     Pod pod = history.pod();
     Pod.Container main = pod.mainContainer();
-    if (pod.phase().equals("Succeeded") || (pod.mainDecides() && succeeded(main))) {
+    if (pod.phase().equals("Succeeded") || (pod.mainDecides() && Exits.succeeded(main))) {
       return null;
     }
     Ending first = null;
@@ -196,15 +216,16 @@ public final class Endings {
       Pod.Exit exit =
           container.role() == Pod.Role.NATIVE_SIDECAR || container.isRunning()
               ? null
-              : lastFailure(container);
+              : Exits.lastFailure(container);
       boolean isMain = container.name().equals(main.name());
-      if (exit != null && wasLost(exit)) {
-        lost = pod.reason().isEmpty() ? ofExit(pod, container, exit) : null;
+      if (exit != null && Exits.wasLost(exit)) {
+        lost = pod.reason().isEmpty() ? Exits.explain(pod, container, exit) : null;
       } else if (exit != null
           && (first == null
               || (isMain && pod.mainDecides())
               || (!pod.mainDecides() && exit.finishedAt() < first.at()))) {
-        first = ofExit(pod, container, exit);
+        first =
+            Exits.explain(pod, container, exit, exit.code() > 128 ? Probes.suspicion(history) : "");
       }
     }
     first = first != null ? first : lost;
@@ -219,89 +240,11 @@ public final class Endings {
     return first;
   }
 
-  /** A runtime that comes back after a reboot gives 255 to each container that it finds dead. */
-  private static boolean wasLost(Pod.Exit exit) {
-    return exit.reason().equals(INVENTED_EXIT)
-        || (exit.reason().equals("Unknown") && exit.code() == 255);
-  }
-
-  static boolean succeeded(Pod.Container container) {
-    Pod.Exit exit = container.exit();
-    return exit != null && exit.code() == 0;
-  }
-
-  static Pod.@Nullable Exit lastFailure(Pod.Container container) {
-    Pod.Exit exit = container.exit() != null ? container.exit() : container.lastExit();
-    return exit == null || exit.code() == 0 ? null : exit;
-  }
-
-  static Ending ofExit(Pod pod, Pod.Container container, Pod.Exit exit) {
-    String subject =
-        (container.role() == Pod.Role.ORDINARY ? "Container " : "Init container ")
-            + container.name()
-            + " of pod "
-            + pod.name();
-    if (wasLost(exit)) {
-      return new Ending(
-          Blame.CLUSTER,
-          NODE_LOST,
-          null,
-          subject + " was lost by node " + pod.node() + ", which may have restarted",
-          Math.max(exit.finishedAt(), pod.created()),
-          0,
-          null);
-    }
-    String code = ExitCodes.describe(exit.code());
-    Cause cause = EXIT_CODE;
-    String what = " ended with " + code;
-    if (exit.reason().equals("OOMKilled")) {
-      cause = OUT_OF_MEMORY;
-      what =
-          " ran out of memory ("
-              + (container.memoryLimit().isEmpty()
-                  ? "it has no limit"
-                  : "limit " + container.memoryLimit())
-              + "), "
-              + code;
-    } else if (COULD_NOT_START.contains(exit.reason())) {
-      cause = CONFIGURATION;
-      what = " could not be started, " + code;
-    }
-    Ending.Source source =
-        new Ending.Source(
-            pod.name(), container.name(), container.isRunning(), exit.startedAt(), exit.message());
-    return new Ending(
-        Blame.OWN,
-        cause,
-        exit.code(),
-        subject + what + lastWords(exit.message()),
-        exit.finishedAt(),
-        0,
-        source);
-  }
-
-  /** Takes a container's own output off a message. */
-  public static String withoutOutput(String message) {
-    return message.replaceFirst("(?s)(exit code [^:]*):.*", "$1");
-  }
-
-  /** The termination message may be 80 lines of log, of which a message has room for the end. */
-  private static String lastWords(String output) {
-    List<String> lines = output.strip().lines().toList();
-    int from = lines.size();
-    for (int room = 1000;
-        from > 0 && (room >= lines.get(from - 1).length() || from == lines.size());
-        from--) {
-      room -= lines.get(from - 1).length() + 1;
-    }
-    return lines.isEmpty() ? "" : ": " + String.join("\n", lines.subList(from, lines.size()));
-  }
-
   private static Ending ofPod(PodHistory history, Blame blame, Cause cause, String what, long at) {
     Pod pod = history.pod();
     Pod.Exit exit = pod.mainContainer().exit();
 
-    boolean real = exit != null && !exit.reason().equals(INVENTED_EXIT);
+    boolean real = exit != null && !Exits.isInvented(exit);
     Ending.Source source =
         blame == Blame.OWN
             ? new Ending.Source(

@@ -114,7 +114,12 @@ public final class Evidence {
   public void notice(Notice next) {
     int index = indexOf(next.subjectUid());
     Notice before = index < 0 ? notice : pods.get(index).notice();
-    if (Holds.of(next) == null || (before != null && before.at() > next.at())) {
+    String warning = Probes.mayKill(next) ? Probes.warning(next) : null;
+    if (warning != null) {
+      warn(warning);
+    }
+    boolean relevant = Holds.of(next) != null || (Probes.mayKill(next) && index >= 0);
+    if (!relevant || (before != null && before.at() > next.at())) {
       return;
     }
     if (index < 0) {

@@ -115,9 +115,9 @@ public final class Holds {
       Pod.Exit crash =
           container.isRunning() || !(pod.restarts() || container.role() == Pod.Role.NATIVE_SIDECAR)
               ? null
-              : Endings.lastFailure(container);
+              : Exits.lastFailure(container);
       if (crash != null) {
-        Ending failure = Endings.ofExit(pod, container, crash);
+        Ending failure = Exits.explain(pod, container, crash);
         return new Hold(failure.cause(), WAITS, failure.message());
       }
     }

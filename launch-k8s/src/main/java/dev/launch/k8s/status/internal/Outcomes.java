@@ -1,18 +1,14 @@
 package dev.launch.k8s.status.internal;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.k8s.status.internal.Ending.Blame;
-import java.util.Comparator;
-import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the end of a workload, and finds among its pods the one that explains a failure. */
+/** Reads the end of a workload from its own status, and from the pods that explain it. */
 final class Outcomes {
   /**
    * A final status.
@@ -23,19 +19,8 @@ final class Outcomes {
 
   private static final Pattern DEADLINE =
       Pattern.compile("(?i)DeadlineExceeded|specified deadline|exceeded its deadline");
-  private static final long CLOCK_TOLERANCE_MILLIS = 2000;
-  static final long SAME_INCIDENT_MILLIS = 60_000;
-
-  /** How long ranks may wait for a peer that is gone. PyTorch's timeouts are 10 to 30 minutes. */
-  private static final long PEER_TIMEOUT_MILLIS = 3_600_000;
-
-  /** How long the ranks that a lost peer took down keep crashing as they are restarted. */
-  private static final long REGROUPING_MILLIS = 120_000;
-
-  /** How long it may take until a lost node shows on its pods. */
-  private static final long NODE_NOTICED_MILLIS = 900_000;
-
-  private static final long JOB_BACKOFF_MILLIS = 10_000;
+  private static final Pattern REFUSED =
+      Pattern.compile("ValidationFailed|TrainingRuntimeNotSupported");
 
   private Outcomes() {}
 
@@ -63,138 +48,46 @@ final class Outcomes {
             + " failed: "
             + (report.reason() + " " + report.message()).strip();
     if (DEADLINE.matcher(told).find()) {
-      return new Outcome(
-          RunStatus.builder(RunState.FAILED).cause(Cause.DEADLINE_EXCEEDED).message(told),
-          true,
-          null);
+      return ofDeadline(evidence, told);
     }
-    Ending culprit = culprit(evidence, workload);
-    boolean disruptionRecorded =
+    Ending culprit = Culprits.find(evidence, workload);
+    FailureRule rule = FailureRule.of(report);
+    // Once the pod that a rule names has shown its mark, we know better which came first.
+    boolean disrupted =
         report.state() == RunState.PREEMPTED
-            || report.message().contains("has condition DisruptionTarget")
-            || report.reason().equals("MPIJobEvicted");
-    if (culprit != null
-        && !(disruptionRecorded
-            && culprit.blame() != Blame.CLUSTER
-            && !culprit.cause().equals(Cause.OUT_OF_DISK))) {
+            || report.reason().equals("MPIJobEvicted")
+            || (rule != null
+                && rule.exitCode() == null
+                && evidence.pods.stream()
+                    .noneMatch(history -> rule.names(history) && history.disruption() != null));
+    if (culprit != null && (!disrupted || culprit.blame() == Blame.CLUSTER)) {
       long ended = evidence.pods.stream().filter(history -> !history.isLive()).count();
       return new Outcome(
           culprit.toStatus(), ended >= Math.max(1, report.podsCounted()), culprit.source());
     }
-    if (disruptionRecorded) {
-      return new Outcome(
-          RunStatus.builder(RunState.PREEMPTED).cause(Cause.EVICTED).message(told), false, null);
+    RunStatus.Builder status =
+        RunStatus.builder(RunState.FAILED).cause(Cause.UNKNOWN).message(told);
+    Integer exitCode = rule == null ? null : rule.exitCode();
+    if (disrupted || (rule != null && exitCode == null)) {
+      status.state(RunState.PREEMPTED).cause(Cause.EVICTED);
+    } else if (exitCode != null) {
+      // A signal may as well have been for memory, or an eviction.
+      status.exitCode(exitCode).cause(exitCode > 128 ? Cause.UNKNOWN : Cause.EXIT_CODE);
+    } else if (REFUSED.matcher(told).find()) {
+      status.cause(Cause.CONFIGURATION);
     }
-    boolean refused = told.matches("(?s).*(ValidationFailed|TrainingRuntimeNotSupported).*");
-    return new Outcome(
-        RunStatus.builder(RunState.FAILED)
-            .cause(refused ? Cause.CONFIGURATION : Cause.UNKNOWN)
-            .message(told),
-        false,
-        null);
+    return new Outcome(status, false, null);
   }
 
-  /** Returns when the workload ended, in whole seconds as the pods' times are. */
-  static long endedAt(Evidence evidence, Workload workload) {
-    long told = workload.report().endedAt();
-    return told >= workload.created() && told > 0 ? told : evidence.endSeenAt / 1000 * 1000;
-  }
-
-  private static @Nullable Ending culprit(Evidence evidence, Workload workload) {
-    long endedAt = endedAt(evidence, workload);
-    List<Ending> endings = endings(evidence.currentPods(), endedAt);
-    if (endings.isEmpty()) {
-      // A replacement may have been made just before the failure was counted.
-      return endings(evidence.pods, endedAt).stream()
-          .max(Comparator.comparingLong(Ending::at))
-          .orElse(null);
-    }
-    Ending own = first(endings, Blame.OWN);
-    Ending cluster = first(endings, Blame.CLUSTER);
-    Ending deletion = first(endings, Blame.DELETION);
-    if (own == null) {
-      // A Job replaces no failed pod so soon, so the newer pod was for other work.
-      Ending late =
-          first(
-              endings(evidence.pods, endedAt).stream()
-                  .filter(ending -> ending.at() > endedAt - JOB_BACKOFF_MILLIS)
-                  .toList(),
-              Blame.OWN);
-      return cluster != null ? cluster : late != null && workload.kind().isJob() ? late : deletion;
-    }
-    for (Ending other : endings) {
-      if (other.blame() == Blame.CLUSTER && explains(other, own, workload)) {
-        return other;
-      }
-    }
-    boolean peers = workload.kind().is(Trait.GANG) || workload.kind().isJob();
-    if (peers && deletion != null && precedes(deletion, own) && explains(deletion, own, workload)) {
-      return deletion;
-    }
-    return workload.kind().is(Trait.GANG)
-        ? requireNonNullElse(replacedCulprit(evidence, own), own)
-        : own;
-  }
-
-  /** Returns whether an interruption lies near enough to a failure to have caused it. */
-  private static boolean explains(Ending interruption, Ending own, Workload workload) {
-    // A lost node is noticed long after its peers have failed for want of it.
-    long late =
-        interruption.cause().equals(Cause.NODE_LOST) ? NODE_NOTICED_MILLIS : CLOCK_TOLERANCE_MILLIS;
-    boolean gang = workload.kind().is(Trait.GANG);
-    boolean needsEveryPod = gang && workload.report().needed() == Integer.MAX_VALUE;
-    // Outside gangs and Jobs, pods come and go in the course of the work, as Spark's executors do.
-    long early =
-        needsEveryPod
-            ? Long.MAX_VALUE
-            : gang || workload.kind().isJob() ? PEER_TIMEOUT_MILLIS : SAME_INCIDENT_MILLIS;
-    return interruption.at() - own.at() <= late && own.at() - interruption.at() <= early;
-  }
-
-  /** A new pod in place of an interrupted one does not save the ranks that have lost their peer. */
-  private static @Nullable Ending replacedCulprit(Evidence evidence, Ending own) {
-    Ending.Source failed = own.source();
-    if (failed == null || !own.cause().equals(Cause.EXIT_CODE)) {
-      return null;
-    }
-    List<PodHistory> current = evidence.currentPods();
-    for (PodHistory history : evidence.pods) {
-      Ending ending = current.contains(history) ? null : Endings.of(history);
-      if (ending != null
-          && ending.blame() == Blame.CLUSTER
-          && ending.at() <= own.at() + CLOCK_TOLERANCE_MILLIS) {
-        boolean regrouped =
-            failed.startedAt() > ending.at()
-                && current.stream()
-                    .anyMatch(
-                        later -> later.pod().slot() == history.pod().slot() && later.hasRun());
-        if (own.at() - ending.at() <= (regrouped ? REGROUPING_MILLIS : PEER_TIMEOUT_MILLIS)) {
-          return ending;
-        }
-      }
-    }
-    return null;
-  }
-
-  private static List<Ending> endings(List<PodHistory> pods, long endedAt) {
-    return pods.stream()
-        .map(Endings::of)
-        .flatMap(Stream::ofNullable)
-        .filter(ending -> ending.blame() != Blame.DELETION || ending.at() <= endedAt)
-        .sorted(
-            Comparator.comparingLong(Ending::at)
-                .thenComparingLong(Ending::arrival)
-                .thenComparing(Ending::message))
-        .toList();
-  }
-
-  private static @Nullable Ending first(List<Ending> endings, Blame blame) {
-    return endings.stream().filter(ending -> ending.blame() == blame).findFirst().orElse(null);
-  }
-
-  /** Within one second the watch's order tells, since a controller reacts to the same stream. */
-  private static boolean precedes(Ending one, Ending other) {
-    return one.at() < other.at()
-        || (one.at() == other.at() && one.arrival() > 0 && one.arrival() < other.arrival());
+  /** A run that spent its time crashing says so. */
+  private static Outcome ofDeadline(Evidence evidence, String told) {
+    RunStatus.Builder status = RunStatus.builder(RunState.FAILED).cause(Cause.DEADLINE_EXCEEDED);
+    String crash =
+        evidence.pods.stream()
+            .flatMap(history -> Stream.ofNullable(Endings.lastCrash(history)))
+            .map(ending -> ". Before that: " + ending.message())
+            .findFirst()
+            .orElse("");
+    return new Outcome(status.message(told + crash), true, null);
   }
 }

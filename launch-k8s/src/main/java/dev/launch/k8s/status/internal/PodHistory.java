@@ -1,6 +1,5 @@
 package dev.launch.k8s.status.internal;
 
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * @param gone whether the object has been deleted
  * @param deletedAt the earliest time seen for the request to delete it
  * @param crash the last failure of a container that was to be restarted, before the pod was marked
+ * @param restarted the container that had restarted most by then, whose last exit may be gone later
  * @param troubledSince when we first saw it stuck on something that may heal
  * @param arrival the order in which the watch showed it marked or ended, or 0 if a list did
  */
@@ -19,6 +19,7 @@ public record PodHistory(
     long deletedAt,
     Pod.@Nullable Condition disruption,
     Pod.@Nullable Container crash,
+    Pod.@Nullable Container restarted,
     long troubledSince,
     long arrival,
     @Nullable Notice notice) {
@@ -57,6 +58,9 @@ public record PodHistory(
         deletedAt,
         disruption,
         crash,
+        before == null || order == Order.NEITHER || earlier == Order.NEITHER
+            ? mostRestarted(pod)
+            : before.restarted,
         troubledSince(before, pod, now),
         before != null && earlier != Order.NEITHER ? before.arrival : arrival,
         before == null ? null : before.notice);
@@ -66,11 +70,19 @@ public record PodHistory(
     for (Pod.Container container : pod.containers()) {
       if (pod.restarts()
           && container.role() != Pod.Role.NATIVE_SIDECAR
-          && Endings.lastFailure(container) != null) {
+          && Exits.lastFailure(container) != null) {
         return container;
       }
     }
     return null;
+  }
+
+  private static Pod.@Nullable Container mostRestarted(Pod pod) {
+    Pod.Container most = null;
+    for (Pod.Container container : pod.containers()) {
+      most = container.restarts() > (most == null ? 0 : most.restarts()) ? container : most;
+    }
+    return most;
   }
 
   /** A failing pull passes through other waiting reasons, so only progress clears the time. */
@@ -90,7 +102,7 @@ public record PodHistory(
 
   PodHistory with(Notice latest) {
     return new PodHistory(
-        pod, gone, order, deletedAt, disruption, crash, troubledSince, arrival, latest);
+        pod, gone, order, deletedAt, disruption, crash, restarted, troubledSince, arrival, latest);
   }
 
   /** Returns whether it runs, or may yet. */
@@ -98,12 +110,12 @@ public record PodHistory(
     return !gone && !pod.hasEnded();
   }
 
-  /** The kubelet gives an exit also to a container that it never started, but no start. */
+  /** The kubelet gives an exit also to a container that it never started. */
   boolean hasRun() {
     Pod.Container main = pod.mainContainer();
     return main.isRunning()
-        || Stream.of(main.exit(), main.lastExit())
-            .anyMatch(exit -> exit != null && exit.startedAt() > 0);
+        || (main.exit() != null && !Exits.neverRan(main.exit()))
+        || (main.lastExit() != null && !Exits.neverRan(main.lastExit()));
   }
 
   boolean isWaiting() {

@@ -96,7 +96,7 @@ public final class Rules {
           && pod.deletedAt() == 0
           && pod.isMainDone()
           && pod.mainDecides()
-          && Endings.succeeded(pod.mainContainer()) == succeeded) {
+          && Exits.succeeded(pod.mainContainer()) == succeeded) {
         held.add(pod);
       }
     }

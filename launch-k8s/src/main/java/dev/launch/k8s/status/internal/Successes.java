@@ -21,7 +21,7 @@ final class Successes {
 
   private static boolean exitedZero(PodHistory history) {
     return history.pod().phase().equals("Succeeded")
-        || Endings.succeeded(history.pod().mainContainer());
+        || Exits.succeeded(history.pod().mainContainer());
   }
 
   private static List<PodHistory> done(Evidence evidence) {
@@ -106,7 +106,7 @@ final class Successes {
     List<PodHistory> done = done(evidence);
     boolean gang = workload.kind().is(Trait.GANG);
     long lastDone = done.stream().mapToLong(PodHistory::endedAt).max().orElse(0);
-    long wentOnWithoutIt = gang ? Outcomes.SAME_INCIDENT_MILLIS : 0;
+    long wentOnWithoutIt = gang ? Culprits.SAME_INCIDENT_MILLIS : 0;
     for (PodHistory history : gang ? evidence.pods : evidence.currentPods()) {
       Ending ending = cutShort(history);
       if (ending == null || (gang && wasRedone(history, evidence))) {
@@ -114,7 +114,7 @@ final class Successes {
       }
       boolean tidiedUp =
           ending.blame() == Blame.DELETION
-              && (!done.isEmpty() || ending.at() >= Outcomes.endedAt(evidence, workload));
+              && (!done.isEmpty() || ending.at() >= Culprits.endedAt(evidence, workload));
       boolean leftBehind =
           done.isEmpty()
               ? !evidence.currentPods().contains(history)

@@ -33,6 +33,9 @@ final class Underway {
   private int running;
   private boolean anyLive;
   private boolean anyStarted;
+  private boolean anyRan;
+  private boolean windingDown;
+  private int endedByThemselves;
   private long lastEnd;
   private long lastCreated;
   private long wakeAt;
@@ -55,6 +58,10 @@ final class Underway {
         lastEnd = Math.max(lastEnd, history.endedAt());
       }
       anyLive |= history.isLive();
+      anyRan |= history.hasRun();
+      windingDown |=
+          history.isLive() && pod.deletedAt() == 0 && pod.isMainDone() && history.hasRun();
+      endedByThemselves += pod.hasEnded() && history.deletedAt() == 0 && !history.gone() ? 1 : 0;
       anyStarted |= pod.hasStarted();
       lastCreated = Math.max(lastCreated, pod.created());
     }
@@ -72,7 +79,7 @@ final class Underway {
     if (hold != null && (starting || !waiting.isEmpty())) {
       // Only a verdict is searched for secret values, since that takes a request.
       status.message(
-          workload.secrets().isEmpty() ? hold.message() : Endings.withoutOutput(hold.message()));
+          workload.secrets().isEmpty() ? hold.message() : Exits.withoutOutput(hold.message()));
       if (starting) {
         status.cause(hold.cause());
       }
@@ -160,7 +167,9 @@ final class Underway {
     if (report.state() == STOPPING) {
       return RunStatus.builder(STOPPING);
     }
-    return report.suspended() || report.state() == SUSPENDED ? RunStatus.builder(SUSPENDED) : null;
+    return report.suspended() || report.state() == SUSPENDED
+        ? RunStatus.builder(SUSPENDED).message(anyLive ? "Its pods are still stopping" : "")
+        : null;
   }
 
   private RunState state(@Nullable Hold hold) {
@@ -175,12 +184,14 @@ final class Underway {
     if (!waiting.isEmpty() || hold != null) {
       return STARTING;
     }
-    if (report.state() == RUNNING) {
+    // Until its controller has counted a pod, nothing says that another is to come.
+    boolean uncounted = anyRan && endedByThemselves > report.podsCounted();
+    if (report.state() == RUNNING || windingDown || uncounted) {
       return RUNNING;
     }
     boolean justRan =
         evidence.state == RUNNING
-            || (anyStarted
+            || (anyRan
                 && lastCreated
                     >= Math.max(report.since(), evidence.heldUntil(moment.now())) - 1000);
     if (justRan && lastEnd > 0 && !isPast(lastEnd + REACTION_MILLIS)) {
@@ -258,12 +269,20 @@ final class Underway {
               : new Hold(
                   Cause.START_TIMEOUT,
                   Hold.Outlook.WAITS,
-                  waiting.isEmpty()
-                      ? "No pod was made."
-                      : "Pod " + waiting.get(0).pod().name() + " is still pending.");
+                  waiting.isEmpty() ? "No pod was made." : stillWaiting(waiting.get(0).pod()));
       return fail(why, "Did not start within " + timeout / 1000 + " s. ");
     }
     return Decision.NOTHING;
+  }
+
+  private static String stillWaiting(Pod pod) {
+    return "Pod "
+        + pod.name()
+        + pod.containers().stream()
+            .filter(container -> container.role() == Pod.Role.INIT && container.isRunning())
+            .map(container -> " still runs its init container " + container.name() + ".")
+            .findAny()
+            .orElse(" is still pending.");
   }
 
   /** Where the evidence leaves it open, the later time is taken: giving up early costs more. */

@@ -45,6 +45,8 @@ public record Workload(
    * @param planned how many pods a gang asks for, or 0 if unknown
    * @param awaitsPodsEnd whether it does nothing about a pod until a kubelet says that it has ended
    * @param indexed whether each of its pods has a share of the work that is its own
+   * @param independent whether those shares fail apart from each other
+   * @param backoffLimit how many restarts of containers end it, or the largest int if unknown
    */
   public record Report(
       @Nullable RunState state,
@@ -61,7 +63,9 @@ public record Workload(
       boolean keepsPods,
       int planned,
       boolean awaitsPodsEnd,
-      boolean indexed) {
+      boolean indexed,
+      boolean independent,
+      int backoffLimit) {
 
     public boolean hasEnded() {
       return state != null && state.isFinal();

@@ -29,6 +29,8 @@ public final class WorkloadReader {
           "runPolicy",
           "completions",
           "completionMode",
+          "backoffLimit",
+          "backoffLimitPerIndex",
           "minAvailable",
           "elasticPolicy",
           "podReplacementPolicy");
@@ -215,7 +217,12 @@ public final class WorkloadReader {
             : Json.text(object, "spec.runPolicy.cleanPodPolicy").equals("None"),
         (int) wholeNumber(meta.annotation(Marks.PODS)),
         Json.text(object, "spec.podReplacementPolicy").equals("Failed"),
-        Json.text(object, "spec.completionMode").equals("Indexed"));
+        Json.text(object, "spec.completionMode").equals("Indexed"),
+        Json.has(object, "spec.backoffLimitPerIndex"),
+        Json.number(
+            object,
+            kind.isJob() ? "spec.backoffLimit" : "spec.runPolicy.backoffLimit",
+            Integer.MAX_VALUE));
   }
 
   private static int counted(JsonObject object, String outcome) {

@@ -1,0 +1,108 @@
+package dev.launch.k8s.status.internal;
+
+import dev.launch.Cause;
+import dev.launch.internal.ExitCodes;
+import dev.launch.k8s.status.internal.Ending.Blame;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads how one container ended. */
+public final class Exits {
+  private static final Set<String> COULD_NOT_START = Set.of("StartError", "ContainerCannotRun");
+
+  /** The kubelet invents this exit for a container that it never started or lost track of. */
+  private static final String INVENTED_EXIT = "ContainerStatusUnknown";
+
+  private Exits() {}
+
+  static boolean isInvented(Pod.Exit exit) {
+    return exit.reason().equals(INVENTED_EXIT);
+  }
+
+  static boolean neverRan(Pod.Exit exit) {
+    return isInvented(exit) || COULD_NOT_START.contains(exit.reason());
+  }
+
+  /** A runtime that comes back after a reboot gives 255 to each container that it finds dead. */
+  static boolean wasLost(Pod.Exit exit) {
+    return isInvented(exit) || (exit.reason().equals("Unknown") && exit.code() == 255);
+  }
+
+  static boolean succeeded(Pod.Container container) {
+    Pod.Exit exit = container.exit();
+    return exit != null && exit.code() == 0;
+  }
+
+  static Pod.@Nullable Exit lastFailure(Pod.Container container) {
+    Pod.Exit exit = container.exit() != null ? container.exit() : container.lastExit();
+    return exit == null || exit.code() == 0 ? null : exit;
+  }
+
+  static Ending explain(Pod pod, Pod.Container container, Pod.Exit exit) {
+    return explain(pod, container, exit, "");
+  }
+
+  /** Puts a remark behind the exit code. */
+  static Ending explain(Pod pod, Pod.Container container, Pod.Exit exit, String remark) {
+    String subject =
+        (container.role() == Pod.Role.ORDINARY ? "Container " : "Init container ")
+            + container.name()
+            + " of pod "
+            + pod.name();
+    if (wasLost(exit)) {
+      return new Ending(
+          Blame.CLUSTER,
+          Cause.NODE_LOST,
+          null,
+          subject + " was lost by node " + pod.node() + ", which may have restarted",
+          Math.max(exit.finishedAt(), pod.created()),
+          0,
+          null);
+    }
+    String code = ExitCodes.describe(exit.code());
+    Cause cause = Cause.EXIT_CODE;
+    String what = " ended with " + code;
+    if (exit.reason().equals("OOMKilled")) {
+      cause = Cause.OUT_OF_MEMORY;
+      what =
+          " ran out of memory ("
+              + (container.memoryLimit().isEmpty()
+                  ? "it has no limit"
+                  : "limit " + container.memoryLimit())
+              + "), "
+              + code;
+    } else if (COULD_NOT_START.contains(exit.reason())) {
+      cause = Cause.CONFIGURATION;
+      what = " could not be started, " + code;
+    }
+    Ending.Source source =
+        new Ending.Source(
+            pod.name(), container.name(), container.isRunning(), exit.startedAt(), exit.message());
+    return new Ending(
+        Blame.OWN,
+        cause,
+        exit.code(),
+        subject + what + remark + lastWords(exit.message()),
+        exit.finishedAt(),
+        0,
+        source);
+  }
+
+  /** Takes a container's own output off a message. */
+  public static String withoutOutput(String message) {
+    return message.replaceFirst("(?s)(exit code [^:]*):.*", "$1");
+  }
+
+  /** The termination message may be 80 lines of log, of which a message has room for the end. */
+  private static String lastWords(String output) {
+    List<String> lines = output.strip().lines().toList();
+    int from = lines.size();
+    for (int room = 1000;
+        from > 0 && (room >= lines.get(from - 1).length() || from == lines.size());
+        from--) {
+      room -= lines.get(from - 1).length() + 1;
+    }
+    return lines.isEmpty() ? "" : ": " + String.join("\n", lines.subList(from, lines.size()));
+  }
+}
