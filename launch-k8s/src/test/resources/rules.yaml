@@ -606,7 +606,7 @@ a container that exits 0 for its probe still uses up the limit:
   - {job: {}, pod: a, restarts: 1, main: {running: {}}, last: {terminated: {exitCode: 0}}}
   - {event: {reason: Unhealthy, message: 'Liveness probe failed: hunter2'}, about: a}
   - {at: 100, pod: a, restarts: 1, main: {running: {}}, last: {terminated: {exitCode: 0}}, deleted: T101, grace: 1, gone: true}
-  - {job: *failed-at-100, spec: {backoffLimit: 1}, is: FAILED UNKNOWN, says: "1 restart of container main, after its pod's liveness probe had failed", hides: hunter2}
+  - {job: *failed-at-100, spec: {backoffLimit: 1}, is: FAILED UNKNOWN, says: "1 restart, after its pod's liveness probe had failed", exitCode: -1, hides: hunter2}
 a hook is named for a kill:
   - {job: {}, pod: a, main: {running: {}}}
   - {event: {reason: FailedPostStartHook}, about: a, is: RUNNING}
@@ -645,6 +645,7 @@ a pod whose main container never ran was never running:
 a pod that winds down after its work is not starting again:
   - {job: {}, pod: a, main: {terminated: {exitCode: 0, finishedAt: T0}}, status: {phase: Running}}
   - {at: 60, is: RUNNING}
+  - {pod: a, main: {terminated: {exitCode: 0, finishedAt: T0}}, status: {phase: Running}, deleted: T90, grace: 30, is: RUNNING}
 nor is a Job that has yet to count its pod:
   - {job: {}, pod: a, main: {terminated: {exitCode: 1, finishedAt: T0}}}
   - {at: 60, is: RUNNING}

@@ -92,8 +92,9 @@ public interface SubmittedRun {
   void delete();
 
   /**
-   * Stops the run's containers until {@link #resume}. Blocks until the request is recorded; the
-   * status follows later.
+   * Stops the run's containers until {@link #resume}. Blocks until the request is recorded. The run
+   * is then soon {@code SUSPENDED}, and {@link RunStatus#pods()} tells when its containers have
+   * ended.
    *
    * @throws LaunchException if this kind of run cannot be suspended, or the run has ended
    */

@@ -187,16 +187,20 @@ public final class Endings {
     String count = container.restarts() == 1 ? "1 restart" : container.restarts() + " restarts";
     Pod.Exit exit = container.lastExit();
     return exit == null || exit.code() == 0 || Exits.isInvented(exit)
-        ? ofPod(
-            history,
+        ? new Ending(
             Blame.OWN,
             UNKNOWN,
-            "reached the backoff limit with "
-                + count
-                + " of container "
+            null,
+            "Container "
                 + container.name()
+                + " of pod "
+                + history.pod().name()
+                + " reached the backoff limit with "
+                + count
                 + Probes.suspicion(history),
-            history.endedAt())
+            history.endedAt(),
+            0,
+            null)
         : Exits.explain(
             history.pod(),
             container,

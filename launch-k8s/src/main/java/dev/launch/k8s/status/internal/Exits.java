@@ -46,7 +46,11 @@ public final class Exits {
   /** Puts a remark behind the exit code. */
   static Ending explain(Pod pod, Pod.Container container, Pod.Exit exit, String remark) {
     String subject =
-        (container.role() == Pod.Role.ORDINARY ? "Container " : "Init container ")
+        switch (container.role()) {
+              case ORDINARY -> "Container ";
+              case INIT -> "Init container ";
+              case NATIVE_SIDECAR -> "Sidecar container ";
+            }
             + container.name()
             + " of pod "
             + pod.name();

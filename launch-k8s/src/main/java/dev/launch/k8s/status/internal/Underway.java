@@ -60,7 +60,10 @@ final class Underway {
       anyLive |= history.isLive();
       anyRan |= history.hasRun();
       windingDown |=
-          history.isLive() && pod.deletedAt() == 0 && pod.isMainDone() && history.hasRun();
+          history.isLive()
+              && pod.isMainDone()
+              && history.hasRun()
+              && (wasRunning || pod.deletedAt() == 0);
       endedByThemselves += pod.hasEnded() && history.deletedAt() == 0 && !history.gone() ? 1 : 0;
       anyStarted |= pod.hasStarted();
       lastCreated = Math.max(lastCreated, pod.created());
