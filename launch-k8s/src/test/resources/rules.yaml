@@ -653,3 +653,77 @@ nor is a Job that has yet to count its pod:
 a suspended run says that its pods are still stopping:
   - {job: {}, spec: {suspend: true}, pod: a, main: {running: {}}, deleted: T30, grace: 30, is: SUSPENDED, says: still stopping}
   - {pod: a, main: {terminated: {exitCode: 137}}, deleted: T30, grace: 30, gone: true, is: SUSPENDED, hides: stopping}
+an elastic gang that outlived a dead node is left to finish:
+  - {pytorch: {}, spec: &two {elasticPolicy: {minReplicas: 2}}, pod: m, fixedName: true, main: {running: {}}}
+  - {pod: v, fixedName: true, main: {running: {}}}
+  - {at: 350, pod: w, fixedName: true, main: {running: {}}, status: *silent, deleted: T380, grace: 30}
+  - {at: 5000, pod: v, fixedName: true, main: {terminated: {exitCode: 0, finishedAt: T5000}}}
+  - {at: 6000, is: RUNNING}
+  - {pod: m, fixedName: true, main: {terminated: {exitCode: 0, finishedAt: T6000}}}
+  - {at: 6029, is: RUNNING}
+  - {pytorch: {conditions: [{type: Succeeded}]}, spec: *two}
+  - {at: 6040, is: FINISHED}
+but does not wait for ever once its other pods have ended:
+  - {pytorch: {}, spec: *elastic, pod: m, fixedName: true, main: {running: {}}}
+  - {at: 350, pod: w, fixedName: true, main: {running: {}}, status: *silent, deleted: T380, grace: 30}
+  - {at: 6000, pod: m, fixedName: true, main: {terminated: {exitCode: 0, finishedAt: T6000}}}
+  - {at: 6030, is: PREEMPTED NODE_LOST}
+nor for its master:
+  - {pytorch: {}, spec: *elastic, pod: w, fixedName: true, main: {running: {}}}
+  - {at: 350, pod: m, type: master, fixedName: true, main: {running: {}}, status: *silent, deleted: T380, grace: 30}
+  - {at: 410, is: PREEMPTED NODE_LOST}
+a gang does without its evaluator:
+  - {pytorch: {}, pod: m, type: chief, fixedName: true, main: {running: {}}}
+  - {at: 350, pod: e, type: evaluator, fixedName: true, main: {running: {}}, status: *silent, deleted: T380, grace: 30}
+  - {at: 5000, is: RUNNING}
+a leader with a sidecar that exits 0 while a peer is being preempted did not finish:
+  - {at: 5000, pytorch: {}, pod: w, main: {running: {}}, status: *preempted, deleted: T5030, grace: 30}
+  - {at: 5005, pod: m, type: master, main: {terminated: {exitCode: 0, finishedAt: T5005}}, sidecar: {running: {}}, is: PREEMPTED HIGHER_PRIORITY}
+nor one without, however the peer ends:
+  - {at: 5000, pod: w, main: {terminated: {exitCode: 143, finishedAt: T5000}}, status: *preempted}
+  - {at: 5005, pod: m, main: {terminated: {exitCode: 0, finishedAt: T5005}}}
+  - {pytorch: {conditions: [{type: Succeeded}]}}
+  - {at: 5010, is: PREEMPTED HIGHER_PRIORITY}
+a worker that is preempted after the leader is done changes nothing:
+  - {at: 4999, pod: m, main: {terminated: {exitCode: 0, finishedAt: T4999}}}
+  - {at: 5000, pod: w, main: {terminated: {exitCode: 143, finishedAt: T5000}}, status: *preempted}
+  - {pytorch: {conditions: [{type: Succeeded}]}, is: FINISHED}
+a peer's failure in the leader's last second stands:
+  - {at: 9, pod: w, main: {terminated: {exitCode: 137, reason: OOMKilled, finishedAt: T9}}}
+  - {pod: m, type: master, main: {terminated: {exitCode: 0, finishedAt: T9}}, sidecar: {terminated: {exitCode: 0, finishedAt: T9}}}
+  - {pytorch: *failed-at-20}
+  - {at: 30, is: FAILED OUT_OF_MEMORY}
+an elastic gang regroups without a restart:
+  - {pytorch: {}, spec: *elastic, pod: m, main: {running: {startedAt: T1}}}
+  - {at: 5000, pod: w1, main: {running: {}}, status: *preempted, deleted: T5001, grace: 1, gone: true}
+  - {at: 5002, pod: w2, made: T5002, main: {running: {startedAt: T5003}}}
+  - {at: 6800, pod: m, main: {terminated: {exitCode: 1, startedAt: T1, finishedAt: T6800}}}
+  - {pytorch: *failed-at-6800, spec: *elastic}
+  - {at: 6801, pod: w2, made: T5002, main: {running: {}}, deleted: T6802, grace: 1, gone: true}
+  - {at: 6810, is: FAILED EXIT_CODE}
+a rank that came back after a reboot still explains the peer that waited for it:
+  - {at: 6400, pytorch: {}, pod: w, restarts: 1, main: {running: {startedAt: T6400}}, last: &rebooted {terminated: {exitCode: 255, reason: Unknown, finishedAt: T6390}}}
+  - {at: 6800, pod: m, main: {waiting: {}}, last: &timed-out {terminated: {exitCode: 1, startedAt: T1, finishedAt: T6800}}}
+  - {pytorch: *failed-at-6800}
+  - {pod: m, main: {waiting: {}}, last: *timed-out, deleted: T6801, grace: 1, gone: true}
+  - {pod: w, restarts: 1, main: {running: {startedAt: T6400}}, last: *rebooted, deleted: T6801, grace: 1, gone: true}
+  - {at: 6810, is: PREEMPTED NODE_LOST}
+a lost container has no time, and explains a peer's exit at any:
+  - {at: 6800, pod: a, main: {terminated: {exitCode: 137, reason: ContainerStatusUnknown}}}
+  - {pod: b, main: {terminated: {exitCode: 1, finishedAt: T6800}}}
+  - {job: *failed-at-6800}
+  - {at: 6810, is: PREEMPTED NODE_LOST}
+the disruption that a rule names stands, though its pod was slow to die:
+  - {at: 10, pod: b, main: {terminated: {exitCode: 1, finishedAt: T10}}}
+  - {at: 20, pod: a, main: {terminated: {exitCode: 137, finishedAt: T20}}, status: {conditions: [{type: DisruptionTarget, reason: TerminationByKubelet, lastTransitionTime: T20}]}}
+  - {job: {failed: 2, conditions: [{type: Failed, message: Pod ns/a has condition DisruptionTarget matching FailJob rule at index 0}]}, is: PREEMPTED NODE_PRESSURE}
+a probe that failed long ago is not named:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {event: {reason: Unhealthy, message: Startup probe failed, lastTimestamp: T5}, about: a}
+  - {at: 606, pod: a, main: {terminated: {exitCode: 137, finishedAt: T606}}}
+  - {job: *failed, is: FAILED EXIT_CODE, hides: probe}
+one in a combined Event is:
+  - {job: {}, pod: a, main: {running: {}}}
+  - {event: {reason: Unhealthy, message: '(combined from similar events): Liveness probe failed', lastTimestamp: T6}, about: a}
+  - {at: 606, pod: a, main: {terminated: {exitCode: 137, finishedAt: T606}}}
+  - {job: *failed, is: FAILED EXIT_CODE, says: liveness probe}

@@ -115,6 +115,7 @@ class AgentTest {
       eventually(() -> assertThat(agent.heartbeat()).isAfter(beat));
       assertThat(runner.runs()).last().isSameAs(run);
       assertThat(agent.state()).isEqualTo(Agent.State.RUNNING);
+      eventually(() -> assertThat(agent.heldItems()).isOne());
       run.become(RunState.FINISHED);
     }
     eventually(() -> assertThat(agent.state()).isEqualTo(Agent.State.POLLING));

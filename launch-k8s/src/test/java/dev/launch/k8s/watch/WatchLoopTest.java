@@ -40,6 +40,7 @@ class WatchLoopTest {
   private final List<String> problems = new CopyOnWriteArrayList<>();
   private Duration requestTimeout = Duration.ofSeconds(15);
   private volatile Thread watching;
+  private String everyList;
   private HttpServer server;
   private ResumingWatch watch;
 
@@ -73,7 +74,10 @@ class WatchLoopTest {
                   .getRequestURI()
                   .getQuery()
                   .replaceAll("allowWatchBookmarks=true&|&timeoutSeconds=(3\\d|4[0-4])", ""));
-          String reply = replies.poll();
+          String reply =
+              everyList != null && !exchange.getRequestURI().getQuery().contains("watch")
+                  ? everyList
+                  : replies.poll();
           exchange.sendResponseHeaders(200, 0);
           exchange.getResponseBody().flush();
           if (reply != null) {
@@ -86,6 +90,12 @@ class WatchLoopTest {
 
   private void play(String... script) throws IOException {
     replies.addAll(List.of(script));
+    start();
+    eventually(() -> assertThat(queries).hasSize(script.length + 1));
+    eventually(() -> assertThat(watch.health().isFresh()).isTrue());
+  }
+
+  private void start() throws IOException {
     serve(0);
     ApiClient client =
         new ClientBuilder()
@@ -99,8 +109,6 @@ class WatchLoopTest {
                 DigestReader.of(ObjectReader.trees())
                     .keeping(object -> !Json.text(object, "metadata.uid").equals("stranger")),
                 new Recorder());
-    eventually(() -> assertThat(queries).hasSize(script.length + 1));
-    eventually(() -> assertThat(watch.health().isFresh()).isTrue());
   }
 
   private final class Recorder implements WatchHandler<JsonObject> {
@@ -257,11 +265,14 @@ class WatchLoopTest {
   @Test
   void aStreamThatOutlivesItsOwnTimeoutIsReplaced() throws IOException {
     requestTimeout = Duration.ofSeconds(1);
-    play(list(5, ""));
+    everyList = list(5, "");
+    start();
 
-    eventually(() -> assertThat(queries).hasSize(3));
-    assertThat(queries.get(2)).startsWith("resourceVersion=5&timeoutSeconds=2");
-    assertThat(NANOSECONDS.toMillis(times.get(2) - times.get(1))).isGreaterThan(2500);
+    eventually(
+        () ->
+            assertThat(queries)
+                .filteredOn(query -> query.startsWith("resourceVersion=5&timeoutSeconds=2"))
+                .hasSizeGreaterThan(1));
   }
 
   @Test

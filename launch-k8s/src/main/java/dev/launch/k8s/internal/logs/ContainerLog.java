@@ -2,11 +2,13 @@ package dev.launch.k8s.internal.logs;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.launch.Cause;
 import dev.launch.internal.Backoff;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.status.internal.Pod;
 import java.io.IOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one container through all its restarts, so that each line arrives once and in order. */
@@ -84,12 +86,13 @@ final class ContainerLog {
   }
 
   /**
-   * Stops following a container that outlives its run. Any other stream ends by itself, and may
-   * hold the last copy of its lines.
+   * Stops following a container that outlives its run, or whose node may never answer. Any other
+   * stream ends by itself, and may hold the last copy of its lines.
    */
   void runEnded() {
     Pod pod = pod();
-    if (pod != null && !pod.hasEnded() && containerOf(pod).isRunning()) {
+    boolean nodeLost = session.run.status().cause().equals(Optional.of(Cause.NODE_LOST));
+    if (nodeLost || (pod != null && !pod.hasEnded() && containerOf(pod).isRunning())) {
       close();
     }
   }

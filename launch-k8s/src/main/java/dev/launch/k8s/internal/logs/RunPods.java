@@ -1,5 +1,6 @@
 package dev.launch.k8s.internal.logs;
 
+import dev.launch.RunStatus;
 import dev.launch.Subscription;
 import dev.launch.k8s.status.internal.Pod;
 import java.util.List;
@@ -10,6 +11,8 @@ public interface RunPods {
   List<Pod> pods();
 
   boolean hasEnded();
+
+  RunStatus status();
 
   /** Calls {@code onChange} after each change, until the result is closed. It must not block. */
   Subscription observe(Runnable onChange);

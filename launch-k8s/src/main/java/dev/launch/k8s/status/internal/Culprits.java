@@ -72,13 +72,20 @@ final class Culprits {
           .orElse(null);
     }
     FailureRule rule = FailureRule.of(workload.report());
-    Ending own =
+    Ending named =
         evidence.pods.stream()
-            .filter(history -> rule != null && rule.exitCode() != null && rule.names(history))
+            .filter(history -> rule != null && rule.names(history))
             .flatMap(history -> Stream.ofNullable(Endings.of(history)))
-            .filter(ending -> ending.blame() == Blame.OWN)
             .findAny()
-            .orElseGet(() -> first(endings, Blame.OWN));
+            .orElse(null);
+    boolean byExitCode = rule != null && rule.exitCode() != null;
+    if (named != null && named.blame() == Blame.CLUSTER && !byExitCode) {
+      return named;
+    }
+    Ending own =
+        named != null && named.blame() == Blame.OWN && byExitCode
+            ? named
+            : first(endings, Blame.OWN);
     Ending cluster = first(endings, Blame.CLUSTER);
     Ending deletion = first(endings, Blame.DELETION);
     if (own == null) {
@@ -104,7 +111,7 @@ final class Culprits {
       return deletion;
     }
     return workload.kind().is(Trait.GANG)
-        ? requireNonNullElse(replacedCulprit(evidence, own), own)
+        ? requireNonNullElse(replacedCulprit(evidence, workload, own), own)
         : own;
   }
 
@@ -113,30 +120,35 @@ final class Culprits {
     // A lost node is noticed long after its peers have failed for want of it.
     long late =
         interruption.cause().equals(Cause.NODE_LOST) ? NODE_NOTICED_MILLIS : CLOCK_TOLERANCE_MILLIS;
-    boolean gang = workload.kind().is(Trait.GANG);
-    boolean needsEveryPod = gang && workload.report().needed() == Integer.MAX_VALUE;
     // Outside gangs and Jobs, pods come and go in the course of the work, as Spark's executors do.
     long early =
-        needsEveryPod
+        workload.needsEveryPod() || interruption.at() == 0
             ? Long.MAX_VALUE
-            : gang || workload.kind().isJob() ? PEER_TIMEOUT_MILLIS : SAME_INCIDENT_MILLIS;
+            : workload.kind().is(Trait.GANG) || workload.kind().isJob()
+                ? PEER_TIMEOUT_MILLIS
+                : SAME_INCIDENT_MILLIS;
     return interruption.at() - own.at() <= late && own.at() - interruption.at() <= early;
   }
 
-  /** A new pod in place of an interrupted one does not save the ranks that have lost their peer. */
-  private static @Nullable Ending replacedCulprit(Evidence evidence, Ending own) {
+  /**
+   * A new pod or container in place of an interrupted one does not save the ranks that have lost
+   * their peer.
+   */
+  private static @Nullable Ending replacedCulprit(
+      Evidence evidence, Workload workload, Ending own) {
     Ending.Source failed = own.source();
     if (failed == null || !own.cause().equals(Cause.EXIT_CODE)) {
       return null;
     }
     List<PodHistory> current = evidence.currentPods();
     for (PodHistory history : evidence.pods) {
-      Ending ending = current.contains(history) ? null : Endings.of(history);
+      Ending ending = current.contains(history) ? Endings.lastCrash(history) : Endings.of(history);
       if (ending != null
           && ending.blame() == Blame.CLUSTER
           && ending.at() <= own.at() + CLOCK_TOLERANCE_MILLIS) {
+        // An elastic gang regroups within its containers.
         boolean regrouped =
-            failed.startedAt() > ending.at()
+            (failed.startedAt() > ending.at() || !workload.needsEveryPod())
                 && current.stream()
                     .anyMatch(
                         later -> later.pod().slot() == history.pod().slot() && later.hasRun());

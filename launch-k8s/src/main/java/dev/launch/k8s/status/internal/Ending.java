@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one pod's work came to a bad end.
  *
- * @param at when it began to go wrong
+ * @param at when it began to go wrong, or 0 if nothing tells
  * @param arrival see {@link PodHistory#arrival()}
  */
 public record Ending(

@@ -179,8 +179,7 @@ public final class Endings {
     Pod.Exit exit = crashed == null ? null : Exits.lastFailure(crashed);
     return crashed == null || exit == null || Exits.isInvented(exit)
         ? null
-        : Exits.explain(
-            history.pod(), crashed, exit, exit.code() > 128 ? Probes.suspicion(history) : "");
+        : Exits.explain(history.pod(), crashed, exit, Probes.suspicion(history, exit));
   }
 
   static Ending ofRestarts(PodHistory history, Pod.Container container) {
@@ -197,7 +196,7 @@ public final class Endings {
                 + history.pod().name()
                 + " reached the backoff limit with "
                 + count
-                + Probes.suspicion(history),
+                + Probes.suspicion(history, exit),
             history.endedAt(),
             0,
             null)
@@ -205,7 +204,7 @@ public final class Endings {
             history.pod(),
             container,
             exit,
-            Probes.suspicion(history) + ", and reached the backoff limit with " + count);
+            Probes.suspicion(history, exit) + ", and reached the backoff limit with " + count);
   }
 
   private static @Nullable Ending ofContainers(PodHistory history) {
@@ -228,8 +227,7 @@ public final class Endings {
           && (first == null
               || (isMain && pod.mainDecides())
               || (!pod.mainDecides() && exit.finishedAt() < first.at()))) {
-        first =
-            Exits.explain(pod, container, exit, exit.code() > 128 ? Probes.suspicion(history) : "");
+        first = Exits.explain(pod, container, exit, Probes.suspicion(history, exit));
       }
     }
     first = first != null ? first : lost;

@@ -114,7 +114,7 @@ public final class Evidence {
   public void notice(Notice next) {
     int index = indexOf(next.subjectUid());
     Notice before = index < 0 ? notice : pods.get(index).notice();
-    String warning = Probes.mayKill(next) ? Probes.warning(next) : null;
+    String warning = Probes.warning(next);
     if (warning != null) {
       warn(warning);
     }

@@ -60,7 +60,7 @@ public final class Exits {
           Cause.NODE_LOST,
           null,
           subject + " was lost by node " + pod.node() + ", which may have restarted",
-          Math.max(exit.finishedAt(), pod.created()),
+          exit.finishedAt(),
           0,
           null);
     }

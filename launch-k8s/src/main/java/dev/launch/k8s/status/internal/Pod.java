@@ -49,7 +49,9 @@ public record Pod(
     LEADS,
     WORKS,
     /** It never ends by itself. */
-    SERVES
+    SERVES,
+    /** The others can do without it. */
+    WATCHES
   }
 
   public enum Role {

@@ -183,7 +183,8 @@ public final class PodReader {
   private static Pod.Duty duty(Metadata meta) {
     return switch (meta.label("training.kubeflow.org/replica-type")) {
       case "master", "chief", "launcher" -> Pod.Duty.LEADS;
-      case "ps", "evaluator" -> Pod.Duty.SERVES;
+      case "ps" -> Pod.Duty.SERVES;
+      case "evaluator" -> Pod.Duty.WATCHES;
       default -> Pod.Duty.WORKS;
     };
   }

@@ -1,6 +1,8 @@
 package dev.launch.k8s.status.internal;
 
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,36 +10,54 @@ import org.jspecify.annotations.Nullable;
  * tell such a kill from any other exit.
  */
 public final class Probes {
+  /** The kubelet reports a probe that keeps failing every 5 minutes at least. */
+  private static final long RECENT_MILLIS = 600_000;
+
+  private static final Pattern PROBE =
+      Pattern.compile("^(?:\\(combined from similar events\\): )?(Liveness|Startup) probe");
+
   private Probes() {}
 
-  public static boolean mayKill(Notice notice) {
-    return notice.reason().equals("FailedPostStartHook")
-        || (notice.reason().equals("Unhealthy") && !notice.message().startsWith("Readiness"));
+  /** Names the probe or hook, and leaves out its output, which may hold a secret. */
+  private static @Nullable String subject(Notice notice) {
+    if (notice.reason().equals("FailedPostStartHook")) {
+      return "postStart hook";
+    }
+    Matcher probe = PROBE.matcher(notice.message());
+    return notice.reason().equals("Unhealthy") && probe.find()
+        ? probe.group(1).toLowerCase(Locale.ROOT) + " probe"
+        : null;
   }
 
-  /** Returns null for a start-up probe, which fails as a matter of course. */
+  public static boolean mayKill(Notice notice) {
+    return subject(notice) != null;
+  }
+
+  /**
+   * Returns null for any other Event, and for a startup probe, which fails as a matter of course.
+   */
   static @Nullable String warning(Notice notice) {
-    String what =
-        notice.reason().equals("FailedPostStartHook")
-            ? "postStart hook"
-            : notice.message().startsWith("Liveness") ? "liveness probe" : null;
-    return what == null
+    String subject = subject(notice);
+    return subject == null || subject.startsWith("startup")
         ? null
         : "A "
-            + what
+            + subject
             + " failed, for which the kubelet may end a container before its work is done";
   }
 
-  /** Returns what to add to the message of a container that was killed, which is often nothing. */
-  static String suspicion(PodHistory history) {
+  /**
+   * Returns what to add to the message of an exit that a kill would explain, which is often
+   * nothing.
+   */
+  static String suspicion(PodHistory history, Pod.@Nullable Exit exit) {
     Notice notice = history.notice();
-    // The rest of an Event's message is a command's output, which may hold a secret.
-    return notice == null || !mayKill(notice)
-        ? ""
-        : ", after its pod's "
-            + (notice.reason().equals("Unhealthy")
-                ? notice.message().replaceFirst("(?s) .*", "").toLowerCase(Locale.ROOT) + " probe"
-                : "postStart hook")
-            + " had failed";
+    boolean fits =
+        notice != null
+            && (exit == null
+                || ((exit.code() == 0 || exit.code() > 128)
+                    && !exit.reason().equals("OOMKilled")
+                    && notice.at() >= exit.finishedAt() - RECENT_MILLIS));
+    String subject = fits && notice != null ? subject(notice) : null;
+    return subject == null ? "" : ", after its pod's " + subject + " had failed";
   }
 }

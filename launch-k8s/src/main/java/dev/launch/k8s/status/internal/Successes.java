@@ -70,7 +70,7 @@ final class Successes {
         && pods.stream()
             .map(Endings::of)
             .noneMatch(
-                ending -> ending != null && ending.blame() == Blame.OWN && ending.at() < doneAt);
+                ending -> ending != null && ending.blame() == Blame.OWN && ending.at() <= doneAt);
   }
 
   static Outcome read(Evidence evidence, Workload workload) {
@@ -108,7 +108,10 @@ final class Successes {
     long lastDone = done.stream().mapToLong(PodHistory::endedAt).max().orElse(0);
     long wentOnWithoutIt = gang ? Culprits.SAME_INCIDENT_MILLIS : 0;
     for (PodHistory history : gang ? evidence.pods : evidence.currentPods()) {
-      Ending ending = cutShort(history);
+      Ending ending =
+          workload.needsEveryPod() && wasTakenFirst(history, lastDone)
+              ? Endings.of(history)
+              : cutShort(history);
       if (ending == null || (gang && wasRedone(history, evidence))) {
         continue;
       }
@@ -124,6 +127,16 @@ final class Successes {
       }
     }
     return new Outcome(finished(), !workload.kind().isJob() && !done.isEmpty(), null);
+  }
+
+  /** Ranks may save and exit with 0 when they lose a peer, however that peer ends. */
+  private static boolean wasTakenFirst(PodHistory history, long othersDoneAt) {
+    Ending ending =
+        history.pod().duty() == Pod.Duty.WATCHES || !history.hasRun() ? null : Endings.of(history);
+    return ending != null
+        && ending.blame() == Blame.CLUSTER
+        && othersDoneAt > 0
+        && ending.at() <= othersDoneAt;
   }
 
   /** Returns how a pod was interrupted, if it then exited with 0. */

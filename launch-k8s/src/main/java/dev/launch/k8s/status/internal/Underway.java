@@ -134,11 +134,17 @@ final class Underway {
     if (!workload.kind().is(Trait.GANG)) {
       return report.awaitsPodsEnd();
     }
-    long staying =
+    if (!pod.hasFixedName() || pod.duty() == Pod.Duty.WATCHES) {
+      return false;
+    }
+    List<PodHistory> staying =
         evidence.pods.stream()
-            .filter(history -> history.isLive() && history.pod().killAt() == 0)
-            .count();
-    return pod.hasFixedName() && staying < report.needed();
+            .filter(history -> !history.gone() && history.pod().killAt() == 0)
+            .toList();
+    return pod.duty() == Pod.Duty.LEADS
+        || staying.size() < report.needed()
+        || (staying.stream().noneMatch(PodHistory::isLive)
+            && isPast(lastEnd + Rules.UNREACHABLE_MILLIS));
   }
 
   private RunStatus.@Nullable Builder held() {

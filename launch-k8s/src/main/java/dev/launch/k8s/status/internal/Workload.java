@@ -29,6 +29,11 @@ public record Workload(
     @Nullable Verdict verdict,
     Report report) {
 
+  /** Returns whether it is a gang that is not elastic. */
+  boolean needsEveryPod() {
+    return kind.is(Trait.GANG) && report.needed() == Integer.MAX_VALUE;
+  }
+
   public boolean isQueueManaged() {
     return labels.containsKey(Marks.QUEUE);
   }
