@@ -727,3 +727,13 @@ one in a combined Event is:
   - {event: {reason: Unhealthy, message: '(combined from similar events): Liveness probe failed', lastTimestamp: T6}, about: a}
   - {at: 606, pod: a, main: {terminated: {exitCode: 137, finishedAt: T606}}}
   - {job: *failed, is: FAILED EXIT_CODE, says: liveness probe}
+the exit code that a rule fails the Job for outranks an earlier one:
+  - {pod: a, main: {terminated: {exitCode: 1, finishedAt: T0}}}
+  - {at: 5, pod: b, main: {terminated: {exitCode: 42, finishedAt: T5}}}
+  - {job: {failed: 2, conditions: [{type: Failed, message: Container main for pod ns/b failed with exit code 42 matching FailJob rule at index 0}]}, is: FAILED EXIT_CODE, exitCode: 42}
+a slow init container is named:
+  - {job: {}, pod: a, init: {running: {}}, main: {waiting: {}}}
+  - {at: 601, is: FAILED START_TIMEOUT, says: still runs its init container init}
+a Job that is resumed while its pod winds down is starting:
+  - {job: {}, spec: {suspend: true}, pod: a, main: {terminated: {exitCode: 0}}, status: {phase: Running}, deleted: T30, grace: 30, is: SUSPENDED}
+  - {at: 10, job: {}, is: STARTING}

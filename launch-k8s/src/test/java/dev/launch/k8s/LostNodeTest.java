@@ -12,6 +12,7 @@ import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.status.WorkloadKind;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -60,9 +61,12 @@ class LostNodeTest extends ClusterTest {
         podOf(restarted) + "/status",
         "{status: {phase: Failed, containerStatuses: [{name: main, state: {terminated: {exitCode: 255, reason: Unknown}}}]}}");
     for (SubmittedRun run : List.of(stranded, strandedGang)) {
+      // A controller withdraws at once a mark that has no time.
       patch(
           podOf(run) + "/status",
-          "{status: {phase: Running, containerStatuses: [{name: main, state: {running: {}}}], conditions: [{type: DisruptionTarget, status: 'True', reason: DeletionByTaintManager}]}}");
+          "{status: {phase: Running, containerStatuses: [{name: main, state: {running: {}}}], conditions: [{type: DisruptionTarget, status: 'True', reason: DeletionByTaintManager, lastTransitionTime: '"
+              + Instant.now()
+              + "'}]}}");
       delete(podOf(run));
     }
 

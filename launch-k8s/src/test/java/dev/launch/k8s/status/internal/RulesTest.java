@@ -195,7 +195,7 @@ class RulesTest {
     String name = Json.text(step, "pod");
     JsonObject status = conditionsHold(Json.object(step, "status"));
     List<JsonObject> containers = new ArrayList<>();
-    for (String container : List.of("main", "sidecar")) {
+    for (String container : List.of("main", "sidecar", "init")) {
       if (step.has(container)) {
         containers.add(
             Json.of(
@@ -241,6 +241,8 @@ class RulesTest {
             step.has("last") ? "OnFailure" : "Never",
             "nodeName",
             step.has("main") ? "node" : null,
+            "initContainers",
+            step.has("init") ? List.of(Json.of("name", "init")) : null,
             "containers",
             Stream.of(
                     "{name: sidecar}",
