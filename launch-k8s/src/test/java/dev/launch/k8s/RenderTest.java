@@ -270,4 +270,14 @@ class RenderTest {
         .asString()
         .contains(says);
   }
+
+  @Test
+  void aSecretWithAMistypedVersionIsStillBlanked() {
+    String secret =
+        "{apiVersion: core/v1, kind: Secret, metadata: {name: s}, stringData: {a: hunter2}}";
+
+    assertThat(render(RunSpec.builder().manifest("--- " + JOB + "\n--- " + secret)).toJson())
+        .contains("<redacted>")
+        .doesNotContain("hunter2");
+  }
 }

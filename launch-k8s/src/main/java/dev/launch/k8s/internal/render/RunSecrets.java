@@ -69,8 +69,7 @@ public final class RunSecrets {
   }
 
   static boolean isSecret(JsonObject object) {
-    return Json.text(object, "kind").equals("Secret")
-        && Json.text(object, "apiVersion").equals("v1");
+    return Json.text(object, "kind").equals("Secret");
   }
 
   /** Blanks the values, if the object is a Secret. */
