@@ -25,7 +25,11 @@ public class RunRegistry implements RunMonitor {
 
   private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
   private final Timer timer = new Timer("timer");
-  private final Dispatcher dispatcher = new Dispatcher(timer);
+  private final Dispatcher dispatcher = new Dispatcher("listener", timer);
+
+  /** Apart from the listeners, so that a future never waits behind one. */
+  private final Dispatcher completions = new Dispatcher("completion", timer);
+
   private volatile boolean closed;
 
   public final Timer timer() {
@@ -89,7 +93,7 @@ public class RunRegistry implements RunMonitor {
   }
 
   final Executor callbacks() {
-    return dispatcher;
+    return completions;
   }
 
   public final boolean isClosed() {
@@ -108,6 +112,7 @@ public class RunRegistry implements RunMonitor {
     runs.forEach(AbstractRun::release);
     unlisted.forEach(AbstractRun::release);
     dispatcher.close();
+    completions.close();
     timer.close();
   }
 }

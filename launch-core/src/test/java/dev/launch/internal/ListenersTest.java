@@ -23,6 +23,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -117,5 +119,31 @@ class ListenersTest {
     assertThat((first + reader.next()).equals(line)).isTrue();
     assertThat(reader.next()).isNull();
     assertThat(reader.rest()).isEqualTo("rest");
+  }
+
+  @Test
+  void aFutureNeverWaitsBehindListenersThatBlock() throws Exception {
+    Semaphore gate = new Semaphore(0);
+    AtomicInteger blocked = new AtomicInteger();
+    for (int i = 0; i < 200; i++) {
+      runner
+          .monitor()
+          .subscribe(
+              submit(),
+              (run, status) -> {
+                blocked.incrementAndGet();
+                gate.acquireUninterruptibly();
+              });
+    }
+    FakeRun other = submit();
+    CompletableFuture<String> completedOn =
+        other.completion().thenApply(status -> Thread.currentThread().getName());
+
+    other.become(RunState.FINISHED);
+
+    eventually(() -> assertThat(completedOn).isDone());
+    assertThat(completedOn.get()).startsWith("launch-completion");
+    eventually(() -> assertThat(blocked).hasValue(200));
+    gate.release(200);
   }
 }
