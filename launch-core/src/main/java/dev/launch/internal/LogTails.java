@@ -7,7 +7,6 @@ import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.SubmittedRun;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.stream.Stream;
 
 /** The last output of a failed run, as a status holds it. */
@@ -26,29 +25,25 @@ public final class LogTails {
     return new String(bytes, from, bytes.length - from, UTF_8);
   }
 
-  /** Masks each line of each secret, since a tail may hold only some of them. */
-  public static String redact(String text, Collection<String> secrets) {
-    String masked = text;
-    for (String part :
-        secrets.stream()
-            .flatMap(String::lines)
-            .map(String::strip)
-            .filter(line -> !line.isEmpty())
-            .sorted(Comparator.comparingInt(String::length).reversed())
-            .toList()) {
-      masked = masked.replace(part, "<redacted>");
-    }
-    return masked;
-  }
-
   /** Reads a run's last lines, or nothing if they cannot be had. */
   public static String read(SubmittedRun run, Collection<String> secrets) {
+    SecretMask mask = new SecretMask(secrets);
     try (Stream<LogLine> lines = run.logs(LogOptions.all().tail(100))) {
-      return lines
-          .map(line -> redact(line.text(), secrets))
-          .reduce("", (text, line) -> cut(text.isEmpty() ? line : text + "\n" + line));
+      return cut(
+          mask.apply(
+              lines
+                  .map(line -> end(line.text()))
+                  .reduce("", (text, line) -> end(text.isEmpty() ? line : text + "\n" + line))));
     } catch (LaunchException e) {
       return "";
     }
+  }
+
+  /**
+   * Returns more of the text's end than a tail holds, so that a line of megabytes is not copied
+   * again.
+   */
+  private static String end(String text) {
+    return text.substring(Math.max(0, text.length() - 4 * MAX_BYTES));
   }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.LogTails;
+import dev.launch.internal.SecretMask;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
@@ -50,8 +51,8 @@ final class LastWords {
       tail = "";
       message = Exits.withoutOutput(message);
     } else {
-      tail = LogTails.redact(tail, secrets);
-      message = LogTails.redact(message, secrets);
+      tail = new SecretMask(secrets).apply(tail);
+      message = Exits.mask(message, secrets);
     }
     return new Verdict(
         status.toBuilder().message(message).logTail(LogTails.cut(tail)).build(),

@@ -2,9 +2,12 @@ package dev.launch.k8s.status.internal;
 
 import dev.launch.Cause;
 import dev.launch.internal.ExitCodes;
+import dev.launch.internal.SecretMask;
 import dev.launch.k8s.status.internal.Ending.Blame;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads how one container ended. */
@@ -13,6 +16,11 @@ public final class Exits {
 
   /** The kubelet invents this exit for a container that it never started or lost track of. */
   private static final String INVENTED_EXIT = "ContainerStatusUnknown";
+
+  /** Where {@link #explain} has put the container's output. */
+  private static final Pattern OUTPUT = Pattern.compile("(?s)exit code [^:]*: (.*)");
+
+  private static final int DISTINCTIVE_LENGTH = 6;
 
   private Exits() {}
 
@@ -95,7 +103,25 @@ public final class Exits {
 
   /** Takes a container's own output off a message. */
   public static String withoutOutput(String message) {
-    return message.replaceFirst("(?s)(exit code [^:]*):.*", "$1");
+    Matcher output = OUTPUT.matcher(message);
+    return output.find() ? message.substring(0, output.start(1) - 2) : message;
+  }
+
+  /**
+   * Masks secrets in a message. Our own words, up to the first colon, stay as they are, and the
+   * container's output is masked whole. Between them Kubernetes or an operator may quote the
+   * program. There a secret such as "1" would only garble the text.
+   */
+  public static String mask(String message, List<String> secrets) {
+    Matcher output = OUTPUT.matcher(message);
+    int outputAt = output.find() ? output.start(1) : message.length();
+    int quotedAt =
+        message.contains(": ") ? Math.min(outputAt, message.indexOf(": ") + 2) : outputAt;
+    List<String> distinctive =
+        secrets.stream().filter(secret -> secret.strip().length() >= DISTINCTIVE_LENGTH).toList();
+    return message.substring(0, quotedAt)
+        + new SecretMask(distinctive).apply(message.substring(quotedAt, outputAt))
+        + new SecretMask(secrets).apply(message.substring(outputAt));
   }
 
   /** The termination message may be 80 lines of log, of which a message has room for the end. */
