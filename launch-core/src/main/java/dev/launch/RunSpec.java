@@ -124,12 +124,16 @@ public final class RunSpec {
     /** Sets an id, any text of up to 4,096 characters, which makes submitting idempotent. */
     public Builder id(String id) {
       Require.that(!id.isEmpty() && id.length() <= 4096, "An id must have 1 to 4096 characters");
-      settings.id = id;
+      settings.id = Require.wellFormed(id, "id");
       return this;
     }
 
-    /** Sets the readable start of the id that is made for a spec with none. */
+    /**
+     * Sets the readable start, of up to 4,096 characters, of the id that is made for a spec with
+     * none.
+     */
     public Builder name(String name) {
+      Require.that(name.length() <= 4096, "A name may have 4096 characters at most");
       settings.name = Require.text(name, "name");
       return this;
     }
@@ -139,7 +143,7 @@ public final class RunSpec {
      * setters then change each pod template and its main container.
      */
     public Builder manifest(String text) {
-      settings.manifest = requireNonNull(text);
+      settings.manifest = Require.wellFormed(text, "manifest");
       return this;
     }
 
@@ -151,7 +155,8 @@ public final class RunSpec {
     public Builder variable(String name, String value) {
       Require.that(
           !name.startsWith("run_"), "Variables that start with run_ are Launch's own: " + name);
-      settings.variables.put(Require.text(name, "variable name"), requireNonNull(value));
+      settings.variables.put(
+          Require.text(name, "variable name"), Require.wellFormed(value, "The value of " + name));
       return this;
     }
 
@@ -173,7 +178,7 @@ public final class RunSpec {
 
     /** Replaces the image's entry point. No shell reads it. */
     public Builder command(List<String> command) {
-      settings.command = List.copyOf(command);
+      settings.command = wellFormed(command, "command");
       return this;
     }
 
@@ -182,8 +187,12 @@ public final class RunSpec {
     }
 
     public Builder args(List<String> args) {
-      settings.args = List.copyOf(args);
+      settings.args = wellFormed(args, "args");
       return this;
+    }
+
+    private static List<String> wellFormed(List<String> words, String name) {
+      return words.stream().map(word -> Require.wellFormed(word, name)).toList();
     }
 
     public Builder workingDirectory(String path) {
@@ -192,7 +201,7 @@ public final class RunSpec {
     }
 
     public Builder env(String name, String value) {
-      settings.env.put(claimEnv(name), requireNonNull(value));
+      settings.env.put(claimEnv(name), Require.wellFormed(value, "The value of " + name));
       return this;
     }
 
@@ -211,14 +220,14 @@ public final class RunSpec {
 
     /** Sets an env variable whose value is kept in a Secret that goes away with the run. */
     public Builder secretEnv(String name, String value) {
-      settings.secretEnv.put(claimEnv(name), requireNonNull(value));
+      settings.secretEnv.put(claimEnv(name), Require.wellFormed(value, "The value of " + name));
       return this;
     }
 
     private String claimEnv(String name) {
       Require.that(
           !name.isEmpty() && name.indexOf('=') < 0, "An env name must not be empty or hold '='");
-      settings.env.remove(name);
+      settings.env.remove(Require.wellFormed(name, "An env name"));
       settings.envFromSecret.remove(name);
       settings.secretEnv.remove(name);
       return name;
@@ -274,13 +283,13 @@ public final class RunSpec {
 
     /** Adds a label to the workload and its pods. */
     public Builder label(String key, String value) {
-      settings.labels.put(ownKey(key), requireNonNull(value));
+      settings.labels.put(ownKey(key), Require.wellFormed(value, "The value of " + key));
       return this;
     }
 
     /** Adds an annotation to the workload and its pods. */
     public Builder annotation(String key, String value) {
-      settings.annotations.put(ownKey(key), requireNonNull(value));
+      settings.annotations.put(ownKey(key), Require.wellFormed(value, "The value of " + key));
       return this;
     }
 
@@ -291,7 +300,8 @@ public final class RunSpec {
     }
 
     public Builder nodeSelector(String key, String value) {
-      settings.nodeSelector.put(Require.text(key, "key"), requireNonNull(value));
+      settings.nodeSelector.put(
+          Require.text(key, "key"), Require.wellFormed(value, "The value of " + key));
       return this;
     }
 
@@ -328,13 +338,15 @@ public final class RunSpec {
     public Builder registryCredentials(String registry, String username, String password) {
       settings.registryCredentials.put(
           Require.text(registry, "registry"),
-          new Settings.Login(requireNonNull(username), requireNonNull(password)));
+          new Settings.Login(
+              Require.wellFormed(username, "username"), Require.wellFormed(password, "password")));
       return this;
     }
 
     /** Sets the time between TERM and KILL whenever the run is stopped. */
     public Builder terminationGracePeriod(Duration period) {
-      settings.terminationGracePeriod = Require.notNegative(period, "terminationGracePeriod");
+      Require.notNegative(period, "terminationGracePeriod");
+      settings.terminationGracePeriod = period;
       return this;
     }
 
@@ -343,7 +355,8 @@ public final class RunSpec {
      * does not.
      */
     public Builder startTimeout(Duration timeout) {
-      settings.startTimeout = Require.positive(timeout, "startTimeout");
+      Require.positive(timeout, "startTimeout");
+      settings.startTimeout = timeout;
       return this;
     }
 
@@ -355,7 +368,8 @@ public final class RunSpec {
 
     /** Sets how long the run may take, counted from its admission, and anew when it is resumed. */
     public Builder timeLimit(Duration limit) {
-      settings.timeLimit = Require.positive(limit, "timeLimit");
+      Require.positive(limit, "timeLimit");
+      settings.timeLimit = limit;
       return this;
     }
 

@@ -18,8 +18,8 @@ public final class Toleration {
   private final @Nullable String effect;
 
   private Toleration(String key, @Nullable String value, @Nullable String effect) {
-    this.key = requireNonNull(key);
-    this.value = value;
+    this.key = Require.wellFormed(key, "key");
+    this.value = value == null ? null : Require.wellFormed(value, "value");
     this.effect = effect;
   }
 

@@ -3,10 +3,13 @@ package dev.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.launch.agent.Placement;
 import dev.launch.internal.Quantities;
 import dev.launch.internal.Settings;
+import dev.launch.sweep.SearchSpace;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -87,5 +90,38 @@ public class RunSpecTest {
   @CsvSource({"500m, 0.5", "1.5Gi, 1610612736", "2k, 2000", "1e3, 1000", "1E, 1E18", "3, 3"})
   void quantitiesAreRead(String text, BigDecimal amount) {
     assertThat(Quantities.parse(text)).isEqualByComparingTo(amount);
+  }
+
+  @Test
+  void halfASurrogatePairIsRefusedByEverySetter() {
+    String half = "a\uD83D";
+    RunSpec.Builder spec = RunSpec.builder();
+
+    assertThat(
+            List.<Runnable>of(
+                () -> spec.id(half),
+                () -> spec.name(half),
+                () -> spec.manifest(half),
+                () -> spec.variable("v", half),
+                () -> spec.image(half),
+                () -> spec.command(half),
+                () -> spec.args("a", half),
+                () -> spec.env(half, "v"),
+                () -> spec.env("A", half),
+                () -> spec.secretEnv("A", half),
+                () -> spec.label("l", half),
+                () -> spec.annotation("a", half),
+                () -> spec.nodeSelector("n", half),
+                () -> spec.mountClaim("c", "/" + half),
+                () -> spec.registryCredentials("r", "u", half),
+                () -> Toleration.of("k", half),
+                () -> Placement.defaults().queue(half),
+                () -> SearchSpace.builder().choice("p", half)))
+        .allSatisfy(
+            call ->
+                assertThatThrownBy(call::run)
+                    .isInstanceOf(IllegalArgumentException.class)
+                    .hasMessageContaining("surrogate"));
+    assertThat(spec.id("\uD83D\uDE00").image("i").build().id()).isPresent();
   }
 }

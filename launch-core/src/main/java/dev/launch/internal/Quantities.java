@@ -7,11 +7,14 @@ import java.util.regex.Pattern;
 /** Quantities as Kubernetes writes them, for code that has no Kubernetes client. */
 public final class Quantities {
   private static final Pattern FORM =
-      Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d{1,2}|[KMGTPE]i|[numkMGTPE])?");
+      Pattern.compile("(\\d+(?:\\.\\d*)?|\\.\\d+)([eE][+-]?\\d{1,2}|[KMGTPE]i|[numkMGTPE])?");
+
+  private static final int MAX_LENGTH = 64;
 
   private Quantities() {}
 
   public static String check(String name, String quantity) {
+    checkLength(name, quantity);
     Require.that(
         FORM.matcher(quantity).matches(),
         name + " must be a quantity such as 2, 500m or 16Gi, not '" + quantity + "'");
@@ -20,6 +23,7 @@ public final class Quantities {
 
   /** Returns the amount in cores, bytes or units. */
   public static BigDecimal parse(String quantity) {
+    checkLength("An amount", quantity);
     Matcher parts = FORM.matcher(quantity);
     if (!parts.matches()) {
       throw new IllegalArgumentException("Not a quantity: '" + quantity + "'");
@@ -35,5 +39,11 @@ public final class Quantities {
     return suffix.length() > 1
         ? new BigDecimal(quantity)
         : number.scaleByPowerOfTen(3 * ("num kMGTPE".indexOf(suffix) - 3));
+  }
+
+  private static void checkLength(String name, String quantity) {
+    Require.that(
+        quantity.length() <= MAX_LENGTH,
+        name + " must be a quantity of " + MAX_LENGTH + " characters at most");
   }
 }

@@ -21,7 +21,24 @@ public final class Require {
     if (requireNonNull(value, name).isBlank()) {
       throw new IllegalArgumentException(name + " must not be blank");
     }
+    return wellFormed(value, name);
+  }
+
+  /**
+   * Refuses half a surrogate pair, which UTF-8 would turn into a question mark. It does not quote
+   * the value.
+   */
+  public static String wellFormed(String value, String name) {
+    if (!isWellFormed(requireNonNull(value, name))) {
+      throw new IllegalArgumentException(
+          name + " holds half a surrogate pair. Was it cut inside a character?");
+    }
     return value;
+  }
+
+  public static boolean isWellFormed(String text) {
+    return text.codePoints()
+        .noneMatch(point -> point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE);
   }
 
   public static String namespace(String name) {
@@ -35,7 +52,7 @@ public final class Require {
 
   public static String absolutePath(String path) {
     that(path.startsWith("/"), "A mount path must start with /, not '" + path + "'");
-    return path;
+    return wellFormed(path, "A mount path");
   }
 
   public static int atLeast(int least, int value, String name) {
@@ -43,13 +60,15 @@ public final class Require {
     return value;
   }
 
+  /** Returns the duration, {@linkplain Durations#bounded bounded}. */
   public static Duration positive(Duration value, String name) {
     that(!value.isNegative() && !value.isZero(), name + " must be positive, not " + value);
-    return value;
+    return Durations.bounded(value);
   }
 
+  /** Returns the duration, {@linkplain Durations#bounded bounded}. */
   public static Duration notNegative(Duration value, String name) {
     that(!value.isNegative(), name + " must not be negative, not " + value);
-    return value;
+    return Durations.bounded(value);
   }
 }
