@@ -2,6 +2,7 @@ package dev.launch;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
@@ -87,6 +88,14 @@ public interface SubmittedRun {
    * period of a run that is stopping already.
    */
   void cancel(String reason, Duration gracePeriod);
+
+  /**
+   * Returns the time between TERM and KILL that {@link #cancel(String)} gives, where it is known.
+   * May block on I/O.
+   */
+  default Optional<Duration> terminationGracePeriod() {
+    return Optional.empty();
+  }
 
   /** Cancels the run if it is going, removes it with its logs, and frees its id. Blocks on I/O. */
   void delete();

@@ -49,12 +49,13 @@ public final class LocalLog {
       byte[] bytes = text.getBytes(UTF_8);
       try {
         writer = writer != null ? writer : new RandomAccessFile(path.toFile(), "rw");
+        writer.seek(size); // over what a write that failed has left
         writer.write(
-            ByteBuffer.allocate(HEADER_BYTES + bytes.length)
+            ByteBuffer.allocate(HEADER_BYTES)
                 .putLong(ChronoUnit.NANOS.between(Instant.EPOCH, now))
                 .putInt(bytes.length)
-                .put(bytes)
                 .array());
+        writer.write(bytes);
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -100,12 +101,13 @@ public final class LocalLog {
     if (!cursor.matches(CURSOR_PREFIX + "\\d{1,18}")) {
       throw Failures.invalid("Not a log cursor of a local run: " + cursor);
     }
+    long skip = Long.parseLong(cursor.substring(CURSOR_PREFIX.length()));
+    if (skip > lines) {
+      throw Failures.invalid(
+          "The cursor " + cursor + " is of another run: this one has written " + lines + " lines");
+    }
     return options.includes(pod, "main")
-        ? new Reading(
-                options,
-                Long.parseLong(cursor.substring(CURSOR_PREFIX.length())),
-                follow ? Long.MAX_VALUE : size)
-            .stream()
+        ? new Reading(options, skip, follow ? Long.MAX_VALUE : size).stream()
         : Stream.empty();
   }
 

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
@@ -88,8 +89,14 @@ public abstract class LocalRun extends AbstractRun {
     return log.read(options, true);
   }
 
+  @Override
+  public final Optional<Duration> terminationGracePeriod() {
+    return Optional.of(gracePeriod());
+  }
+
   protected final Duration gracePeriod() {
-    return requireNonNullElse(Settings.of(spec).terminationGracePeriod, Duration.ofSeconds(30));
+    return Durations.bounded(
+        requireNonNullElse(Settings.of(spec).terminationGracePeriod, Duration.ofSeconds(30)));
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.Cause;
 import dev.launch.RunSpec;
+import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.Failures;
 import dev.launch.internal.LogTails;
@@ -145,7 +146,9 @@ final class Container implements Program {
             .output();
     RunStatus.Builder status = Program.exited("The container", exitCode);
     if (state.contains("state: true") || (scratch != null && new File(scratch, "oom").exists())) {
+      // Also with exit code 0, which is what a shell gives for "train | tee log".
       return status
+          .state(RunState.FAILED)
           .cause(Cause.OUT_OF_MEMORY)
           .message(
               "The container ran out of memory (limit "

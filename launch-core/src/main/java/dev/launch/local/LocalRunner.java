@@ -21,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,13 @@ abstract class LocalRunner implements Runner {
           "cleanUp");
 
   private final LocalRuns<SupervisedRun> runs = new LocalRuns<>();
+
+  /**
+   * Runs whose program may be alive. A deleted one is no longer in {@code runs}, and must still be
+   * killed at close.
+   */
+  private final Set<SupervisedRun> supervised = ConcurrentHashMap.newKeySet();
+
   private final String subject;
   private final Set<String> accepted = new HashSet<>(ALWAYS_HONOURED);
   private final BiFunction<String, RunSpec, Program> programs;
@@ -71,8 +79,10 @@ abstract class LocalRunner implements Runner {
         id -> {
           String name = "launch-" + Hashes.random(12);
           Program program = programs.apply(name, spec);
-          return new SupervisedRun(runs, id, spec, name, logFolder().resolve(name), program)
-              .begin(runs.timer());
+          SupervisedRun run =
+              new SupervisedRun(runs, id, spec, name, logFolder().resolve(name), program);
+          supervised.add(run);
+          return run.begin(runs.timer(), () -> supervised.remove(run));
         });
   }
 
@@ -105,12 +115,11 @@ abstract class LocalRunner implements Runner {
   public void close() {
     // Waiters are released first: the kill that follows is no verdict on their runs.
     runs.close();
-    runs.all().forEach(run -> run.requestCancel("The runner was closed", Duration.ZERO));
+    List<SupervisedRun> listed = runs.all(); // waits for a submit that is under way
+    supervised.forEach(run -> run.requestCancel("The runner was closed", Duration.ZERO));
     long deadline = System.nanoTime() + SECONDS.toNanos(10);
-    for (SupervisedRun run : runs.all()) {
-      run.awaitSupervisor(Duration.ofNanos(deadline - System.nanoTime()));
-      run.deleteLog();
-    }
+    supervised.forEach(run -> run.awaitSupervisor(Duration.ofNanos(deadline - System.nanoTime())));
+    listed.forEach(SupervisedRun::deleteLog);
     synchronized (this) {
       if (logs != null) {
         Stream.of(requireNonNullElse(logs.toFile().listFiles(), new File[0])).forEach(File::delete);

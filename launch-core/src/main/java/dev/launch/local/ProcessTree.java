@@ -13,7 +13,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -97,14 +100,31 @@ final class ProcessTree implements Program {
     return requireNonNullElse(relay, started).getInputStream();
   }
 
+  /**
+   * Reads the process table once: {@link ProcessHandle#descendants} would read it for each member.
+   */
   private List<ProcessHandle> living() {
-    members.addAll(members.stream().flatMap(ProcessHandle::descendants).toList());
-    ProcessHandle.allProcesses()
-        .filter(process -> procFile(process, "environ").contains(MARK + "=" + name))
-        .forEach(members::add);
+    Map<Long, List<ProcessHandle>> children = new HashMap<>();
+    for (ProcessHandle process : ProcessHandle.allProcesses().toList()) {
+      process
+          .parent()
+          .ifPresent(
+              parent ->
+                  children.computeIfAbsent(parent.pid(), pid -> new ArrayList<>()).add(process));
+      if (!members.contains(process) && procFile(process, "environ").contains(MARK + "=" + name)) {
+        members.add(process);
+      }
+    }
+    members.removeIf(process -> !process.isAlive());
+    for (Deque<ProcessHandle> parents = new ArrayDeque<>(members); !parents.isEmpty(); ) {
+      for (ProcessHandle child : children.getOrDefault(parents.remove().pid(), List.of())) {
+        if (members.add(child)) {
+          parents.add(child);
+        }
+      }
+    }
     // To the JDK a zombie is alive, and an orphaned one may never be reaped.
-    members.removeIf(
-        process -> !process.isAlive() || procFile(process, "stat").matches("(?s).*\\) Z .*"));
+    members.removeIf(process -> procFile(process, "stat").contains(") Z "));
     return List.copyOf(members);
   }
 

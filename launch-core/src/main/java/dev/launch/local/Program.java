@@ -33,13 +33,16 @@ interface Program {
 
   boolean isAlive();
 
-  /** Tells a failure's cause, once it has ended. */
+  /** Returns its final status, once it has ended. */
   RunStatus.Builder explain(int exitCode) throws InterruptedException;
 
   /** Removes what is left of it. */
   void remove() throws InterruptedException;
 
   static RunStatus.Builder exited(String subject, int exitCode) {
+    if (exitCode == 0) {
+      return RunStatus.builder(RunState.FINISHED).exitCode(0);
+    }
     return RunStatus.builder(RunState.FAILED)
         .cause(Cause.EXIT_CODE)
         .exitCode(exitCode)

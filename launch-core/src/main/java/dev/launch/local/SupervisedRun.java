@@ -2,13 +2,13 @@ package dev.launch.local;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.launch.Cause;
 import dev.launch.PodSummary;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.Durations;
 import dev.launch.internal.Failures;
 import dev.launch.internal.LineReader;
 import dev.launch.internal.LocalLog;
@@ -16,10 +16,12 @@ import dev.launch.internal.LocalRun;
 import dev.launch.internal.LocalRuns;
 import dev.launch.internal.LogTails;
 import dev.launch.internal.Settings;
+import dev.launch.internal.SpecWarnings;
 import dev.launch.internal.Threads;
 import dev.launch.internal.Timer;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,6 +29,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +47,8 @@ final class SupervisedRun extends LocalRun {
   private long killAt;
   private boolean starting = true;
   private boolean exited;
+  private volatile List<String> warnings;
+  private Runnable onEnd = () -> {};
 
   SupervisedRun(
       LocalRuns<SupervisedRun> runs,
@@ -55,23 +60,26 @@ final class SupervisedRun extends LocalRun {
     super(runs, id, spec, new LocalLog(name, logFile));
     this.program = program;
     this.name = name;
+    warnings = SpecWarnings.of(spec);
     supervisor = Threads.named("run").newThread(this::supervise);
   }
 
-  SupervisedRun begin(Timer timer) {
-    report(RunStatus.of(RunState.STARTING));
+  /** Starts the program, and calls {@code whenEnded} once nothing is left of it. */
+  SupervisedRun begin(Timer timer, Runnable whenEnded) {
+    onEnd = whenEnded;
+    report(RunStatus.builder(RunState.STARTING));
     Duration timeout = requireNonNullElse(Settings.of(spec).startTimeout, Duration.ofMinutes(30));
     supervisor.start();
     List<Future<?>> alarms = new ArrayList<>();
     if (!timeout.isZero()) {
-      alarms.add(timer.schedule(timeout.toMillis(), this::giveUpStarting));
+      alarms.add(timer.schedule(Durations.bounded(timeout).toMillis(), this::giveUpStarting));
     }
     spec.timeLimit()
         .ifPresent(
             limit ->
                 alarms.add(
                     timer.schedule(
-                        limit.toMillis(),
+                        Durations.bounded(limit).toMillis(),
                         () ->
                             stop(
                                 RunStatus.builder(RunState.FAILED)
@@ -103,11 +111,11 @@ final class SupervisedRun extends LocalRun {
 
   private void stop(RunStatus.Builder verdict, Duration grace) {
     synchronized (stopping) {
-      long at = System.nanoTime() + Math.min(Long.MAX_VALUE / 2, NANOSECONDS.convert(grace));
+      long at = System.nanoTime() + grace.toNanos();
       killAt = killAt == 0 || at - killAt < 0 ? at : killAt;
       if (imposed == null && !exited) {
         imposed = verdict;
-        report(RunStatus.of(RunState.STOPPING));
+        report(RunStatus.builder(RunState.STOPPING));
         if (starting) {
           supervisor.interrupt();
         }
@@ -120,10 +128,7 @@ final class SupervisedRun extends LocalRun {
     Integer exitCode = null;
     try {
       exitCode = run(program.start());
-      own =
-          exitCode == 0
-              ? RunStatus.builder(RunState.FINISHED).exitCode(0)
-              : program.explain(exitCode);
+      own = program.explain(exitCode);
     } catch (Program.CannotStart e) {
       own = RunStatus.builder(RunState.FAILED).cause(e.why).message(String.valueOf(e.getMessage()));
     } catch (InterruptedException | RuntimeException | Error e) {
@@ -140,20 +145,27 @@ final class SupervisedRun extends LocalRun {
     } catch (InterruptedException | RuntimeException | Error e) {
       logger.warn("Cannot remove what is left of run '{}'", id(), e);
     }
-    RunStatus status =
-        verdict
-            .pods(
-                List.of(
-                    PodSummary.builder(name, Objects.equals(exitCode, 0) ? "Succeeded" : "Failed")
-                        .exitCode(exitCode)
-                        .build()))
-            .build();
-    report(
-        status.state() == RunState.FAILED
-            ? status.toBuilder()
-                .logTail(LogTails.read(this, Settings.of(spec).secretEnv.values()))
-                .build()
-            : status);
+    verdict.pods(
+        List.of(
+            PodSummary.builder(name, Objects.equals(exitCode, 0) ? "Succeeded" : "Failed")
+                .exitCode(exitCode)
+                .build()));
+    try {
+      if (verdict.build().state() == RunState.FAILED) {
+        verdict.logTail(LogTails.read(this, Settings.of(spec).secretEnv.values()));
+      }
+    } catch (RuntimeException | Error e) {
+      logger.warn("Cannot read the last output of run '{}'", id(), e);
+    }
+    try {
+      report(verdict);
+    } finally {
+      onEnd.run();
+    }
+  }
+
+  private void report(RunStatus.Builder status) {
+    report(status.warnings(warnings).build());
   }
 
   private void leaveStarting() {
@@ -167,8 +179,7 @@ final class SupervisedRun extends LocalRun {
       if (imposed == null) {
         report(
             RunStatus.builder(RunState.RUNNING)
-                .pods(List.of(PodSummary.builder(name, "Running").running(true).build()))
-                .build());
+                .pods(List.of(PodSummary.builder(name, "Running").running(true).build())));
       }
     }
     Thread copier = Threads.start("run-output", () -> copy(program.output(process)));
@@ -200,15 +211,29 @@ final class SupervisedRun extends LocalRun {
 
   private void copy(InputStream output) {
     try (output) {
-      LineReader lines = new LineReader(output);
-      for (String line = lines.next(); line != null; line = lines.next()) {
-        log.append(line);
+      try {
+        copyLines(output);
+      } catch (UncheckedIOException | OutOfMemoryError e) {
+        // The program would die of a closed pipe, so the rest is read and dropped.
+        logger.warn("The further output of run '{}' is lost", id(), e);
+        warnings =
+            Stream.concat(warnings.stream(), Stream.of("Some of its output is lost: " + e))
+                .toList();
+        output.transferTo(OutputStream.nullOutputStream());
       }
-      if (!lines.rest().isEmpty()) {
-        log.append(lines.rest());
-      }
-    } catch (IOException | UncheckedIOException e) {
-      logger.warn("Output of run '{}' is lost", id(), e);
+    } catch (IOException e) {
+      logger.warn("Cannot read the output of run '{}'", id(), e);
+    }
+  }
+
+  private void copyLines(InputStream output) throws IOException {
+    LineReader lines = new LineReader(output);
+    for (String line = lines.next(); line != null; line = lines.next()) {
+      log.append(line);
+    }
+    String rest = lines.rest();
+    if (!rest.isEmpty()) {
+      log.append(rest);
     }
   }
 

@@ -23,4 +23,19 @@ public final class Jvms {
   public static Process start(Class<?> main, String... args) throws IOException {
     return of(main, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), args).start();
   }
+
+  /**
+   * Returns what a program prints under a cap on its heap, and fails if it does, or needs more CPU
+   * time than it is given.
+   */
+  public static String runCapped(Class<?> main, int heapMebibytes, int cpuSeconds, String... args) {
+    ProcessBuilder jvm =
+        of(
+            main,
+            List.of("-Xmx" + heapMebibytes + "m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
+            args);
+    jvm.command()
+        .addAll(0, List.of("sh", "-c", "ulimit -t " + cpuSeconds + " && exec \"$@\"", "sh"));
+    return Programs.run(jvm);
+  }
 }

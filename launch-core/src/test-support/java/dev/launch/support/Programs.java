@@ -36,7 +36,13 @@ public final class Programs {
       Process process = command.redirectError(ProcessBuilder.Redirect.INHERIT).start();
       String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
       if (process.onExit().join().exitValue() != 0) {
-        throw new IllegalStateException(command.command() + " failed: " + output);
+        throw new IllegalStateException(
+            "Exit code "
+                + process.exitValue()
+                + " after: "
+                + output
+                + "\nfrom "
+                + command.command());
       }
       return output;
     } catch (IOException e) {
