@@ -37,6 +37,7 @@ public final class LaunchException extends RuntimeException {
 
   private final Reason reason;
   private final boolean retryable;
+  private final boolean runnerFault;
 
   /** Makes one that is retryable if the reason is {@code UNAVAILABLE} or {@code QUOTA}. */
   public LaunchException(Reason reason, String message) {
@@ -51,9 +52,20 @@ public final class LaunchException extends RuntimeException {
   /** Makes one that says for itself whether it is retryable. */
   public LaunchException(
       Reason reason, String message, @Nullable Throwable cause, boolean retryable) {
+    this(
+        reason, message, cause, retryable, reason == Reason.UNAVAILABLE || reason == Reason.CLOSED);
+  }
+
+  private LaunchException(
+      Reason reason,
+      String message,
+      @Nullable Throwable cause,
+      boolean retryable,
+      boolean runnerFault) {
     super(message, cause);
     this.reason = requireNonNull(reason);
     this.retryable = retryable;
+    this.runnerFault = runnerFault;
   }
 
   public Reason reason() {
@@ -63,5 +75,23 @@ public final class LaunchException extends RuntimeException {
   /** Returns whether making the same call again later is both safe and useful. */
   public boolean isRetryable() {
     return retryable;
+  }
+
+  /**
+   * Returns whether the trouble lies with the runner or its surroundings, so that any other spec
+   * would meet it too: an outage, or credentials that are turned down. An agent then pauses the
+   * runner, and fails no item. True for {@code UNAVAILABLE} and {@code CLOSED}, and after {@link
+   * #asRunnerFault}.
+   */
+  public boolean isRunnerFault() {
+    return runnerFault;
+  }
+
+  /** Returns a copy for which {@link #isRunnerFault} is true, for your own runners. */
+  public LaunchException asRunnerFault() {
+    LaunchException copy =
+        new LaunchException(reason, String.valueOf(getMessage()), getCause(), retryable, true);
+    copy.setStackTrace(getStackTrace());
+    return copy;
   }
 }

@@ -33,6 +33,18 @@ public interface Runner extends AutoCloseable {
    */
   Optional<SubmittedRun> attach(RunRef ref);
 
+  /**
+   * Finds the run that submitting this spec has made or would give, and starts nothing. Use it
+   * after a submit whose answer was lost: unlike {@link #attach(String)}, it also looks where only
+   * the spec leads, as in another namespace. May block on I/O. A runner that wraps another should
+   * pass it on.
+   *
+   * @throws LaunchException if the look-up fails
+   */
+  default Optional<SubmittedRun> find(RunSpec spec) {
+    return spec.id().flatMap(this::attach);
+  }
+
   /** Returns the view of all of this runner's runs. Does not block. */
   RunMonitor monitor();
 

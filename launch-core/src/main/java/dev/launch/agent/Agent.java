@@ -2,24 +2,30 @@ package dev.launch.agent;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.launch.LaunchException;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.agent.internal.Backend;
+import dev.launch.agent.internal.Lease;
 import dev.launch.agent.internal.Row;
+import dev.launch.agent.internal.StopRequest;
 import dev.launch.internal.Backoff;
+import dev.launch.internal.Durations;
 import dev.launch.internal.Require;
 import dev.launch.internal.Threads;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,18 +49,28 @@ public final class Agent implements AutoCloseable {
     STOPPED
   }
 
+  /** Keeps a mass of stops from delaying the next renewal. */
+  private static final int MAX_STOP_BATCHES = 32;
+
   private final AgentSettings settings;
   private final Backend backend;
-  private final ThreadPoolExecutor workers = Threads.pool("agent-worker", 8);
+  private final ThreadPoolExecutor callbacks = Threads.unboundedPool("agent-callback");
+  private final HeldItem.Context context;
+  private final Map<String, RunnerLane> lanes = new ConcurrentHashMap<>();
   private final Set<HeldItem> held = ConcurrentHashMap.newKeySet();
   private final Thread loop;
   private volatile Instant heartbeat = Instant.now();
   private volatile boolean closed;
   private int turn;
 
+  /** The runners whose problem the queue shows on our word. Only the loop's thread uses this. */
+  private final Set<String> reportedRunners = new HashSet<>();
+
   private Agent(Backend backend, AgentSettings settings) {
     this.backend = backend;
     this.settings = settings;
+    context = new HeldItem.Context(backend, settings, callbacks, this::dropped);
+    settings.runners().keySet().forEach(this::lane);
     loop = Threads.named("agent").newThread(this::poll);
   }
 
@@ -77,30 +93,42 @@ public final class Agent implements AutoCloseable {
     return held.size();
   }
 
+  private RunnerLane lane(String runner) {
+    return lanes.computeIfAbsent(runner, name -> new RunnerLane(name, settings));
+  }
+
   private void poll() {
     long interval = settings.pollInterval().toNanos();
-    long renewedAt = System.nanoTime();
-    boolean failing = false;
+    long renewedAt = settings.nanoTime().getAsLong();
+    String problem = "";
     while (!closed) {
       long seen = backend.changeCount();
+      long wait = interval;
       try {
-        if (System.nanoTime() - renewedAt >= interval) {
-          renewedAt = System.nanoTime();
+        if (settings.nanoTime().getAsLong() - renewedAt >= interval) {
+          renewedAt = settings.nanoTime().getAsLong();
           renew();
-          // A stop starts no run, so it does not wait for room.
-          settings.queues().forEach(queue -> take(queue, settings.maxRuns(), true));
+          reportRunnerProblems();
+          settings.queues().forEach(this::claimStopped);
         }
-        claim();
+        boolean heldUp = claim();
         heartbeat = Instant.now();
-        failing = false;
+        if (!problem.isEmpty()) {
+          log.info("The agent reaches its queue again");
+          problem = "";
+        }
+        wait =
+            Math.min(
+                renewedAt + interval - settings.nanoTime().getAsLong(),
+                heldUp ? RunnerLane.SLOW_NANOS : interval);
       } catch (RuntimeException | Error e) {
-        if (!failing) {
+        if (!problem.equals(e.toString()) && !closed) {
           log.warn("The agent cannot reach its queue, and will keep trying", e);
         }
-        failing = true;
+        problem = e.toString();
       }
       try {
-        backend.awaitChange(seen, failing ? interval : renewedAt + interval - System.nanoTime());
+        backend.awaitChange(seen, wait);
       } catch (InterruptedException e) {
         return;
       }
@@ -110,35 +138,97 @@ public final class Agent implements AutoCloseable {
   private void renew() {
     List<HeldItem> items = List.copyOf(held);
     if (!items.isEmpty()) {
-      Map<String, Row> kept =
-          backend
-              .store()
-              .renew(items.stream().map(HeldItem::claimed).toList(), settings.lease())
-              .stream()
-              .collect(Collectors.toMap(row -> row.lease() + row.id(), row -> row));
-      items.forEach(item -> item.renewed(kept.get(item.claimed().lease() + item.claimed().id())));
+      Map<Lease, Optional<StopRequest>> kept =
+          backend.store().renew(items.stream().map(HeldItem::lease).toList(), settings.lease());
+      for (HeldItem item : items) {
+        Optional<StopRequest> stop = kept.get(item.lease());
+        if (stop == null) {
+          item.drop();
+        } else {
+          item.renewed(stop.orElse(null));
+        }
+      }
     }
   }
 
-  /** Gives each queue an equal share of the room, starting behind the last one served. */
-  private void claim() {
+  /**
+   * Tells the queue why runners are paused, so that items which no agent has touched say what they
+   * wait for.
+   */
+  private void reportRunnerProblems() {
+    for (RunnerLane lane : lanes.values()) {
+      String problem = lane.problem();
+      if (!problem.isEmpty() || reportedRunners.contains(lane.name())) {
+        settings
+            .queues()
+            .forEach(
+                queue ->
+                    backend
+                        .store()
+                        .setRunnerProblem(queue, lane.name(), problem, settings.lease()));
+        if (problem.isEmpty()) {
+          reportedRunners.remove(lane.name());
+        } else {
+          reportedRunners.add(lane.name());
+        }
+      }
+    }
+  }
+
+  /** Takes the items that are to be stopped. A stop starts no run, so it does not wait for room. */
+  private void claimStopped(String queue) {
+    List<Row> rows = new ArrayList<>();
+    try {
+      for (int batch = 0;
+          batch < MAX_STOP_BATCHES && rows.size() == batch * AgentSettings.BATCH;
+          batch++) {
+        rows.addAll(backend.store().claimStopped(queue, AgentSettings.BATCH, settings.lease()));
+      }
+    } finally {
+      hold(rows);
+    }
+  }
+
+  /**
+   * Takes items while there is room, giving each queue an equal share, and starting behind the last
+   * one served. Returns true if it stopped to wait for a runner's submits, whose next items may
+   * have the highest priority.
+   */
+  private boolean claim() {
     List<String> queues = settings.queues();
-    for (int empty = 0; empty < queues.size() && held.size() < settings.maxRuns() && !closed; ) {
-      int share = Math.max(1, (settings.maxRuns() - held.size()) / queues.size());
-      int taken = take(queues.get(turn), share, false);
+    long began = settings.nanoTime().getAsLong();
+    for (int empty = 0; empty < queues.size() && !closed; ) {
+      int room = settings.maxRuns();
+      int batch = AgentSettings.BATCH;
+      Set<String> passedOver = new HashSet<>();
+      for (RunnerLane lane : lanes.values()) {
+        room -= lane.runs();
+        if (lane.isPassedOver()) {
+          passedOver.add(lane.name());
+        } else {
+          batch = Math.min(batch, lane.room());
+        }
+      }
+      boolean renewalIsDue =
+          settings.nanoTime().getAsLong() - began > settings.pollInterval().toNanos();
+      if (room <= 0 || batch == 0 || renewalIsDue) {
+        return batch == 0;
+      }
+      int share = Math.min(batch, Math.max(1, room / queues.size()));
+      List<Row> rows = backend.store().claim(queues.get(turn), share, settings.lease(), passedOver);
+      hold(rows);
       turn = (turn + 1) % queues.size();
-      empty = taken < share ? empty + 1 : 0;
+      empty = rows.size() < share ? empty + 1 : 0;
     }
+    return false;
   }
 
-  private int take(String queue, int max, boolean onlyStops) {
-    List<Row> rows = backend.store().claim(queue, max, settings.lease(), onlyStops);
+  private void hold(List<Row> rows) {
     for (Row row : rows) {
-      HeldItem item = new HeldItem(row, backend.store(), settings, workers, this::dropped);
+      HeldItem item = new HeldItem(row, lane(row.runner()), context);
       held.add(item);
       item.wake();
     }
-    return rows.size();
   }
 
   private void dropped(HeldItem item) {
@@ -155,8 +245,17 @@ public final class Agent implements AutoCloseable {
     closed = true;
     backend.changed();
     Threads.join(loop, Duration.ofSeconds(5));
-    List.copyOf(held).forEach(HeldItem::handBack);
-    workers.shutdownNow();
+    try {
+      List.copyOf(held).forEach(HeldItem::handBack);
+    } catch (LaunchException e) {
+      log.warn(
+          "{} items pass to another agent only when their leases end. {}",
+          held.size(),
+          e.getMessage());
+      List.copyOf(held).forEach(HeldItem::drop);
+    }
+    lanes.values().forEach(RunnerLane::close);
+    callbacks.shutdownNow();
   }
 
   /** Builds an {@link Agent}. Only a runner is required. Not thread-safe. */
@@ -195,7 +294,10 @@ public final class Agent implements AutoCloseable {
       return this;
     }
 
-    /** Caps this agent's runs at once. The default is 8. */
+    /**
+     * Caps this agent's runs at once, over all its runners. The default is 8. A run that has ended
+     * no longer counts.
+     */
     public Builder maxRuns(int runs) {
       maxRuns = Require.atLeast(1, runs, "maxRuns");
       return this;
@@ -266,7 +368,8 @@ public final class Agent implements AutoCloseable {
      * @throws IllegalStateException if it has no runner, or its lease is under two poll intervals
      */
     public Agent start() {
-      if (runners.isEmpty() || lease.compareTo(pollInterval.multipliedBy(2)) < 0) {
+      if (runners.isEmpty()
+          || lease.compareTo(Durations.bounded(pollInterval.multipliedBy(2))) < 0) {
         throw new IllegalStateException(
             "An agent needs a runner, and a lease of at least two poll intervals");
       }
@@ -283,7 +386,8 @@ public final class Agent implements AutoCloseable {
                   lostNodeWait,
                   check,
                   pollInterval,
-                  lease));
+                  lease,
+                  System::nanoTime));
       agent.loop.start();
       return agent;
     }

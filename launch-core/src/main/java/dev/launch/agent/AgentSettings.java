@@ -6,8 +6,10 @@ import dev.launch.internal.Backoff;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
+/** What an {@link Agent.Builder} was given. */
 record AgentSettings(
     Map<String, Runner> runners,
     List<String> queues,
@@ -18,4 +20,12 @@ record AgentSettings(
     Duration lostNodeWait,
     ResultCheck check,
     Duration pollInterval,
-    Duration lease) {}
+    Duration lease,
+    LongSupplier nanoTime) {
+  /** The most items that one claim takes. */
+  static final int BATCH = 32;
+
+  int maxStartingPerRunner() {
+    return Math.max(1, Math.min(BATCH, maxRuns / runners.size()));
+  }
+}

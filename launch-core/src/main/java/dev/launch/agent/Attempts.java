@@ -5,12 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.launch.Cause;
 import dev.launch.CleanUp;
 import dev.launch.LaunchException;
-import dev.launch.LogLine;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
-import dev.launch.agent.internal.Backend;
 import dev.launch.agent.internal.Progress;
 import dev.launch.agent.internal.Row;
 import dev.launch.internal.CleanUps;
@@ -21,7 +19,6 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,21 +37,35 @@ final class Attempts {
 
   private Attempts() {}
 
-  /** The id's form is part of the stored format: by it another agent finds an unrecorded submit. */
-  static RunSpec spec(RunSpec item, int attempt) {
-    String id = item.id().orElseThrow();
+  /**
+   * Returns an attempt's spec. Its id is a stored format: by it another agent finds a submit that
+   * was not recorded.
+   */
+  static RunSpec spec(Row row, int attempt) {
+    RunSpec item = itemSpec(row);
+    String id = row.id();
+    int generation = row.lease().generation();
     RunSpec.Builder spec =
         item.toBuilder()
-            .id(id + "/" + attempt)
+            .id(id + "/" + attempt + (generation == 0 ? "" : "-again-" + generation))
             .env("LAUNCH_RUN_ID", id)
             .env("LAUNCH_ATTEMPT", Integer.toString(attempt));
     // The agent cleans up itself, once the outcome is stored.
     return (Settings.of(item).cleanUp == null ? spec : spec.cleanUp(CleanUp.KEEP)).build();
   }
 
-  static void cleanUp(RunSpec item, SubmittedRun run, ItemState outcome) {
+  private static RunSpec itemSpec(Row row) {
     try {
-      if (CleanUps.deletes(Settings.of(item).cleanUp, outcome == ItemState.FINISHED)) {
+      return Settings.parse(row.spec());
+    } catch (RuntimeException e) {
+      throw new LaunchException(
+          LaunchException.Reason.INVALID, "The item's stored spec cannot be read: " + e, e);
+    }
+  }
+
+  static void cleanUp(Row row, SubmittedRun run, ItemState outcome) {
+    try {
+      if (CleanUps.deletes(Settings.of(itemSpec(row)).cleanUp, outcome == ItemState.FINISHED)) {
         run.delete();
       }
     } catch (LaunchException e) {
@@ -62,7 +73,10 @@ final class Attempts {
     }
   }
 
-  /** Notes the details in {@code progress}, and returns {@code WAITING} for another attempt. */
+  /**
+   * Notes the details in {@code progress}, and returns {@code WAITING} for another attempt. It
+   * calls the user's code, which may block.
+   */
   static ItemState outcome(
       Row row,
       Progress progress,
@@ -72,11 +86,7 @@ final class Attempts {
       boolean stopRequested) {
     if (status.state() == RunState.FINISHED && run != null) {
       if (!row.group().isEmpty()) {
-        progress.objective = objective(run, progress);
-        if (progress.objectiveValue().isEmpty()) {
-          progress.warn(
-              "The trial printed no line of just '" + Backend.OBJECTIVE_PREFIX + "' and a number");
-        }
+        Objectives.read(run, progress);
       }
       return check(row, progress, run, settings.check());
     }
@@ -114,14 +124,14 @@ final class Attempts {
 
   private static ItemState check(Row row, Progress progress, SubmittedRun run, ResultCheck check) {
     try {
-      check.check(
-          new QueueItem(
-              row.with(row.state(), row.lease(), row.stopGraceMillis(), progress.toJson())),
-          run);
+      check.check(new QueueItem(row.with(row.state(), progress.toJson())), run);
       return ItemState.FINISHED;
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
     } catch (Exception | Error e) {
+      if (e instanceof LaunchException passing && Failures.isInconclusive(passing)) {
+        throw passing;
+      }
       fail(progress, QueueItem.Stage.RUN, e);
       progress.logTail = LogTails.read(run, List.of());
       return ItemState.FAILED;
@@ -134,24 +144,5 @@ final class Attempts {
     progress.failedStage = stage.name();
     progress.failureMessage = requireNonNullElse(failure.getMessage(), failure.toString());
     progress.stackTrace = trace.toString();
-  }
-
-  private static @Nullable String objective(SubmittedRun run, Progress progress) {
-    try (Stream<LogLine> lines = run.logs()) {
-      return lines
-          .map(
-              line ->
-                  line.text().substring(line.text().stripTrailing().lastIndexOf('\r') + 1).strip())
-          .filter(text -> text.startsWith(Backend.OBJECTIVE_PREFIX))
-          .reduce((earlier, later) -> later)
-          .map(text -> text.substring(Backend.OBJECTIVE_PREFIX.length()).strip())
-          .orElse(null);
-    } catch (LaunchException e) {
-      if (Failures.isInconclusive(e)) {
-        throw e;
-      }
-      progress.warn("The objective cannot be read: " + e.getMessage());
-      return null;
-    }
   }
 }

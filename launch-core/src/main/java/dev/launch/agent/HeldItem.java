@@ -1,27 +1,17 @@
 package dev.launch.agent;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.gson.JsonParseException;
-import dev.launch.Cause;
 import dev.launch.LaunchException;
-import dev.launch.PodSummary;
-import dev.launch.RunRef;
-import dev.launch.RunSpec;
-import dev.launch.RunState;
-import dev.launch.RunStatus;
-import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.Subscription;
+import dev.launch.agent.internal.Backend;
+import dev.launch.agent.internal.Lease;
 import dev.launch.agent.internal.Progress;
 import dev.launch.agent.internal.Row;
-import dev.launch.agent.internal.Store;
+import dev.launch.agent.internal.StopRequest;
+import dev.launch.internal.Durations;
 import dev.launch.internal.Failures;
-import dev.launch.internal.Settings;
-import dev.launch.internal.StatusJson;
 import java.time.Duration;
-import java.util.List;
-import java.util.TreeSet;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -30,52 +20,64 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An item while an agent holds its lease. Each step starts from what is stored, so it can be taken
- * again after a fault, here or by another agent.
+ * An item while an agent holds its lease: schedules its {@link ItemSteps}, stores their results,
+ * and deals with their failures.
  */
 final class HeldItem {
   private static final Logger log = LoggerFactory.getLogger(Agent.class);
 
-  private final Row claimed;
-  private final Store store;
-  private final AgentSettings settings;
-  private final Executor workers;
-  private final Consumer<HeldItem> onDropped;
-  private final long claimedAt = System.nanoTime();
+  /** What all items of one agent share. */
+  record Context(
+      Backend backend, AgentSettings settings, Executor callbacks, Consumer<HeldItem> onDropped) {}
+
+  private final Context context;
+  private final RunnerLane lane;
+  private final Lease lease;
+  private final ItemSteps steps;
   private final AtomicInteger wakes = new AtomicInteger();
+
+  /**
+   * Makes the writes of a step and of {@link #handBack} take turns. It is held during I/O, so
+   * nothing else takes it.
+   */
+  private final Object writing = new Object();
+
   private volatile Row stored;
-  private volatile long stopGraceMillis;
+  private volatile @Nullable StopRequest stop;
   private volatile boolean tryAgain;
   private volatile boolean dropped;
-  private volatile @Nullable Subscription subscription;
-  private @Nullable SubmittedRun run;
-  private boolean cancelled;
+  private RunnerLane.Phase phase;
+  private @Nullable Subscription subscription;
+  private String lastProblem = "";
 
-  HeldItem(
-      Row claimed,
-      Store store,
-      AgentSettings settings,
-      Executor workers,
-      Consumer<HeldItem> onDropped) {
-    this.claimed = claimed;
-    this.store = store;
-    this.settings = settings;
-    this.workers = workers;
-    this.onDropped = onDropped;
+  HeldItem(Row claimed, RunnerLane lane, Context context) {
+    this.context = context;
+    this.lane = lane;
+    lease = claimed.lease();
     stored = claimed;
-    stopGraceMillis = claimed.stopGraceMillis();
+    stop = claimed.stop();
+    phase = claimed.stop() == null ? RunnerLane.Phase.STARTING : RunnerLane.Phase.STOPPING;
+    lane.count(phase, 1);
+    steps = new ItemSteps(this, lane, context);
   }
 
-  Row claimed() {
-    return claimed;
+  Lease lease() {
+    return lease;
   }
 
-  /** Takes the result of a heartbeat: null if the lease has passed to another agent. */
-  void renewed(@Nullable Row row) {
-    if (row == null) {
-      drop();
-    } else if (tryAgain || row.stopGraceMillis() != stopGraceMillis) {
-      stopGraceMillis = row.stopGraceMillis();
+  /** Returns the row as this agent last stored it. */
+  Row row() {
+    return stored;
+  }
+
+  @Nullable StopRequest stop() {
+    return stop;
+  }
+
+  /** Takes the result of a renewal that kept the lease. */
+  void renewed(@Nullable StopRequest latest) {
+    if (tryAgain || !Objects.equals(latest, stop)) {
+      stop = latest;
       wake();
     }
   }
@@ -83,194 +85,131 @@ final class HeldItem {
   /** Has a worker take the next step. Steps of one item never overlap. */
   void wake() {
     if (wakes.getAndIncrement() == 0) {
-      workers.execute(
-          () -> {
-            for (int seen = wakes.get(); seen > 0 && !dropped; seen = wakes.addAndGet(-seen)) {
-              tryAgain = false;
-              try {
-                step(Progress.parse(stored.progress()));
-              } catch (RuntimeException | Error e) {
-                log.debug("A step of item '{}' failed, and will be taken again", claimed.id(), e);
-                tryAgain = true;
-              }
-            }
-          });
+      lane.workers()
+          .execute(
+              () -> {
+                for (int seen = wakes.get(); seen > 0 && !dropped; seen = wakes.addAndGet(-seen)) {
+                  tryAgain = false;
+                  try {
+                    steps.next();
+                  } catch (RuntimeException | Error e) {
+                    failed(e);
+                  }
+                }
+              });
     }
   }
 
-  private void step(Progress progress) {
-    if (run == null && !obtainRun(progress)) {
+  /**
+   * Warns in the log and on the item. After passing trouble the step is taken again at the next
+   * poll. After any other failure the item goes back to the queue for a while, so that it does not
+   * keep its place among {@code maxRuns}.
+   */
+  private void failed(Throwable failure) {
+    if (dropped) {
       return;
     }
-    SubmittedRun current = requireNonNull(run);
-    RunStatus status = current.status();
-    boolean changed = progress.run == null;
-    progress.run = current.ref().toString();
-    for (String warning : status.warnings()) {
-      changed |= progress.warn(warning);
-    }
-    if (status.state().isFinal()) {
-      conclude(progress, status, current);
-      return;
-    }
-    if (changed && !save(ItemState.RUNNING, progress, null)) {
-      cancelIfDisowned(current, progress);
-      return;
-    }
-    if (stopGraceMillis >= 0 && !cancelled) {
-      current.cancel("Cancelled through the queue", Duration.ofMillis(stopGraceMillis));
-      cancelled = true;
-    }
-    if (subscription == null) {
-      subscription =
-          requireNonNull(settings.runners().get(claimed.runner()))
-              .monitor()
-              .subscribe(current, (changedRun, latest) -> wake());
-    }
-  }
-
-  /** An agent that stalled may submit an attempt with which its successor is long done. */
-  private void cancelIfDisowned(SubmittedRun submitted, Progress own) {
-    for (Row row : store.get(List.of(claimed.id()))) {
-      if (row.state().isFinal() || Progress.parse(row.progress()).attempt != own.attempt) {
-        submitted.cancel("Its item went on without it");
-      }
-    }
-  }
-
-  /** Whether a trial whose first submit was put off may still start. */
-  private String groupState(Progress progress) {
-    boolean putOff = !claimed.group().isEmpty() && claimed.lease() > 1 && progress.attempt == 1;
-    return putOff ? store.groupState(claimed.group()) : Store.GROUP_RUNNING;
-  }
-
-  /** Submits the attempt or attaches to it. Returns false if the item was settled without a run. */
-  private boolean obtainRun(Progress progress) {
-    boolean mayHaveStalled = System.nanoTime() - claimedAt > settings.lease().toNanos() / 2;
-    if (mayHaveStalled && store.renew(List.of(claimed), settings.lease()).isEmpty()) {
-      drop();
-      return false;
-    }
-    String group = groupState(progress);
-    Runner runner = settings.runners().get(claimed.runner());
+    String problem = Failures.describe(failure);
+    logOnce(problem, failure);
     try {
-      if (runner == null) {
-        throw Failures.invalid(
-            "The agent has no runner '"
-                + claimed.runner()
-                + "', only "
-                + new TreeSet<>(settings.runners().keySet()));
+      Progress progress = Progress.parse(stored.progress());
+      boolean isNew = progress.warn("Will try again: " + problem);
+      if (!Failures.isInconclusive(failure)) {
+        putOff(progress, Duration.ZERO);
+      } else if (isNew) {
+        save(ItemState.RUNNING, progress);
       }
-      RunSpec spec = Attempts.spec(Settings.parse(claimed.spec()), progress.attempt);
-      if (progress.run != null) {
-        run = runner.attach(RunRef.parse(progress.run)).orElse(null);
-      } else if (stopGraceMillis >= 0 || !group.equals(Store.GROUP_RUNNING)) {
-        run =
-            runner
-                .attach(spec.id().orElseThrow())
-                .orElse(null); // a submit may have gone unrecorded
-      } else {
-        if (progress.earlierRun != null && spec.manifest().isPresent()) {
-          runner
-              .attach(RunRef.parse(progress.earlierRun))
-              .ifPresent(
-                  SubmittedRun::delete); // it holds the names of the manifest's other documents
-        }
-        run = runner.submit(spec);
-      }
-    } catch (RuntimeException e) {
-      refused(progress, e);
-      return false;
+    } catch (RuntimeException | Error e) {
+      log.debug("The warning cannot be stored on item '{}'", lease.id(), e);
     }
-    if (run == null && progress.run != null) {
-      conclude(
-          progress,
-          RunStatus.builder(RunState.LOST)
-              .cause(Cause.UNKNOWN)
-              .message("The run can no longer be found: " + progress.run)
-              .build(),
-          null);
-    } else if (run == null) {
-      boolean paused = stopGraceMillis < 0 && group.equals(Store.GROUP_PAUSED);
-      save(paused ? ItemState.WAITING : ItemState.STOPPED, progress, settings.pollInterval());
-    }
-    return run != null;
+    tryAgain = true;
   }
 
-  private void refused(Progress progress, RuntimeException failure) {
-
-    // A run that exists is never given up for want of a look at it.
-    if (Failures.isInconclusive(failure) || progress.run != null) {
-      progress.warn("Will try again: " + failure.getMessage());
-      save(
-          progress.run == null ? ItemState.WAITING : ItemState.RUNNING,
-          progress,
-          Duration.ofMillis(
-              Math.max(
-                  settings.pollInterval().toMillis(),
-                  settings.backoff().millis(++progress.refusals))));
-      return;
-    }
-    LaunchException.Reason reason =
-        failure instanceof LaunchException known ? known.reason() : null;
-    boolean badSpec =
-        reason == LaunchException.Reason.INVALID
-            || reason == LaunchException.Reason.UNSUPPORTED
-            || failure instanceof JsonParseException;
-    Attempts.fail(progress, badSpec ? QueueItem.Stage.VALIDATION : QueueItem.Stage.SUBMIT, failure);
-    save(ItemState.FAILED, progress, Duration.ZERO);
-  }
-
-  private void conclude(Progress progress, RunStatus status, @Nullable SubmittedRun ended) {
-    progress.status = StatusJson.write(status);
-    ItemState outcome =
-        Attempts.outcome(stored, progress, status, ended, settings, stopGraceMillis >= 0);
-    long delay = 0;
-    if (outcome == ItemState.WAITING) {
-      boolean mayStillRun = status.pods().stream().anyMatch(PodSummary::isRunning);
-      delay =
-          Math.max(
-              settings.backoff().millis(progress.attempt),
-              mayStillRun ? settings.lostNodeWait().toMillis() : 0);
-      progress.earlierRun = progress.run;
-      progress.run = null;
-      progress.refusals = 0;
-      progress.attempt++;
-    }
-    if (save(outcome, progress, Duration.ofMillis(delay)) && ended != null) {
-      Attempts.cleanUp(Settings.parse(claimed.spec()), ended, outcome);
-    }
-  }
-
-  private synchronized boolean save(
-      ItemState state, Progress progress, @Nullable Duration dueAfter) {
-    Row next = stored.with(state, stored.lease(), stopGraceMillis, progress.toJson());
-    boolean saved = !dropped && store.save(next, dueAfter);
-    stored = next;
-    if (!saved || dueAfter != null) {
-      drop();
-    }
-    return saved;
-  }
-
-  synchronized void handBack() {
-    try {
-      save(ItemState.RUNNING, Progress.parse(stored.progress()), Duration.ZERO);
-    } catch (LaunchException e) {
+  private void logOnce(String problem, Throwable failure) {
+    if (!problem.equals(lastProblem)) {
+      lastProblem = problem;
       log.warn(
-          "Item '{}' passes to another agent only when its lease ends. {}",
-          claimed.id(),
-          e.getMessage());
-      drop();
+          "A step of item '{}' failed, and will be taken again. {}",
+          lease.id(),
+          problem,
+          failure instanceof LaunchException ? null : failure);
     }
   }
 
-  private void drop() {
-    dropped = true;
-    Subscription listening = subscription;
-    if (listening != null) {
+  synchronized void enter(RunnerLane.Phase next) {
+    if (!dropped && next != phase) {
+      lane.count(next, 1);
+      lane.count(phase, -1);
+      phase = next;
+      context.backend().changed();
+    }
+  }
+
+  /** Wakes the item at each change of its run's status, until it is dropped. */
+  void follow(SubmittedRun run) {
+    Subscription listening = lane.runner().monitor().subscribe(run, (changed, status) -> wake());
+    synchronized (this) {
+      subscription = listening;
+    }
+    if (dropped) {
       listening.close();
     }
-    onDropped.accept(this);
+  }
+
+  /**
+   * Stores the progress and keeps the lease. Returns false if the lease has passed to another
+   * agent.
+   */
+  boolean save(ItemState state, Progress progress) {
+    return write(state, progress.toJson(), null);
+  }
+
+  /**
+   * Stores the item and ends the lease. Unless it has ended, any agent may claim it again after the
+   * delay.
+   */
+  boolean release(ItemState state, String progress, Duration dueAfter) {
+    return write(state, progress, dueAfter);
+  }
+
+  /** Releases an item whose step was refused, each time for longer. */
+  void putOff(Progress progress, Duration atLeast) {
+    AgentSettings settings = context.settings();
+    Duration backoff = Duration.ofMillis(settings.backoff().millis(++progress.refusals));
+    release(
+        progress.run == null ? ItemState.WAITING : ItemState.RUNNING,
+        progress.toJson(),
+        Durations.max(backoff, atLeast.plus(settings.pollInterval())));
+  }
+
+  private boolean write(ItemState state, String progress, @Nullable Duration dueAfter) {
+    synchronized (writing) {
+      Row next = stored.with(state, progress).withStop(stop);
+      boolean saved = !dropped && context.backend().store().save(next, dueAfter);
+      stored = next;
+      if (!saved || dueAfter != null) {
+        drop();
+      }
+      return saved;
+    }
+  }
+
+  /** Ends the lease at once, and leaves the run going. */
+  void handBack() {
+    synchronized (writing) {
+      release(ItemState.RUNNING, stored.progress(), Duration.ZERO);
+    }
+  }
+
+  /** Forgets the item, with no write. */
+  synchronized void drop() {
+    if (!dropped) {
+      dropped = true;
+      lane.count(phase, -1);
+      if (subscription != null) {
+        subscription.close();
+      }
+      context.onDropped().accept(this);
+    }
   }
 }

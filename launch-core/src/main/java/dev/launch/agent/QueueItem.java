@@ -10,6 +10,7 @@ import dev.launch.internal.Settings;
 import dev.launch.internal.StatusJson;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** An item of a {@link RunQueue}, as it was when it was read. Immutable. */
 public final class QueueItem {
@@ -18,7 +19,7 @@ public final class QueueItem {
 
   QueueItem(Row row) {
     this.row = row;
-    progress = Progress.parse(row.progress());
+    progress = Progress.parseOrWarn(row.progress());
   }
 
   public String id() {
@@ -58,9 +59,15 @@ public final class QueueItem {
         .map(stage -> new Failure(Stage.valueOf(stage), this));
   }
 
-  /** Returns each distinct warning of all its attempts. */
+  /**
+   * Returns each distinct warning of all its attempts, and while it waits for a runner that is
+   * paused, why that is.
+   */
   public List<String> warnings() {
-    return List.copyOf(progress.warnings);
+    return Stream.concat(progress.warnings.stream(), Stream.of(row.runnerProblem()))
+        .filter(warning -> !warning.isEmpty())
+        .distinct()
+        .toList();
   }
 
   @Override
@@ -72,7 +79,7 @@ public final class QueueItem {
   public enum Stage {
     /** Its spec is invalid, or its runner cannot honour it. */
     VALIDATION,
-    /** Its submit was refused, as by a policy or RBAC. */
+    /** Its submit was refused, as by a policy, or by RBAC in a namespace that only it names. */
     SUBMIT,
     /** Its run never started. */
     START,

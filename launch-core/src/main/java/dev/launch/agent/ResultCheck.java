@@ -1,5 +1,6 @@
 package dev.launch.agent;
 
+import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
 
 /**
@@ -8,6 +9,9 @@ import dev.launch.SubmittedRun;
  */
 @FunctionalInterface
 public interface ResultCheck {
-  /** Returns if all is well. Any exception fails the item. It may be called again after a crash. */
+  /**
+   * Returns if all is well. Any exception fails the item, except a {@link LaunchException} for
+   * passing trouble, after which it is called again. It may also be called again after a crash.
+   */
   void check(QueueItem item, SubmittedRun run) throws Exception;
 }

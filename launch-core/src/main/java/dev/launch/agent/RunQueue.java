@@ -3,14 +3,16 @@ package dev.launch.agent;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.agent.internal.Backend;
 import dev.launch.agent.internal.MemoryStore;
 import dev.launch.agent.internal.PostgresStore;
+import dev.launch.agent.internal.Row;
+import dev.launch.agent.internal.StopRequest;
 import dev.launch.agent.internal.Store;
+import dev.launch.internal.Durations;
 import dev.launch.internal.Failures;
 import dev.launch.internal.Hashes;
 import dev.launch.internal.Require;
@@ -20,12 +22,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import javax.sql.DataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Named queues of specs, which {@link Agent}s run. Thread-safe. With PostgreSQL every method blocks
- * on I/O, and throws {@link LaunchException} if the database fails.
+ * on I/O, and throws {@link LaunchException} if the database fails, or does not answer in 10 s.
  */
 public final class RunQueue {
+  private static final Logger log = LoggerFactory.getLogger(RunQueue.class);
   private static final long POLL_NANOS = MILLISECONDS.toNanos(250);
 
   static {
@@ -44,8 +49,8 @@ public final class RunQueue {
   }
 
   /**
-   * Returns the queue in this database's current schema, making its tables if they are not there.
-   * Any number of JVMs may share it. Give it a connection pool.
+   * Returns the queue in this database's current schema, making or migrating its tables. Any number
+   * of JVMs may share it. Give it a connection pool.
    *
    * @throws LaunchException if the tables were made by a newer release
    */
@@ -73,7 +78,8 @@ public final class RunQueue {
                 .build();
     QueueItem item =
         new QueueItem(
-            backend.add(named, placement.queue(), placement.priority(), placement.runner(), ""));
+            backend.add(
+                named, placement.queue(), placement.priority(), placement.runner(), "", List.of()));
     if (!item.spec().equals(named)) {
       throw Failures.idTaken(item.id());
     }
@@ -85,30 +91,49 @@ public final class RunQueue {
   }
 
   /**
-   * Blocks until the item has ended, in whichever JVM.
+   * Blocks until the item has ended, in whichever JVM. It waits on while the database is down or
+   * refuses logins.
    *
    * @throws LaunchException if there is no such item
    */
   public QueueItem await(String id, Duration timeout)
       throws InterruptedException, TimeoutException {
-    long began = System.nanoTime();
+    long deadline = System.nanoTime() + Durations.bounded(timeout).toNanos();
+    boolean failing = false;
     while (true) {
       long seen = backend.changeCount();
-      QueueItem item = existing(id);
-      long left = NANOSECONDS.convert(timeout) - (System.nanoTime() - began);
-      if (item.state().isFinal()) {
-        return item;
+      String latest;
+      try {
+        QueueItem item = new QueueItem(existing(id));
+        if (item.state().isFinal()) {
+          return item;
+        }
+        latest = item + " has not ended";
+        failing = false;
+      } catch (LaunchException e) {
+        if (!Failures.isInconclusive(e)) {
+          throw e;
+        }
+        if (!failing) {
+          log.warn("Still waiting for item '{}'. {}", id, e.getMessage());
+        }
+        latest = e.getMessage() + ". So item '" + id + "' was not seen to end";
+        failing = true;
       }
+      long left = deadline - System.nanoTime();
       if (left <= 0) {
-        throw new TimeoutException(item + " has not ended after " + timeout);
+        throw new TimeoutException(latest + " after " + timeout);
       }
       backend.awaitChange(seen, Math.min(left, POLL_NANOS));
     }
   }
 
-  /** Cancels an item, with a grace period of 60 s. See {@link #cancel(String, Duration)}. */
+  /**
+   * Cancels an item, with its run's own grace period, or 60 s if that is longer. See {@link
+   * #cancel(String, Duration)}.
+   */
   public void cancel(String id) {
-    cancel(id, Duration.ofSeconds(60));
+    requestStop(id, StopRequest.byDefault(existing(id)));
   }
 
   /**
@@ -119,23 +144,27 @@ public final class RunQueue {
    * @throws LaunchException if there is no such item
    */
   public void cancel(String id, Duration gracePeriod) {
-    backend
-        .store()
-        .requestStop(existing(id).id(), Require.notNegative(gracePeriod, "gracePeriod"), false);
+    requestStop(
+        existing(id).id(), new StopRequest(Require.notNegative(gracePeriod, "gracePeriod"), false));
+  }
+
+  private void requestStop(String id, StopRequest stop) {
+    backend.store().requestStop(id, stop, false);
     backend.changed();
   }
 
   /**
-   * Forgets an item that has ended, and returns whether there was one. Items are otherwise kept for
-   * ever. Its runs stay with their runner, and a later item of the same id would find them again:
-   * to run a spec anew, give it a new id.
+   * Forgets an item that has ended, and returns whether it did. Items are otherwise kept for ever.
+   * This does not delete the item's runs, and a later item of the same id gets new ones. A trial is
+   * never deleted by itself, only with its sweep.
    */
   public boolean delete(String id) {
     return backend.store().delete(requireNonNull(id));
   }
 
-  private QueueItem existing(String id) {
-    return item(id)
+  private Row existing(String id) {
+    return backend.store().get(List.of(id)).stream()
+        .findAny()
         .orElseThrow(
             () ->
                 new LaunchException(

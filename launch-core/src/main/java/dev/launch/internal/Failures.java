@@ -45,15 +45,24 @@ public final class Failures {
 
   /** Repeats another thread's failure, with this thread's stack. */
   public static LaunchException again(LaunchException failure) {
-    return new LaunchException(
-        failure.reason(), String.valueOf(failure.getMessage()), failure, failure.isRetryable());
+    LaunchException copy =
+        new LaunchException(failure.reason(), describe(failure), failure, failure.isRetryable());
+    return failure.isRunnerFault() ? copy.asRunnerFault() : copy;
+  }
+
+  /**
+   * Returns our own exceptions' message, and of any other also the class, without which it may say
+   * little.
+   */
+  public static String describe(Throwable failure) {
+    return failure instanceof LaunchException
+        ? String.valueOf(failure.getMessage())
+        : failure.toString();
   }
 
   /** Returns whether the failure says nothing about what was asked, so that it decides nothing. */
   public static boolean isInconclusive(Throwable failure) {
     return failure instanceof LaunchException known
-        && (known.isRetryable()
-            || known.reason() == Reason.CLOSED
-            || known.reason() == Reason.INTERRUPTED);
+        && (known.isRetryable() || known.isRunnerFault() || known.reason() == Reason.INTERRUPTED);
   }
 }

@@ -8,6 +8,7 @@ import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.agent.internal.Backend;
 import dev.launch.agent.internal.Row;
+import dev.launch.agent.internal.StopRequest;
 import dev.launch.agent.internal.Store;
 import dev.launch.internal.Failures;
 import java.time.Duration;
@@ -50,7 +51,7 @@ public final class Sweep {
     STOPPED,
     /** No trial starts, and those under way are cancelled. */
     CANCELLED,
-    /** Its scheduler failed, and its trials are cancelled. */
+    /** Its strategy threw or its template is unusable, and its trials are cancelled. */
     FAILED
   }
 
@@ -74,7 +75,7 @@ public final class Sweep {
   private void checkTemplate() {
     for (Row row : store.get(List.of(trialId(0)))) {
       Trial first = new Trial(0, row);
-      if (!first.item().spec().equals(TrialSpecs.of(spec.template, row.id(), first.parameters()))) {
+      if (!TrialSpecs.isFrom(spec.template, first.item().spec())) {
         throw Failures.conflict(
             "The id '" + spec.id + "' is taken by a sweep with another template. Use a new id");
       }
@@ -113,7 +114,7 @@ public final class Sweep {
                 trial -> trial.objective().getAsDouble() * (spec.maximize ? -1 : 1)));
   }
 
-  /** Returns what made the scheduler fail, if that was in this JVM. */
+  /** Returns what made the sweep fail, if that was in this JVM. */
   public Optional<Throwable> failure() {
     return Optional.ofNullable(failure);
   }
@@ -160,17 +161,20 @@ public final class Sweep {
     backend.changed();
   }
 
+  /** Takes steps until the sweep has ended. Trouble with the queue only delays it. */
   void schedule() {
+    String problem = "";
     try {
       while (!end.isDone()) {
         long seen = backend.changeCount();
         try {
           step();
+          problem = "";
         } catch (RuntimeException | Error e) {
-          if (!Failures.isInconclusive(e) && failure == null) {
-            log.warn("Sweep '{}' failed, and its trials are cancelled", spec.id, e);
-            failure = e;
+          if (!problem.equals(e.toString()) && !end.isDone()) {
+            log.warn("Sweep '{}' waits, and will keep trying", spec.id, e);
           }
+          problem = e.toString();
         }
         if (!end.isDone()) {
           backend.awaitChange(seen, POLL_NANOS);
@@ -193,7 +197,7 @@ public final class Sweep {
     trials = readTrials();
     if (state == State.RUNNING) {
       addTrials();
-      if (going() == 0) {
+      if (going() == 0 && failure == null) {
         change(OPEN, State.FINISHED);
       }
     } else if (state != State.PAUSED) {
@@ -210,20 +214,63 @@ public final class Sweep {
 
   private void addTrials() {
     while (going() < spec.workers && trials.size() < spec.maxTrials) {
-      Optional<Map<String, Object>> parameters = spec.strategy.next(trials);
-      if (parameters.isEmpty()) {
+      RunSpec trial = nextTrial();
+      Row row = trial == null ? null : add(trial);
+      if (row == null) {
         return;
       }
-      // If another replica was first, its trial is the one that we get back.
-      RunSpec trial = TrialSpecs.of(spec.template, trialId(trials.size()), parameters.get());
-      Row row =
-          backend.add(
-              trial,
-              spec.placement.queue(),
-              spec.placement.priority(),
-              spec.placement.runner(),
-              spec.id);
       trials = Stream.concat(trials.stream(), Stream.of(new Trial(trials.size(), row))).toList();
+    }
+  }
+
+  /** Returns null if the strategy has no trial for now, or has failed the sweep. */
+  private @Nullable RunSpec nextTrial() {
+    try {
+      return spec.strategy
+          .next(trials)
+          .map(parameters -> TrialSpecs.of(spec.template, trialId(trials.size()), parameters))
+          .orElse(null);
+    } catch (RuntimeException | Error e) {
+      if (Failures.isInconclusive(e)) {
+        throw e;
+      }
+      fail(e);
+      return null;
+    }
+  }
+
+  /**
+   * Returns the stored trial, which is another replica's if that was first, or null if the queue
+   * refuses the template.
+   */
+  private @Nullable Row add(RunSpec trial) {
+    List<String> warnings = TrialSpecs.warnings(trial);
+    if (trials.isEmpty()) {
+      warnings.forEach(warning -> log.warn("Sweep '{}': {}", spec.id, warning));
+    }
+    try {
+      return backend.add(
+          trial,
+          spec.placement.queue(),
+          spec.placement.priority(),
+          spec.placement.runner(),
+          spec.id,
+          warnings);
+    } catch (LaunchException e) {
+      if (e.reason() != LaunchException.Reason.INVALID) {
+        throw e;
+      }
+      fail(e);
+      return null;
+    }
+  }
+
+  private void fail(Throwable cause) {
+    // Closing interrupts the strategy, and what it throws then is no fault of its own.
+    if (!end.isDone()) {
+      log.warn("Sweep '{}' failed, and its trials are cancelled", spec.id, cause);
+      failure = cause;
+      backend.changed();
     }
   }
 
@@ -231,7 +278,9 @@ public final class Sweep {
     boolean cancel = state == State.CANCELLED || state == State.FAILED;
     all.stream()
         .filter(trial -> !trial.item().state().isFinal())
-        .forEach(trial -> store.requestStop(trial.item().id(), Duration.ofSeconds(60), !cancel));
+        .forEach(
+            trial ->
+                store.requestStop(trial.item().id(), StopRequest.byDefault(trial.row()), !cancel));
   }
 
   /** Reads again the trials that are going, and any that another replica has added. */
@@ -255,6 +304,14 @@ public final class Sweep {
               all.add(new Trial(index, row));
             }
           });
+      // A trial that was deleted before we saw it end is never waited for. While the sweep runs it
+      // is added again.
+      int deleted =
+          wanted.values().stream()
+              .filter(index -> !rows.containsKey(index))
+              .min(Integer::compare)
+              .orElse(all.size());
+      all.subList(Math.min(deleted, all.size()), all.size()).clear();
     }
     return List.copyOf(all);
   }

@@ -49,13 +49,23 @@ public final class Sweeps implements AutoCloseable {
   }
 
   /**
+   * Forgets a sweep and its trials if all have ended, and returns whether it did. This does not
+   * delete the trials' runs, and the id is free for a new sweep. Blocks on the queue.
+   *
+   * @throws LaunchException if the queue fails
+   */
+  public boolean delete(String id) {
+    return backend.store().deleteGroup(Require.text(id, "id"));
+  }
+
+  /**
    * Stops scheduling, and releases those who wait. Trials go on, and the sweeps can be started
    * again later. Does not block, and is safe to repeat.
    */
   @Override
   public synchronized void close() {
-    schedulers.shutdownNow();
     open.forEach(Sweep::abandon);
+    schedulers.shutdownNow();
   }
 
   /** Builds a {@link Sweeps}. No setter is required. Not thread-safe. */

@@ -11,18 +11,24 @@ import java.util.OptionalDouble;
 /** One run of a sweep, as it was when it was read. Immutable. */
 public final class Trial {
   private final int index;
+  private final Row row;
   private final QueueItem item;
   private final Map<String, Object> parameters;
   private final OptionalDouble objective;
 
   Trial(int index, Row row) {
     this.index = index;
+    this.row = row;
     item = Backend.item(row);
     parameters = TrialSpecs.parameters(item.spec());
     objective =
         row.state() == ItemState.FINISHED
-            ? Progress.parse(row.progress()).objectiveValue()
+            ? Progress.parseOrWarn(row.progress()).objectiveValue()
             : OptionalDouble.empty();
+  }
+
+  Row row() {
+    return row;
   }
 
   /** Returns its place in the sweep, from 0. */
@@ -41,7 +47,8 @@ public final class Trial {
   }
 
   /**
-   * Returns the number in its last {@code launch-objective:} line, if it finished and printed one.
+   * Returns the number behind its latest {@code launch-objective:}, if it finished and printed one.
+   * Pods that failed do not count.
    */
   public OptionalDouble objective() {
     return objective;

@@ -6,6 +6,7 @@ import com.google.gson.ToNumberPolicy;
 import com.google.gson.reflect.TypeToken;
 import dev.launch.RunSpec;
 import dev.launch.internal.Require;
+import dev.launch.internal.SpecWarnings;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,7 +14,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -30,6 +33,9 @@ final class TrialSpecs {
           .create();
   private static final Pattern MACRO = Pattern.compile("\\$\\{(args\\w*)}");
 
+  /** As for a manifest: no trial that is larger could be submitted. */
+  private static final int MAX_EXPANDED_CHARS = 3 << 20;
+
   private TrialSpecs() {}
 
   static void checkValue(String name, Object value) {
@@ -37,13 +43,46 @@ final class TrialSpecs {
     Require.that(
         number || value instanceof String || value instanceof Boolean,
         name + " must be a string, a finite number or a boolean");
+    Require.wellFormed(name + value, name);
   }
 
   static RunSpec of(RunSpec template, String id, Map<String, Object> chosen) {
+    return of(template, id, chosen, value -> HydraValues.of(value, text(value)));
+  }
+
+  /**
+   * Returns whether a stored trial was made from this template, by this release or by 0.1.0, which
+   * quoted nothing for Hydra.
+   */
+  static boolean isFrom(RunSpec template, RunSpec trial) {
+    String id = trial.id().orElseThrow();
+    return trial.equals(of(template, id, parameters(trial)))
+        || trial.equals(of(template, id, parameters(trial), TrialSpecs::text));
+  }
+
+  /**
+   * Warns of a placeholder that looks as if it stood for a parameter or a macro, and that nothing
+   * fills.
+   */
+  static List<String> warnings(RunSpec trial) {
+    Set<String> parameters = parameters(trial).keySet();
+    return SpecWarnings.placeholders(trial).stream()
+        .filter(name -> parameters.contains(name) || name.startsWith("args"))
+        .map(
+            name ->
+                "${"
+                    + name
+                    + "} stays as it is, in every trial. Use a macro such as ${args} in the command or args, or read "
+                    + PARAMETERS_ENV)
+        .toList();
+  }
+
+  private static RunSpec of(
+      RunSpec template, String id, Map<String, Object> chosen, Function<Object, String> forHydra) {
     chosen.forEach(TrialSpecs::checkValue);
     // As they will be read back, so that the stored parameters give the same spec again.
     Map<String, Object> parameters = parse(GSON.toJson(chosen));
-    Map<String, List<String>> macros = macros(parameters);
+    Map<String, List<String>> macros = macros(parameters, forHydra);
     RunSpec.Builder spec = template.toBuilder().id(id).env(PARAMETERS_ENV, GSON.toJson(parameters));
     if (!template.command().isEmpty()) {
       spec.command(expand(template.command(), macros));
@@ -66,7 +105,8 @@ final class TrialSpecs {
         GSON.fromJson(json, new TypeToken<LinkedHashMap<String, Object>>() {}));
   }
 
-  private static Map<String, List<String>> macros(Map<String, Object> parameters) {
+  private static Map<String, List<String>> macros(
+      Map<String, Object> parameters, Function<Object, String> forHydra) {
     Map<String, List<String>> macros = new HashMap<>();
     macros.put(
         "args", words(parameters, (name, value) -> Stream.of("--" + name + "=" + text(value))));
@@ -84,10 +124,10 @@ final class TrialSpecs {
                     : Stream.of("--" + name + "=" + text(value))));
     macros.put(
         "args_append_hydra",
-        words(parameters, (name, value) -> Stream.of("+" + name + "=" + text(value))));
+        words(parameters, (name, value) -> Stream.of("+" + name + "=" + forHydra.apply(value))));
     macros.put(
         "args_override_hydra",
-        words(parameters, (name, value) -> Stream.of("++" + name + "=" + text(value))));
+        words(parameters, (name, value) -> Stream.of("++" + name + "=" + forHydra.apply(value))));
     macros.put("args_json", List.of(GSON.toJson(parameters)));
     return macros;
   }
@@ -111,6 +151,13 @@ final class TrialSpecs {
 
   /** A macro on its own becomes arguments. Within longer text, that text is a shell's. */
   private static List<String> expand(List<String> arguments, Map<String, List<String>> macros) {
+    long length =
+        arguments.stream()
+            .flatMap(argument -> MACRO.matcher(argument).results())
+            .flatMap(found -> macros.getOrDefault(found.group(1), List.of()).stream())
+            .mapToLong(String::length)
+            .sum();
+    Require.that(length <= MAX_EXPANDED_CHARS, "The template's macros expand to more than 3 MiB");
     List<String> expanded = new ArrayList<>();
     for (String argument : arguments) {
       Matcher macro = MACRO.matcher(argument);

@@ -22,84 +22,23 @@ import dev.launch.agent.internal.Backend;
 import dev.launch.agent.internal.Row;
 import dev.launch.agent.internal.Store;
 import dev.launch.support.Eventually;
-import dev.launch.sweep.SearchSpace;
 import dev.launch.sweep.SearchStrategy;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.SweepSpec;
 import dev.launch.sweep.Sweeps;
 import dev.launch.testing.FakeRun;
-import dev.launch.testing.FakeRunner;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** The agent on the in-memory queue. A subclass runs the same on PostgreSQL. */
-class AgentTest {
-  static final RunStatus PREEMPTED =
-      RunStatus.builder(RunState.PREEMPTED)
-          .cause(Cause.EVICTED)
-          .warnings(List.of("careful"))
-          .build();
-
-  final FakeRunner runner = FakeRunner.create();
-  final List<AutoCloseable> opened = new ArrayList<>();
-  RunQueue queue;
-
-  RunQueue newQueue() throws Exception {
-    return RunQueue.inMemory();
-  }
-
-  @BeforeEach
-  void open() throws Exception {
-    queue = newQueue();
-  }
-
-  @AfterEach
-  void close() throws Exception {
-    for (AutoCloseable resource : opened) {
-      resource.close();
-    }
-    runner.close();
-  }
-
-  Agent start(UnaryOperator<Agent.Builder> settings) {
-    Agent agent =
-        settings
-            .apply(
-                Agent.builder(queue)
-                    .runner(runner)
-                    .pollInterval(Duration.ofMillis(20))
-                    .retryBackoff(Duration.ofMillis(1), Duration.ofMillis(5)))
-            .start();
-    opened.add(agent);
-    return agent;
-  }
-
-  static RunSpec spec(String id) {
-    return RunSpec.builder().id(id).image("i").build();
-  }
-
-  QueueItem ended(String id, ItemState state) throws Exception {
-    QueueItem item = queue.await(id, Eventually.PATIENCE);
-    assertThat(item.state()).as(item.toString()).isEqualTo(state);
-    return item;
-  }
-
-  FakeRun submitted(String id) {
-    eventually(() -> assertThat(queue.item(id).orElseThrow().runRef()).isPresent());
-    return (FakeRun)
-        runner.attach(queue.item(id).orElseThrow().runRef().orElseThrow()).orElseThrow();
-  }
-
+class AgentTest extends AgentFixture {
   @Test
   void takesQueuesInTurnByPriorityUnderItsCap() throws Exception {
     Placement a = Placement.defaults().queue("a");
@@ -159,6 +98,7 @@ class AgentTest {
 
   @Test
   void recordsTheStageOfEachFailureAndGoesOn() throws Exception {
+    runner.refuseNextSubmit(new LaunchException(LaunchException.Reason.INVALID, "bad"));
     runner.refuseNextSubmit(new LaunchException(LaunchException.Reason.FORBIDDEN, "no"));
     runner.refuseNextSubmit(new LaunchException(LaunchException.Reason.UNAVAILABLE, "later"));
     runner.onSubmit(
@@ -170,7 +110,7 @@ class AgentTest {
                         : RunStatus.builder(RunState.FAILED)
                             .cause(run.id().startsWith("pull") ? Cause.IMAGE_PULL : Cause.EXIT_CODE)
                             .build()));
-    queue.enqueue(spec("astray"), Placement.defaults().runner("other"));
+    queue.enqueue(spec("invalid"));
     List.of("refused", "pull", "crash", "hollow").forEach(id -> queue.enqueue(spec(id)));
     start(
         settings ->
@@ -178,7 +118,7 @@ class AgentTest {
                 .maxRuns(1)
                 .resultCheck((item, run) -> assertThat(run.logs()).as("a checkpoint").isEmpty()));
 
-    assertThat(ended("astray", FAILED).failure().orElseThrow().stage())
+    assertThat(ended("invalid", FAILED).failure().orElseThrow().stage())
         .isEqualTo(QueueItem.Stage.VALIDATION);
     assertThat(ended("refused", FAILED).failure().orElseThrow())
         .matches(
@@ -282,13 +222,12 @@ class AgentTest {
   void anAgentThatStalledCannotOverwriteTheResult() throws Exception {
     queue.enqueue(spec("x"));
     Store store = Backend.of(queue).store();
-    Row stalled = store.claim("default", 1, Duration.ofMillis(1), false).get(0);
+    Row stalled = store.claim("default", 1, Duration.ofMillis(1), Set.of()).get(0);
     start(settings -> settings);
     FakeRun run = submitted("x");
 
-    assertThat(store.save(stalled.with(FAILED, stalled.lease(), -1, "{}"), Duration.ZERO))
-        .isFalse();
-    assertThat(store.renew(List.of(stalled), Duration.ofHours(1))).isEmpty();
+    assertThat(store.save(stalled.with(FAILED, "{}"), Duration.ZERO)).isFalse();
+    assertThat(store.renew(List.of(stalled.lease()), Duration.ofHours(1))).isEmpty();
     run.become(RunState.FINISHED);
     ended("x", FINISHED);
   }
@@ -309,19 +248,6 @@ class AgentTest {
         .hasMessageContaining("no secret values");
     assertThatThrownBy(() -> queue.enqueue(spec("s").toBuilder().manifest("kind: Secret").build()))
         .hasMessageContaining("no secret values");
-  }
-
-  private Sweeps sweeps(int max) {
-    Sweeps sweeps = Sweeps.builder(queue).maxSweeps(max).build();
-    opened.add(sweeps);
-    return sweeps;
-  }
-
-  private static SweepSpec.Builder grid(String id, int trials) {
-    return SweepSpec.builder(
-        id,
-        RunSpec.builder().image("i").args("${args_no_equals}").build(),
-        SearchStrategy.grid(SearchSpace.builder().integer("n", 1, trials).build()));
   }
 
   @Test
@@ -415,7 +341,7 @@ class AgentTest {
     runner.onSubmit(
         run -> {
           Row row = store.get(List.of("x")).get(0);
-          store.save(row.with(FINISHED, row.lease(), -1, row.progress()), Duration.ZERO);
+          store.save(row.with(FINISHED, row.progress()), Duration.ZERO);
         });
     start(settings -> settings);
     queue.enqueue(spec("x"));
@@ -450,5 +376,23 @@ class AgentTest {
         .asString()
         .contains("and a number");
     assertThat(sweep.best()).isEmpty();
+  }
+
+  @Test
+  void aSweepThatHasEndedCanBeDeletedWhole() throws Exception {
+    start(settings -> settings);
+    Sweeps sweeps = sweeps(1);
+    Sweep sweep = sweeps.start(grid("s", 1).build());
+    FakeRun first = submitted("s/trial-0");
+    sweep.stop();
+    assertThat(sweeps.delete("s")).isFalse();
+    first.become(RunState.FINISHED);
+    sweep.await(Eventually.PATIENCE);
+
+    assertThat(sweeps.delete("s")).isTrue();
+
+    assertThat(queue.item("s/trial-0")).isEmpty();
+    assertThat(sweeps.start(grid("s", 1).build()).state()).isEqualTo(Sweep.State.RUNNING);
+    assertThat(submitted("s/trial-0")).isNotSameAs(first);
   }
 }

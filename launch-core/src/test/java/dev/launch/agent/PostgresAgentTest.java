@@ -1,8 +1,10 @@
 package dev.launch.agent;
 
+import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.launch.RunSpec;
 import dev.launch.RunSpecTest;
 import dev.launch.RunState;
 import dev.launch.support.Eventually;
@@ -43,11 +45,11 @@ class PostgresAgentTest extends AgentTest {
   void aNewerFormatIsRefused() throws SQLException {
     queue.enqueue(spec("x"));
     TestPostgres.execute(
-        url, "UPDATE launch_items SET format = 2; UPDATE launch_format SET version = 2");
+        url, "UPDATE launch_items SET format = 99; UPDATE launch_format SET version = 99");
 
-    assertThatThrownBy(() -> queue.item("x")).hasMessageContaining("format 2");
+    assertThatThrownBy(() -> queue.item("x")).hasMessageContaining("format 99");
     assertThatThrownBy(() -> RunQueue.postgres(TestPostgres.dataSource(url)))
-        .hasMessageContaining("format 2");
+        .hasMessageContaining("format 99");
   }
 
   /** The fixture is what release 0.1.0 stored. Never edit it. */
@@ -74,5 +76,21 @@ class PostgresAgentTest extends AgentTest {
     start(settings -> settings);
     ended("all", ItemState.FINISHED);
     ended("running", ItemState.LOST);
+  }
+
+  @Test
+  void aSweepWhoseTrialsTheFirstReleaseWroteForHydraIsJoined() throws Exception {
+    queue.enqueue(
+        RunSpec.builder()
+            .id("s/trial-0")
+            .command("++m=q,v")
+            .env("LAUNCH_PARAMETERS", "{\"m\":\"q,v\"}")
+            .build());
+    RunSpec template = RunSpec.builder().command("${args_override_hydra}").build();
+
+    Sweep sweep =
+        sweeps(1).start(SweepSpec.builder("s", template, earlier -> Optional.empty()).build());
+
+    eventually(() -> assertThat(sweep.trials()).hasSize(1));
   }
 }

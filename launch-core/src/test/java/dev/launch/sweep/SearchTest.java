@@ -2,6 +2,7 @@ package dev.launch.sweep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.launch.RunSpec;
 import java.util.Collections;
@@ -10,9 +11,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class SearchTest {
   private static List<Map<String, Object>> draws(SearchStrategy strategy, int count) {
@@ -64,8 +68,8 @@ class SearchTest {
       ${args_no_hyphens}       | a=0.00001;b=True;c=False;d=it's
       ${args_no_boolean_flags} | --a=0.00001;--b;--d=it's
       ${args_json}             | {"a":1.0E-5,"b":true,"c":false,"d":"it's"}
-      ${args_append_hydra}     | +a=0.00001;+b=True;+c=False;+d=it's
-      ${args_override_hydra}   | ++a=0.00001;++b=True;++c=False;++d=it's
+      ${args_append_hydra}     | +a=0.00001;+b=True;+c=False;+d='it\\'s'
+      ${args_override_hydra}   | ++a=0.00001;++b=True;++c=False;++d='it\\'s'
       run ${args} ${args_x}    | run --a=0.00001 --b=True --c=False '--d=it'\\''s' ${args_x}
       """)
   void macrosBecomeArguments(String macro, String expected) {
@@ -75,5 +79,33 @@ class SearchTest {
 
     assertThat(String.join(";", trial.command())).isEqualTo(expected);
     assertThat(TrialSpecs.parameters(trial)).isEqualTo(parameters);
+  }
+
+  /** Hydra 1.3 reads each of these back as the value that it was made from. */
+  static Stream<Arguments> hydraValues() {
+    return Stream.of(
+        arguments("adam", "adam"),
+        arguments("/data/a-b.txt", "/data/a-b.txt"),
+        arguments("q_proj,v_proj", "'q_proj,v_proj'"),
+        arguments("epoch=3.ckpt", "'epoch=3.ckpt'"),
+        arguments("007", "'007'"),
+        arguments("True", "'True'"),
+        arguments("null", "'null'"),
+        arguments("", "''"),
+        arguments(" [a] é", "' [a] é'"),
+        arguments("${x}", "'\\${x}'"),
+        arguments("a\\b\\", "'a\\b\\\\'"),
+        arguments("a\\'b", "'a\\\\\\'b'"),
+        arguments(1e10, "10000000000.0"),
+        arguments(3L, "3"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("hydraValues")
+  void hydraGetsEachValueWithItsTextAndType(Object value, String written) {
+    RunSpec template = RunSpec.builder().command("${args_override_hydra}").build();
+
+    assertThat(TrialSpecs.of(template, "id", Map.of("a", value)).command())
+        .containsExactly("++a=" + written);
   }
 }

@@ -10,14 +10,12 @@ import dev.launch.agent.QueueItem;
 import dev.launch.agent.RunQueue;
 import dev.launch.internal.Failures;
 import dev.launch.internal.Settings;
+import java.util.List;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A queue's store, and a signal for changes made in this JVM. Others' changes are polled for. */
 public final class Backend {
-  /** A trial reports its objective with a line that starts so. */
-  public static final String OBJECTIVE_PREFIX = "launch-objective:";
 
   // Set once by RunQueue, so that sweeps reach its store without that being public API.
   private static volatile @Nullable Function<RunQueue, Backend> unwrap;
@@ -49,9 +47,14 @@ public final class Backend {
   }
 
   /** Stores a spec unless its id is there, and returns what is stored under that id. */
-  public Row add(RunSpec spec, String queue, int priority, String runner, String group) {
-    if (Settings.of(spec).hasSecretValues()
-        || spec.manifest().filter(Backend::mayHoldSecret).isPresent()) {
+  public Row add(
+      RunSpec spec,
+      String queue,
+      int priority,
+      String runner,
+      String group,
+      List<String> warnings) {
+    if (Settings.of(spec).hasSecretValues() || ManifestSecrets.arePresent(spec)) {
       throw Failures.invalid(
           "A queue stores no secret values: use envFromSecret and pullSecret, and no Secret in the manifest");
     }
@@ -59,27 +62,23 @@ public final class Backend {
     if (id.getBytes(UTF_8).length > 1024 || id.indexOf(0) >= 0) {
       throw Failures.invalid("An item's id may have 1024 bytes at most, and no NUL character");
     }
+    Progress progress = new Progress();
+    warnings.forEach(progress::warn);
     Row stored =
         store.insert(
             new Row(
-                id,
+                new Lease(id, 0, 0),
                 queue,
                 priority,
                 runner,
                 group,
-                Row.FORMAT,
                 Settings.of(spec).toJson().toString(),
                 ItemState.WAITING,
-                0,
-                -1,
-                new Progress().toJson()));
+                null,
+                progress.toJson(),
+                ""));
     changed();
     return stored;
-  }
-
-  /** Core has no YAML parser, so this goes by the words, and errs towards refusing. */
-  private static boolean mayHoldSecret(String manifest) {
-    return Pattern.compile("[\"']?\\bkind[\"']?\\s*:\\s*[\"']?Secret\\b").matcher(manifest).find();
   }
 
   public synchronized void changed() {

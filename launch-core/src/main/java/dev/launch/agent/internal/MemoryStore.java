@@ -1,5 +1,7 @@
 package dev.launch.agent.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.launch.agent.ItemState;
 import java.time.Duration;
 import java.util.Collection;
@@ -7,8 +9,11 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,79 +37,106 @@ public final class MemoryStore implements Store {
           Comparator.<Slot>comparingLong(slot -> -(long) slot.row.priority())
               .thenComparingLong(slot -> slot.order));
   private final Map<String, String> groups = new HashMap<>();
+  private final Map<String, Integer> nextGenerations = new HashMap<>();
+  private final Map<List<String>, RunnerProblem> runnerProblems = new HashMap<>();
   private long inserted;
+
+  private record RunnerProblem(String text, long until) {}
 
   @Override
   public synchronized Row insert(Row row) {
     Slot slot = slots.get(row.id());
     if (slot == null) {
-      slot = new Slot(row, inserted++);
+      slot =
+          new Slot(
+              row.withLease(new Lease(row.id(), nextGenerations.getOrDefault(row.id(), 0), 0)),
+              inserted++);
       slots.put(row.id(), slot);
       open.add(slot);
     }
-    return slot.row;
+    return read(slot);
+  }
+
+  private Row read(Slot slot) {
+    RunnerProblem problem = runnerProblems.get(List.of(slot.row.queue(), slot.row.runner()));
+    boolean applies =
+        problem != null
+            && problem.until() - System.nanoTime() > 0
+            && !slot.leased
+            && !slot.row.state().isFinal();
+    return applies ? slot.row.withRunnerProblem(requireNonNull(problem).text()) : slot.row;
   }
 
   @Override
   public synchronized List<Row> get(Collection<String> ids) {
-    return ids.stream()
-        .flatMap(id -> Stream.ofNullable(slots.get(id)))
-        .map(slot -> slot.row)
-        .toList();
+    return ids.stream().flatMap(id -> Stream.ofNullable(slots.get(id))).map(this::read).toList();
   }
 
   @Override
-  public synchronized List<Row> claim(String queue, int max, Duration lease, boolean onlyStops) {
+  public List<Row> claim(String queue, int max, Duration lease, Set<String> exceptRunners) {
+    return claimWhere(queue, max, lease, row -> !exceptRunners.contains(row.runner()));
+  }
+
+  @Override
+  public List<Row> claimStopped(String queue, int max, Duration lease) {
+    return claimWhere(queue, max, lease, row -> row.stop() != null);
+  }
+
+  private synchronized List<Row> claimWhere(
+      String queue, int max, Duration lease, Predicate<Row> wanted) {
     long now = System.nanoTime();
     List<Slot> due =
         open.stream()
             .filter(slot -> slot.row.queue().equals(queue) && now - slot.dueAt >= 0)
             .filter(
                 slot ->
-                    slot.row.lease() > 0
+                    slot.row.lease().number() > 0
                         || groups
                             .getOrDefault(slot.row.group(), GROUP_RUNNING)
                             .equals(GROUP_RUNNING))
-            .filter(slot -> !onlyStops || slot.row.stopRequested())
+            .filter(slot -> wanted.test(slot.row))
             .limit(max)
             .toList();
     for (Slot slot : due) {
+      Lease last = slot.row.lease();
       slot.row =
-          slot.row.with(
-              ItemState.RUNNING,
-              slot.row.lease() + 1,
-              slot.row.stopGraceMillis(),
-              slot.row.progress());
+          slot.row
+              .with(ItemState.RUNNING, slot.row.progress())
+              .withLease(new Lease(last.id(), last.generation(), last.number() + 1));
       slot.dueAt = now + lease.toNanos();
       slot.leased = true;
     }
     return due.stream().map(slot -> slot.row).toList();
   }
 
-  private @Nullable Slot held(Row row) {
-    Slot slot = slots.get(row.id());
-    return slot != null && slot.leased && slot.row.lease() == row.lease() ? slot : null;
+  private @Nullable Slot held(Lease lease) {
+    Slot slot = slots.get(lease.id());
+    return slot != null && slot.leased && slot.row.lease().equals(lease) ? slot : null;
   }
 
   @Override
-  public synchronized List<Row> renew(Collection<Row> held, Duration lease) {
-    List<Slot> kept = held.stream().flatMap(row -> Stream.ofNullable(held(row))).toList();
+  public synchronized Map<Lease, Optional<StopRequest>> renew(
+      Collection<Lease> held, Duration lease) {
+    List<Slot> kept = held.stream().flatMap(one -> Stream.ofNullable(held(one))).toList();
     kept.forEach(slot -> slot.dueAt = System.nanoTime() + lease.toNanos());
-    return kept.stream().map(slot -> slot.row).toList();
+    return kept.stream()
+        .collect(
+            Collectors.toMap(
+                slot -> slot.row.lease(), slot -> Optional.ofNullable(slot.row.stop())));
   }
 
   @Override
   public synchronized boolean save(Row row, @Nullable Duration dueAfter) {
-    Slot slot = held(row);
+    Slot slot = held(row.lease());
     if (slot == null) {
       return false;
     }
-    slot.row = slot.row.with(row.state(), row.lease(), slot.row.stopGraceMillis(), row.progress());
+    slot.row = slot.row.with(row.state(), row.progress());
     if (dueAfter != null) {
       slot.leased = false;
       slot.dueAt =
           System.nanoTime()
-              + (slot.row.stopRequested() && !row.stopRequested() ? 0 : dueAfter.toNanos());
+              + (slot.row.stop() != null && row.stop() == null ? 0 : dueAfter.toNanos());
     }
     if (row.state().isFinal()) {
       open.remove(slot);
@@ -113,28 +145,59 @@ public final class MemoryStore implements Store {
   }
 
   @Override
-  public synchronized void requestStop(String id, Duration grace, boolean onlyIfWaiting) {
+  public synchronized void requestStop(String id, StopRequest stop, boolean onlyIfWaiting) {
     Slot slot = slots.get(id);
-    if (slot == null || slot.row.state().isFinal() || (onlyIfWaiting && slot.row.lease() > 0)) {
+    if (slot == null || slot.row.state().isFinal()) {
       return;
     }
-    Row row = slot.row;
-    slot.row =
-        row.with(
-            row.lease() == 0 ? ItemState.STOPPED : row.state(),
-            row.lease(),
-            grace.toMillis(),
-            row.progress());
-    slot.dueAt = slot.leased ? slot.dueAt : System.nanoTime();
-    if (row.lease() == 0) {
+    if (slot.row.lease().number() == 0) {
+      slot.row = slot.row.with(ItemState.STOPPED, slot.row.progress()).withStop(stop);
       open.remove(slot);
+    } else if (!onlyIfWaiting) {
+      slot.row = slot.row.withStop(stop);
+      slot.dueAt = slot.leased ? slot.dueAt : System.nanoTime();
     }
   }
 
   @Override
   public synchronized boolean delete(String id) {
     Slot slot = slots.get(id);
-    return slot != null && slot.row.state().isFinal() && slots.remove(id, slot);
+    boolean allowed = slot != null && slot.row.state().isFinal() && slot.row.group().isEmpty();
+    if (allowed) {
+      remove(requireNonNull(slot).row.lease());
+    }
+    return allowed;
+  }
+
+  @Override
+  public synchronized boolean deleteGroup(String group) {
+    List<Row> rows =
+        slots.values().stream()
+            .map(slot -> slot.row)
+            .filter(row -> row.group().equals(group))
+            .toList();
+    boolean allowed =
+        !Set.of(GROUP_RUNNING, GROUP_PAUSED).contains(groups.getOrDefault(group, GROUP_RUNNING))
+            && rows.stream().allMatch(row -> row.state().isFinal());
+    if (allowed) {
+      rows.forEach(row -> remove(row.lease()));
+      groups.remove(group);
+    }
+    return allowed;
+  }
+
+  private void remove(Lease last) {
+    slots.remove(last.id());
+    if (last.number() > 0) {
+      nextGenerations.put(last.id(), last.generation() + 1);
+    }
+  }
+
+  @Override
+  public synchronized void setRunnerProblem(
+      String queue, String runner, String problem, Duration validFor) {
+    runnerProblems.put(
+        List.of(queue, runner), new RunnerProblem(problem, System.nanoTime() + validFor.toNanos()));
   }
 
   @Override

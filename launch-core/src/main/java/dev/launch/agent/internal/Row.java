@@ -1,46 +1,46 @@
 package dev.launch.agent.internal;
 
 import dev.launch.agent.ItemState;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One item as it is stored.
  *
  * @param group the sweep that it belongs to, or empty
- * @param lease rises with each claim; a write with an older one is refused
- * @param stopGraceMillis negative unless a stop was asked for
- * @param progress JSON that only the agent reads
+ * @param progress JSON that only the agent writes
+ * @param runnerProblem why an agent has paused the item's runner, or empty
  */
 public record Row(
-    String id,
+    Lease lease,
     String queue,
     int priority,
     String runner,
     String group,
-    int format,
     String spec,
     ItemState state,
-    long lease,
-    long stopGraceMillis,
-    String progress) {
-  /** The version of the tables, and of the JSON in them. */
-  public static final int FORMAT = 1;
-
-  public boolean stopRequested() {
-    return stopGraceMillis >= 0;
+    @Nullable StopRequest stop,
+    String progress,
+    String runnerProblem) {
+  public String id() {
+    return lease.id();
   }
 
-  public Row with(ItemState newState, long newLease, long newStopGraceMillis, String newProgress) {
+  public Row with(ItemState newState, String newProgress) {
     return new Row(
-        id,
-        queue,
-        priority,
-        runner,
-        group,
-        format,
-        spec,
-        newState,
-        newLease,
-        newStopGraceMillis,
-        newProgress);
+        lease, queue, priority, runner, group, spec, newState, stop, newProgress, runnerProblem);
+  }
+
+  public Row withLease(Lease newLease) {
+    return new Row(
+        newLease, queue, priority, runner, group, spec, state, stop, progress, runnerProblem);
+  }
+
+  public Row withStop(@Nullable StopRequest newStop) {
+    return new Row(
+        lease, queue, priority, runner, group, spec, state, newStop, progress, runnerProblem);
+  }
+
+  Row withRunnerProblem(String problem) {
+    return new Row(lease, queue, priority, runner, group, spec, state, stop, progress, problem);
   }
 }

@@ -3,6 +3,8 @@ package dev.launch.agent.internal;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -19,12 +21,18 @@ public interface Store {
   List<Row> get(Collection<String> ids);
 
   /**
-   * Leases up to {@code max} items that are due and that nobody holds, or only those to be stopped.
+   * Leases up to {@code max} items that are due and that nobody holds, except those of the named
+   * runners.
    */
-  List<Row> claim(String queue, int max, Duration lease, boolean onlyStops);
+  List<Row> claim(String queue, int max, Duration lease, Set<String> exceptRunners);
 
-  /** Extends the leases that are still held, and returns their rows. */
-  List<Row> renew(Collection<Row> held, Duration lease);
+  /** As {@link #claim}, for items of any runner that are to be stopped. */
+  List<Row> claimStopped(String queue, int max, Duration lease);
+
+  /**
+   * Extends the leases that are still held, and returns them, each with its item's stop request.
+   */
+  Map<Lease, Optional<StopRequest>> renew(Collection<Lease> held, Duration lease);
 
   /**
    * Writes a held item, and returns false if the lease has passed to someone else.
@@ -34,10 +42,22 @@ public interface Store {
   boolean save(Row row, @Nullable Duration dueAfter);
 
   /** Ends an item that was never claimed, and else marks it, unless {@code onlyIfWaiting}. */
-  void requestStop(String id, Duration grace, boolean onlyIfWaiting);
+  void requestStop(String id, StopRequest stop, boolean onlyIfWaiting);
 
-  /** Returns false unless the item was there and had ended. */
+  /** Deletes an item that has ended and is in no group, and returns whether it did. */
   boolean delete(String id);
+
+  /**
+   * Deletes a group with its items if all of them, and the group, have ended. Returns whether it
+   * did.
+   */
+  boolean deleteGroup(String group);
+
+  /**
+   * Has the waiting items of this queue and runner show the problem, for as long as {@code
+   * validFor}.
+   */
+  void setRunnerProblem(String queue, String runner, String problem, Duration validFor);
 
   /** Returns the group's state, having made the group if it is new. */
   String groupState(String group);

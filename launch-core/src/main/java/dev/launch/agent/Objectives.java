@@ -1,0 +1,101 @@
+package dev.launch.agent;
+
+import dev.launch.LaunchException;
+import dev.launch.LogLine;
+import dev.launch.PodSummary;
+import dev.launch.RunStatus;
+import dev.launch.SubmittedRun;
+import dev.launch.agent.internal.Progress;
+import dev.launch.internal.Failures;
+import java.time.Instant;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the objective that a finished trial has printed. */
+final class Objectives {
+  private static final String PREFIX = "launch-objective:";
+  private static final Pattern TERMINAL_CODES = Pattern.compile("\u001B\\[[0-9;?]{0,32}[A-Za-z]");
+  private static final Pattern NUMBER =
+      Pattern.compile("(?i)[-+]?([\\d.]{1,400}(e[-+]?\\d{1,9})?|nan|inf|infinity)");
+
+  private Objectives() {}
+
+  /**
+   * Sets the objective to the latest in time, over all pods that did not fail, and warns if there
+   * is none.
+   */
+  static void read(SubmittedRun run, Progress progress) {
+    Predicate<LogLine> counts = ofPodsThatSucceeded(run.status());
+    Instant latest = Instant.MIN;
+    try (Stream<LogLine> lines = run.logs()) {
+      for (LogLine line : (Iterable<LogLine>) lines::iterator) {
+        String value =
+            line.text().contains(PREFIX) && counts.test(line)
+                ? valueIn(line.text(), progress)
+                : null;
+        if (value != null && !line.time().isBefore(latest)) {
+          latest = line.time();
+          progress.objective = value;
+        }
+      }
+    } catch (LaunchException e) {
+      if (Failures.isInconclusive(e)) {
+        throw e;
+      }
+      progress.objective = null;
+      progress.warn("The objective cannot be read: " + e.getMessage());
+    }
+    if (progress.objectiveValue().isEmpty()) {
+      progress.warn("The trial printed no line that ends with '" + PREFIX + "' and a number");
+    }
+  }
+
+  private static Predicate<LogLine> ofPodsThatSucceeded(RunStatus status) {
+    Map<String, PodSummary> pods =
+        status.pods().stream()
+            .collect(Collectors.toMap(PodSummary::name, pod -> pod, (earlier, later) -> later));
+    // A pod is also Failed if only its sidecars had to be stopped, so with exit code 0 it takes
+    // more to rule it out.
+    boolean wasRetried =
+        status.interruptions() > 0
+            && pods.values().stream().anyMatch(pod -> pod.phase().equals("Succeeded"));
+    return line -> {
+      PodSummary pod = pods.get(line.pod());
+      return pod == null || (line.restart() >= pod.restarts() && !hasFailed(pod, wasRetried));
+    };
+  }
+
+  private static boolean hasFailed(PodSummary pod, boolean wasRetried) {
+    return pod.exitCode().orElse(0) != 0
+        || (pod.phase().equals("Failed") && (wasRetried || pod.exitCode().isEmpty()));
+  }
+
+  /**
+   * Returns the line's last objective, which may stand behind a progress bar or a rank's prefix, or
+   * null.
+   */
+  private static @Nullable String valueIn(String line, Progress progress) {
+    String found = null;
+    for (String piece : TERMINAL_CODES.matcher(line).replaceAll("").split("\r", -1)) {
+      int at = piece.lastIndexOf(PREFIX);
+      // A quoted one is source code in a traceback, or a shell's trace.
+      if (at < 0 || (at > 0 && "'\"`".indexOf(piece.charAt(at - 1)) >= 0)) {
+        continue;
+      }
+      String value = piece.substring(at + PREFIX.length()).strip();
+      if (NUMBER.matcher(value).matches()) {
+        found = value;
+      } else if (piece.substring(0, at).isBlank()) {
+        found = "";
+      } else {
+        progress.warn(
+            "A line has '" + PREFIX + "' with more than a number behind it, and was passed over");
+      }
+    }
+    return found;
+  }
+}

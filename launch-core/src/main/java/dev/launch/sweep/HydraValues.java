@@ -1,0 +1,39 @@
+package dev.launch.sweep;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Writes values for Hydra's overrides, so that each arrives with its text and its type.
+ *
+ * <p>See https://hydra.cc/docs/advanced/override_grammar/basic/.
+ */
+final class HydraValues {
+  private static final Pattern PLAIN_TEXT =
+      Pattern.compile("(?i)(?!(true|false|null|inf|nan)$)[a-z/][-\\w./]*");
+  private static final Pattern INTERPOLATION = Pattern.compile("(?<!\\\\)(\\\\*+)\\$\\{");
+  private static final Pattern QUOTE_OR_END = Pattern.compile("(?<!\\\\)(\\\\*+)('|\\z)");
+
+  private HydraValues() {}
+
+  /** Returns a value, given with the text that other macros have for it. */
+  static String of(Object value, String text) {
+    if (value instanceof Double) {
+      return text.contains(".") ? text : text + ".0";
+    }
+    if (!(value instanceof String) || PLAIN_TEXT.matcher(text).matches()) {
+      return text;
+    }
+    // Backslashes are doubled only before what they would escape: first for OmegaConf, then for
+    // Hydra's quotes.
+    String literal = INTERPOLATION.matcher(text).replaceAll("$1$1\\\\\\${");
+    return "'"
+        + QUOTE_OR_END
+            .matcher(literal)
+            .replaceAll(
+                found ->
+                    Matcher.quoteReplacement(
+                        found.group(1).repeat(2) + found.group(2).replace("'", "\\'")))
+        + "'";
+  }
+}

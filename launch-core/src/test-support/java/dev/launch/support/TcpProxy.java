@@ -1,0 +1,124 @@
+package dev.launch.support;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A link to a port on loopback, which can go down or silent. */
+public final class TcpProxy implements AutoCloseable {
+  private final ServerSocket server = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
+  private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+  private final Set<Socket> silent = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger refused = new AtomicInteger();
+  private volatile boolean down;
+  private volatile boolean allSilent;
+  private volatile String trigger = "";
+
+  public TcpProxy(int target) throws IOException {
+    start(
+        () -> {
+          while (true) {
+            Socket client = server.accept();
+            if (down) {
+              refused.incrementAndGet();
+              client.close();
+              continue;
+            }
+            Socket upstream = new Socket(InetAddress.getLoopbackAddress(), target);
+            sockets.addAll(List.of(client, upstream));
+            start(() -> relay(client, upstream));
+            start(() -> relay(upstream, client));
+          }
+        });
+  }
+
+  private interface Task {
+    void run() throws IOException;
+  }
+
+  private static void start(Task task) {
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                task.run();
+              } catch (IOException expected) {
+                // The socket was closed.
+              }
+            });
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private void relay(Socket from, Socket to) throws IOException {
+    to.setTcpNoDelay(true);
+    byte[] buffer = new byte[1 << 16];
+    for (int count = from.getInputStream().read(buffer);
+        count > 0;
+        count = from.getInputStream().read(buffer)) {
+      if (allSilent || silent.contains(from)) {
+        silent.addAll(List.of(from, to));
+        return;
+      }
+      if (!trigger.isEmpty() && new String(buffer, 0, count, ISO_8859_1).contains(trigger)) {
+        allSilent = true;
+      }
+      to.getOutputStream().write(buffer, 0, count);
+    }
+    if (!silent.contains(from)) {
+      to.close();
+    }
+  }
+
+  public int port() {
+    return server.getLocalPort();
+  }
+
+  /**
+   * Passes on the next bytes that hold this text. From then on, no connection that is used passes
+   * on anything ever again.
+   */
+  public void goSilentAfter(String text) {
+    trigger = text;
+  }
+
+  public int silentConnections() {
+    return silent.size() / 2;
+  }
+
+  public boolean isSilent() {
+    return allSilent;
+  }
+
+  /** Closes every connection, and each new one. */
+  public void goDown() throws IOException {
+    down = true;
+    for (Socket socket : sockets) {
+      socket.close();
+    }
+  }
+
+  public int refusedConnections() {
+    return refused.get();
+  }
+
+  /** Lets new connections work. */
+  public void heal() {
+    trigger = "";
+    allSilent = false;
+    down = false;
+  }
+
+  @Override
+  public void close() throws IOException {
+    server.close();
+    goDown();
+  }
+}

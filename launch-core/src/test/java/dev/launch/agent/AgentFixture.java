@@ -1,0 +1,112 @@
+package dev.launch.agent;
+
+import static dev.launch.support.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.launch.Cause;
+import dev.launch.RunSpec;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.support.Eventually;
+import dev.launch.sweep.SearchSpace;
+import dev.launch.sweep.SearchStrategy;
+import dev.launch.sweep.SweepSpec;
+import dev.launch.sweep.Sweeps;
+import dev.launch.testing.FakeRun;
+import dev.launch.testing.FakeRunner;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+
+/** A queue, a fake runner, and ways to start agents and sweeps on them. */
+abstract class AgentFixture {
+  static final RunStatus PREEMPTED =
+      RunStatus.builder(RunState.PREEMPTED)
+          .cause(Cause.EVICTED)
+          .warnings(List.of("careful"))
+          .build();
+
+  final FakeRunner runner = FakeRunner.create();
+  final List<AutoCloseable> opened = new ArrayList<>();
+  RunQueue queue;
+
+  RunQueue newQueue() throws Exception {
+    return RunQueue.inMemory();
+  }
+
+  @BeforeEach
+  void open() throws Exception {
+    queue = newQueue();
+  }
+
+  @AfterEach
+  void close() throws Exception {
+    for (AutoCloseable resource : opened) {
+      resource.close();
+    }
+    runner.close();
+  }
+
+  Agent start(UnaryOperator<Agent.Builder> settings) {
+    Agent agent =
+        settings
+            .apply(
+                Agent.builder(queue)
+                    .runner(runner)
+                    .pollInterval(Duration.ofMillis(20))
+                    .retryBackoff(Duration.ofMillis(1), Duration.ofMillis(5)))
+            .start();
+    opened.add(agent);
+    return agent;
+  }
+
+  static RunSpec spec(String id) {
+    return RunSpec.builder().id(id).image("i").build();
+  }
+
+  QueueItem ended(String id, ItemState state) throws Exception {
+    QueueItem item = queue.await(id, Eventually.PATIENCE);
+    assertThat(item.state()).as(item.toString()).isEqualTo(state);
+    return item;
+  }
+
+  FakeRun submitted(String id) {
+    eventually(() -> assertThat(queue.item(id).orElseThrow().runRef()).isPresent());
+    return (FakeRun)
+        runner.attach(queue.item(id).orElseThrow().runRef().orElseThrow()).orElseThrow();
+  }
+
+  Sweeps sweeps(int max) {
+    Sweeps sweeps = Sweeps.builder(queue).maxSweeps(max).build();
+    opened.add(sweeps);
+    return sweeps;
+  }
+
+  static SweepSpec.Builder grid(String id, int trials) {
+    return SweepSpec.builder(
+        id,
+        RunSpec.builder().image("i").args("${args_no_equals}").build(),
+        SearchStrategy.grid(SearchSpace.builder().integer("n", 1, trials).build()));
+  }
+
+  <T extends AutoCloseable> T closing(T resource) {
+    opened.add(0, resource);
+    return resource;
+  }
+
+  QueueItem item(String id) {
+    return queue.item(id).orElseThrow();
+  }
+
+  /** Returns once the agent has been through two whole polls. */
+  static void awaitPolls(Agent agent) {
+    for (int poll = 0; poll < 3; poll++) {
+      Instant beat = agent.heartbeat();
+      eventually(() -> assertThat(agent.heartbeat()).isAfter(beat.plusMillis(20)));
+    }
+  }
+}
