@@ -36,10 +36,14 @@ final class BearerTokens implements Interceptor {
   }
 
   static @Nullable BearerTokens of(
-      JsonObject cluster, JsonObject user, Supplier<KubeConfig> official) {
+      JsonObject cluster,
+      JsonObject user,
+      @Nullable OidcProvider oidc,
+      Supplier<KubeConfig> official) {
     String file = Json.text(user, "tokenFile");
     if (!file.isEmpty()) {
-      return new BearerTokens(() -> Json.of("token", Files.readString(Path.of(file))), MINUTE);
+      return new BearerTokens(
+          () -> Json.of("token", readToken(Path.of(file), Json.text(user, "token"))), MINUTE);
     }
     if (!Json.text(user, "token").isEmpty()) {
       return new BearerTokens(() -> Json.of("token", Json.text(user, "token")), 60 * MINUTE);
@@ -47,6 +51,9 @@ final class BearerTokens implements Interceptor {
     if (Json.has(user, "exec")) {
       return new BearerTokens(
           () -> ExecPlugin.run(Json.object(user, "exec"), cluster), 60 * MINUTE);
+    }
+    if (oidc != null) {
+      return new BearerTokens(oidc::fetch, MINUTE);
     }
     if (Json.has(user, "auth-provider")) {
       KubeConfig provider = official.get();
@@ -56,6 +63,13 @@ final class BearerTokens implements Interceptor {
           MINUTE);
     }
     return null;
+  }
+
+  /**
+   * As in kubectl, a {@code token} beside a {@code tokenFile} stands in while the file is missing.
+   */
+  private static String readToken(Path file, String fallback) throws IOException {
+    return fallback.isEmpty() || Files.exists(file) ? Files.readString(file) : fallback;
   }
 
   /** Fetches the first credential, so that a broken source shows when the runner is built. */

@@ -72,7 +72,8 @@ public record ClusterAccess(ApiClient client, String namespace) {
                 server,
                 "certificate-authority",
                 serviceAccount.resolve("ca.crt").toString()),
-            Json.of("tokenFile", serviceAccount.resolve("token").toString()));
+            Json.of("tokenFile", serviceAccount.resolve("token").toString()),
+            null);
     return new ClusterAccess(client, ownNamespace(serviceAccount));
   }
 

@@ -1,9 +1,11 @@
 package dev.launch.k8s.internal.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
 import dev.launch.LaunchException;
 import dev.launch.internal.Failures;
 import io.kubernetes.client.openapi.ApiClient;
@@ -12,27 +14,25 @@ import io.kubernetes.client.util.KubeConfig;
 import io.kubernetes.client.util.credentials.Authentication;
 import io.kubernetes.client.util.credentials.ClientCertificateAuthentication;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.StringReader;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import okhttp3.Credentials;
+import okhttp3.Headers;
 import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
-import org.yaml.snakeyaml.constructor.SafeConstructor;
-import org.yaml.snakeyaml.error.MarkedYAMLException;
-import org.yaml.snakeyaml.error.YAMLException;
 
 /** Adds to the official client what kubectl does and it does not: merging, checks and proxies. */
 final class Kubeconfig {
@@ -41,6 +41,7 @@ final class Kubeconfig {
 
   private final List<Path> files;
   private final Map<String, JsonObject> entries = new TreeMap<>();
+  private final Map<String, KubeconfigFile> origins = new HashMap<>();
   private String currentContext = "";
 
   Kubeconfig(List<Path> files) {
@@ -53,7 +54,8 @@ final class Kubeconfig {
 
   /** The first file to name something wins, and paths are relative to that file. */
   private void merge(Path file) {
-    JsonElement config = read(file);
+    KubeconfigFile origin = new KubeconfigFile(file.toAbsolutePath());
+    JsonElement config = origin.read();
     if (currentContext.isEmpty()) {
       currentContext = Json.text(config, "current-context");
     }
@@ -73,22 +75,8 @@ final class Kubeconfig {
           }
         }
         entries.putIfAbsent(type + " " + Json.text(named, "name"), entry);
+        origins.putIfAbsent(type + " " + Json.text(named, "name"), origin);
       }
-    }
-  }
-
-  private static JsonElement read(Path file) {
-    try (InputStream in = Files.newInputStream(file)) {
-      return Json.tree(new Yaml(new SafeConstructor(new LoaderOptions())).load(in));
-    } catch (MarkedYAMLException e) {
-      // The parser's own message quotes the line, which may hold a token.
-      throw Failures.invalid(
-          "The kubeconfig "
-              + file
-              + " has bad syntax at line "
-              + (e.getProblemMark().getLine() + 1));
-    } catch (IOException | YAMLException e) {
-      throw Failures.invalid("Cannot read the kubeconfig " + file + ": " + e);
     }
   }
 
@@ -100,10 +88,15 @@ final class Kubeconfig {
     }
     JsonObject context = entry("context", name);
     String user = Json.text(context, "user");
-    ApiClient client =
-        client(
-            entry("cluster", Json.text(context, "cluster")),
-            user.isEmpty() ? new JsonObject() : entry("user", user));
+    JsonObject credentials = user.isEmpty() ? new JsonObject() : entry("user", user);
+    OidcProvider oidc =
+        Json.text(credentials, "auth-provider.name").equals("oidc")
+            ? new OidcProvider(
+                requireNonNull(origins.get("user " + user)),
+                user,
+                Json.object(credentials, "auth-provider.config").deepCopy())
+            : null;
+    ApiClient client = client(entry("cluster", Json.text(context, "cluster")), credentials, oidc);
     String namespace = Json.text(context, "namespace");
     return new ClusterAccess(client, namespace.isEmpty() ? "default" : namespace);
   }
@@ -122,7 +115,7 @@ final class Kubeconfig {
     return entry;
   }
 
-  static ApiClient client(JsonObject cluster, JsonObject user) {
+  static ApiClient client(JsonObject cluster, JsonObject user, @Nullable OidcProvider oidc) {
     String server = Json.text(cluster, "server");
     if (server.isEmpty()) {
       throw Failures.invalid("The kubeconfig's cluster names no server");
@@ -135,7 +128,7 @@ final class Kubeconfig {
       JsonObject fixedCredentials = user.deepCopy();
       List.of("exec", "tokenFile", "auth-provider").forEach(fixedCredentials::remove);
       ClientBuilder builder = ClientBuilder.kubeconfig(official(cluster, fixedCredentials));
-      BearerTokens tokens = BearerTokens.of(cluster, user, () -> official(cluster, user));
+      BearerTokens tokens = BearerTokens.of(cluster, user, oidc, () -> official(cluster, user));
       Authentication certificate = tokens == null ? null : pluginCertificate(tokens.first());
       if (certificate != null) {
         builder.setAuthentication(certificate);
@@ -150,6 +143,14 @@ final class Kubeconfig {
         http.addInterceptor(tokens);
       }
       useProxy(http, Json.text(cluster, "proxy-url"));
+      String serverName = Json.text(cluster, "tls-server-name");
+      if (!serverName.isEmpty() && server.startsWith("https:")) {
+        ServerNameSockets.use(
+            http,
+            client.getHttpClient(),
+            serverName,
+            Json.isTrue(cluster, "insecure-skip-tls-verify"));
+      }
       http.addInterceptor(chain -> chain.proceed(impersonate(chain.request(), user)));
       return client.setHttpClient(http.build());
     } catch (LaunchException e) {
@@ -175,6 +176,14 @@ final class Kubeconfig {
   }
 
   private static KubeConfig official(JsonObject cluster, JsonObject user) {
+    // kubectl takes an empty value for an absent one, and the official client does not.
+    Stream.of(cluster, user)
+        .forEach(
+            entry ->
+                entry
+                    .asMap()
+                    .values()
+                    .removeIf(value -> value.isJsonNull() || value.equals(new JsonPrimitive(""))));
     JsonObject config =
         Json.of(
             "current-context", "only",
@@ -211,11 +220,27 @@ final class Kubeconfig {
 
   /** Ignoring these fields would run with rights that the user meant to give up. */
   private static Request impersonate(Request request, JsonObject user) {
-    if (Json.text(user, "as").isEmpty()) {
-      return request;
-    }
-    Request.Builder as = request.newBuilder().header("Impersonate-User", Json.text(user, "as"));
-    Json.texts(user, "as-groups").forEach(group -> as.addHeader("Impersonate-Group", group));
-    return as.build();
+    Headers.Builder headers = request.headers().newBuilder();
+    Map.of("as", "Impersonate-User", "as-uid", "Impersonate-Uid")
+        .forEach(
+            (field, header) -> {
+              if (!Json.text(user, field).isEmpty()) {
+                headers.addUnsafeNonAscii(header, Json.text(user, field));
+              }
+            });
+    Json.texts(user, "as-groups")
+        .forEach(group -> headers.addUnsafeNonAscii("Impersonate-Group", group));
+    Json.object(user, "as-user-extra")
+        .asMap()
+        .forEach(
+            (key, values) ->
+                Json.texts(values, "")
+                    .forEach(
+                        value ->
+                            headers.addUnsafeNonAscii(
+                                "Impersonate-Extra-"
+                                    + URLEncoder.encode(key, UTF_8).replace("+", "%20"),
+                                value)));
+    return request.newBuilder().headers(headers.build()).build();
   }
 }
