@@ -22,6 +22,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets, configmaps, services]
     verbs: [create, get, delete]
+  # Only for a manifest's claims. list and patch keep those that 0.1.0 made from going with their run.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [create, get, list, patch]
   # Only for custom kinds. Keep those that you use.
   - apiGroups:
       [kubeflow.org, trainer.kubeflow.org, jobset.x-k8s.io, batch.volcano.sh, ray.io,

@@ -144,9 +144,9 @@
                 <param>dev.launch.k8s.status.internal.Holds</param>
                 <param>dev.launch.k8s.status.internal.PodHistory</param>
                 <param>dev.launch.k8s.status.internal.Table</param>
-                <param>dev.launch.k8s.watch.WatchLoop</param>
-                <param>dev.launch.k8s.watch.Responses</param>
-                <param>dev.launch.k8s.watch.Known</param>
+                <param>dev.launch.k8s.watch.internal.WatchLoop</param>
+                <param>dev.launch.k8s.watch.internal.Responses</param>
+                <param>dev.launch.k8s.watch.internal.Known</param>
               </targetClasses>
               <targetTests>
                 <param>*.RulesTest</param>

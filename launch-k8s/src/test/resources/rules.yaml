@@ -737,3 +737,33 @@ a slow init container is named:
 a Job that is resumed while its pod winds down is starting:
   - {job: {}, spec: {suspend: true}, pod: a, main: {terminated: {exitCode: 0}}, status: {phase: Running}, deleted: T30, grace: 30, is: SUSPENDED}
   - {at: 10, job: {}, is: STARTING}
+a kubelet that rejects a pod for VolumeAttachmentLimitExceeded:
+  - {pod: a, status: {phase: Failed, reason: VolumeAttachmentLimitExceeded, message: "Pod was rejected: no"}}
+  - {job: *failed, is: PREEMPTED NODE_PRESSURE}
+a kubelet that rejects a pod for TaintToleration:
+  - {pod: a, status: {phase: Failed, reason: TaintToleration, message: "Pod was rejected: no"}}
+  - {job: *failed, is: PREEMPTED NODE_PRESSURE}
+a kubelet that rejects a pod for SMTAlignmentError:
+  - {pod: a, status: {phase: Failed, reason: SMTAlignmentError, message: "Pod was rejected: no"}}
+  - {job: *failed, is: PREEMPTED NODE_PRESSURE}
+a kubelet that rejects a pod for SomethingNew:
+  - {pod: a, status: {phase: Failed, reason: SomethingNew, message: "Pod was rejected: no"}}
+  - {job: *failed, is: PREEMPTED NODE_PRESSURE}
+a kubelet that rejects a pod for SysctlForbidden:
+  - {pod: a, status: {phase: Failed, reason: SysctlForbidden, message: "Pod was rejected: no"}}
+  - {job: *failed, is: FAILED CONFIGURATION}
+a rank that is killed for memory and exits 0 fails its gang:
+  - {pod: a, main: {terminated: {exitCode: 0, reason: OOMKilled}}}
+  - {at: 100, pod: b, main: {terminated: {exitCode: 0, finishedAt: T100}}}
+  - {pytorch: {conditions: [{type: Succeeded}]}, is: FAILED OUT_OF_MEMORY}
+a main container that is killed for memory and exits 0 is no success beside a sidecar:
+  - {job: {}, pod: a, main: {terminated: {exitCode: 0, reason: OOMKilled}}, sidecar: {running: {}}, status: {phase: Running}, shows: RUNNING StopSidecars}
+pods in another cluster run for as long as they like, and a cancel waits for them:
+  - {job: {active: 1}, spec: &elsewhere {managedBy: kueue.x-k8s.io/multikueue}, is: STARTING}
+  - {at: 10, job: {ready: 1}, spec: *elsewhere, is: RUNNING}
+  - {at: 9000, cancel: 5}
+  - {at: 9030, shows: STOPPING Nothing}
+  - {job: {ready: 0}, spec: *elsewhere, shows: STOPPED Nothing}
+pods in another cluster that never get ready time out:
+  - {job: {active: 1}, spec: *elsewhere}
+  - {at: 601, is: FAILED START_TIMEOUT, says: multikueue reports no pod as ready}

@@ -15,16 +15,16 @@ public final class Threads {
 
   public static ThreadFactory named(String name) {
     AtomicInteger count = new AtomicInteger();
-    return task -> daemon(name + "-" + count.incrementAndGet(), task);
+    return task -> unstarted(name + "-" + count.incrementAndGet(), task);
   }
 
   public static Thread start(String name, Runnable task) {
-    Thread thread = daemon(name, task);
+    Thread thread = unstarted(name, task);
     thread.start();
     return thread;
   }
 
-  private static Thread daemon(String name, Runnable task) {
+  public static Thread unstarted(String name, Runnable task) {
     Thread thread = new Thread(task, "launch-" + name);
     thread.setDaemon(true);
     return thread;

@@ -17,6 +17,7 @@ import dev.launch.k8s.internal.render.Names;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.submit.Finder;
+import dev.launch.k8s.internal.submit.RunnerFaults;
 import dev.launch.k8s.internal.submit.Submitter;
 import dev.launch.k8s.internal.tracking.Cluster;
 import dev.launch.k8s.internal.tracking.Tracker;
@@ -54,6 +55,7 @@ public final class KubernetesRunner implements Runner {
   private final Tracker tracker;
   private final Submitter submitter;
   private final Finder finder;
+  private final RunnerFaults faults;
   private final Set<String> namespaces = ConcurrentHashMap.newKeySet();
 
   private KubernetesRunner(Builder builder) {
@@ -74,7 +76,6 @@ public final class KubernetesRunner implements Runner {
     Api api = new Api(access.client(), builder.requestTimeout);
     Cluster cluster =
         new Cluster(
-            access.client(),
             api,
             new Discovery(api),
             renderer.kinds(),
@@ -83,7 +84,8 @@ public final class KubernetesRunner implements Runner {
             followed,
             builder.startGracePeriod);
     tracker = new Tracker(cluster);
-    submitter = new Submitter(cluster, tracker, builder.submitsPerSecond);
+    faults = new RunnerFaults(cluster, renderer.defaultNamespace());
+    submitter = new Submitter(cluster, tracker, faults, builder.submitsPerSecond);
     finder = new Finder(cluster, tracker);
   }
 
@@ -152,6 +154,17 @@ public final class KubernetesRunner implements Runner {
   public Optional<SubmittedRun> attach(RunRef ref) {
     tracker.checkOpen();
     return finder.byRef(ref);
+  }
+
+  @Override
+  public Optional<SubmittedRun> find(RunSpec spec) {
+    tracker.checkOpen();
+    if (spec.id().isEmpty()) {
+      return Optional.empty();
+    }
+    Rendering rendering = renderings.renderer().render(spec, true);
+    return Optional.ofNullable(
+        faults.classifying(rendering, () -> finder.bySpec(rendering).orElse(null)));
   }
 
   /** Returns the view of all of this runner's runs, and starts its watches. Does not block. */

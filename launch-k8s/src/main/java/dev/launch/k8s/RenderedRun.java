@@ -44,7 +44,10 @@ public final class RenderedRun {
     return rendering.workload().deepCopy();
   }
 
-  /** Returns copies of the objects that the workload will own. */
+  /**
+   * Returns copies of the objects that go with the workload. It will own all but claims and volume
+   * snapshots.
+   */
   public List<JsonObject> sideObjects() {
     return rendering.sideObjects().stream()
         .map(object -> RunSecrets.redact(object.deepCopy()))

@@ -4,10 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.launch.Health;
 import dev.launch.internal.Require;
-import dev.launch.internal.Threads;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
-import dev.launch.k8s.watch.internal.DigestReader;
+import dev.launch.k8s.watch.internal.WatchLoop;
 import io.kubernetes.client.openapi.ApiClient;
 import java.time.Duration;
 import java.util.HashMap;
@@ -21,11 +20,9 @@ import java.util.Map;
  */
 public final class ResumingWatch implements AutoCloseable {
   private final WatchLoop loop;
-  private final Thread thread;
 
-  private ResumingWatch(WatchLoop loop, String name) {
+  private ResumingWatch(WatchLoop loop) {
     this.loop = loop;
-    thread = Threads.start("watch-" + name, loop);
   }
 
   /**
@@ -44,22 +41,18 @@ public final class ResumingWatch implements AutoCloseable {
 
   /** Resumes on a new connection now, for when the stream seems to lag. Does not block. */
   public void reconnect() {
-    loop.wake(false);
+    loop.reconnect();
   }
 
   /** Lists again now. Does not block. */
   public void relist() {
-    loop.wake(true);
+    loop.relist();
   }
 
   /** Ends the watch, waiting briefly for its thread. Safe to repeat. */
   @Override
   public void close() {
     loop.close();
-    if (thread != Thread.currentThread()) {
-      thread.interrupt();
-    }
-    Threads.join(thread, Duration.ofMillis(100));
   }
 
   /** Builds a {@link ResumingWatch}. Not thread-safe. */
@@ -102,13 +95,14 @@ public final class ResumingWatch implements AutoCloseable {
 
     /** Starts watching, without blocking. The last state of every object is kept. */
     public <T> ResumingWatch start(ObjectReader<T> reader, WatchHandler<T> handler) {
-      Known<T> known =
-          new Known<>(DigestReader.of(requireNonNull(reader)), requireNonNull(handler));
-      WatchLoop loop =
-          new WatchLoop(
-              new Api(client, requestTimeout), resource, namespace, Map.copyOf(selectors), known);
       return new ResumingWatch(
-          loop, resource.plural() + (namespace.isEmpty() ? "" : "-" + namespace));
+          WatchLoop.start(
+              new Api(client, requestTimeout),
+              resource,
+              namespace,
+              selectors,
+              requireNonNull(reader),
+              requireNonNull(handler)));
     }
   }
 }

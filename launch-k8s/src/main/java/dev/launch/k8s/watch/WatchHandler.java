@@ -1,6 +1,7 @@
 package dev.launch.k8s.watch;
 
 import dev.launch.LaunchException;
+import org.slf4j.LoggerFactory;
 
 /**
  * Hears what a {@link ResumingWatch} sees. Yours to implement. Calls come in order on the watch's
@@ -26,6 +27,8 @@ public interface WatchHandler<T> {
   /** The watch is connected, for the first time or after a failure. */
   default void connected() {}
 
-  /** A list or watch failed, and will be tried again. */
-  default void failed(LaunchException problem) {}
+  /** A list or watch failed, and will be tried again. By default this logs a warning. */
+  default void failed(LaunchException problem) {
+    LoggerFactory.getLogger(ResumingWatch.class).warn("{}", problem.getMessage());
+  }
 }

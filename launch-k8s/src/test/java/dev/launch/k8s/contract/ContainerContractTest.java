@@ -100,6 +100,11 @@ class ContainerContractTest extends RunnerContract {
         RunState.FAILED,
         Cause.OUT_OF_MEMORY);
     assertEnds(
+        runner.submit(
+            script("(x=a; while :; do x=$x$x; done) | cat; sleep 2").memory("32Mi").build()),
+        RunState.FAILED,
+        Cause.OUT_OF_MEMORY);
+    assertEnds(
         runner.submit(script("true").image("localhost:1/team/train:v1").build()),
         RunState.FAILED,
         Cause.IMAGE_PULL);

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.internal.Backoff;
+import dev.launch.internal.Durations;
 import dev.launch.internal.Failures;
 import io.kubernetes.client.openapi.ApiClient;
 import java.io.IOException;
@@ -27,18 +28,33 @@ public final class Api implements AutoCloseable {
   private static final Backoff BACKOFF = new Backoff(200, 5000);
   private static final int TIMEOUTS_PER_CALL = 4;
 
+  /** OkHttp takes no timeout above 24 days, and we give it four times this. */
+  private static final Duration LONGEST_REQUEST_TIMEOUT = Duration.ofDays(6);
+
+  private final ApiClient client;
   private final Transport transport;
   private final long requestMillis;
   private final boolean retriesInternalErrors;
 
   public Api(ApiClient client, Duration requestTimeout) {
     this(
-        new Transport(client, requestTimeout, requestTimeout.multipliedBy(TIMEOUTS_PER_CALL)),
+        client,
+        Durations.max(Duration.ofMillis(1), Durations.min(requestTimeout, LONGEST_REQUEST_TIMEOUT)),
+        new ServerClock());
+  }
+
+  private Api(ApiClient client, Duration requestTimeout, ServerClock clock) {
+    this(
+        client,
+        new Transport(
+            client, requestTimeout, requestTimeout.multipliedBy(TIMEOUTS_PER_CALL), clock),
         requestTimeout.toMillis(),
         true);
   }
 
-  private Api(Transport transport, long requestMillis, boolean retriesInternalErrors) {
+  private Api(
+      ApiClient client, Transport transport, long requestMillis, boolean retriesInternalErrors) {
+    this.client = client;
     this.transport = transport;
     this.requestMillis = requestMillis;
     this.retriesInternalErrors = retriesInternalErrors;
@@ -49,7 +65,15 @@ public final class Api implements AutoCloseable {
    * only, and retrying those here would keep the workers from all others.
    */
   public Api inBackground() {
-    return new Api(transport, requestMillis, false);
+    return new Api(client, transport, requestMillis, false);
+  }
+
+  /**
+   * Returns one that has connections of its own and is closed by itself, and whose responses also
+   * set {@link #now}.
+   */
+  public Api withOwnConnections() {
+    return new Api(client, Duration.ofMillis(requestMillis), transport.clock);
   }
 
   public long requestMillis() {
@@ -63,7 +87,7 @@ public final class Api implements AutoCloseable {
 
   /** Returns the time by the server's clock, which its timestamps are compared with. */
   public long now() {
-    return transport.now();
+    return transport.clock.now();
   }
 
   public Reply get(String path) {
@@ -131,7 +155,8 @@ public final class Api implements AutoCloseable {
   /**
    * Sends a request until the answer is not a passing fault.
    *
-   * @throws LaunchException if the deadline passes first, or this is closed
+   * @throws LaunchException if the deadline passes first, the credentials are turned down, or this
+   *     is closed
    */
   public Reply call(
       String method, String path, Map<String, String> query, @Nullable JsonObject body) {
@@ -140,6 +165,10 @@ public final class Api implements AutoCloseable {
       IOException failure;
       try {
         Reply reply = transport.send(method, path, query, body);
+        if (reply.code() == 401) {
+          // Thrown here, so that no caller takes it for an answer about its object.
+          throw reply.failure(method + " " + path);
+        }
         // A create conflicts when it loses a race for a quota's counter.
         boolean quotaRace = method.equals("POST") && reply.code() == 409 && !reply.alreadyExists();
         if (!reply.isTransient() && !quotaRace) {

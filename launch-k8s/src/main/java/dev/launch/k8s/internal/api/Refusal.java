@@ -34,9 +34,10 @@ public final class Refusal extends IOException {
     // Jars that do not fit together stay that way, however often we try.
     return failure instanceof LinkageError
         ? new LaunchException(
-            LaunchException.Reason.INVALID,
-            "Cannot " + action + ". Check the class path or module path: " + failure,
-            failure)
+                LaunchException.Reason.INVALID,
+                "Cannot " + action + ". Check the class path or module path: " + failure,
+                failure)
+            .asRunnerFault()
         : new LaunchException(
             LaunchException.Reason.UNAVAILABLE, "Cannot " + action + ": " + failure, failure);
   }

@@ -18,6 +18,8 @@ import okhttp3.Response;
 public record Reply(int code, JsonObject body, List<String> warnings, long retryAfterMillis) {
   private static final Pattern WARNING = Pattern.compile("299 \\S+ (\".*\")");
 
+  private static final Pattern BY_RBAC = Pattern.compile("\\b[Uu]ser (\"[^\"]*\" )?cannot ");
+
   static Reply read(Response response) throws IOException {
     boolean ok = response.isSuccessful();
     String text = ok ? response.body().string() : response.peekBody(65_536).string();
@@ -29,7 +31,7 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
         throw new IOException("The reply is not a JSON object");
       }
       // Gateways answer with HTML, and flow control with plain text.
-      String words = text.replaceAll("<[^>]*>", " ").replaceAll("\\s+", " ").strip();
+      String words = text.replaceAll("<[^<>]*>", " ").replaceAll("\\s+", " ").strip();
       body = Json.of("message", words.substring(0, Math.min(200, words.length())));
     }
     List<String> warnings = new ArrayList<>();
@@ -85,7 +87,26 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
   }
 
   public LaunchException failure(String action) {
-    return new LaunchException(reason(), "Cannot " + action + ": " + this);
+    LaunchException failure = new LaunchException(reason(), "Cannot " + action + ": " + this);
+    boolean notSignedIn =
+        code == 401 || (code == 403 && message().contains("\"system:anonymous\""));
+    return notSignedIn ? failure.asRunnerFault() : failure;
+  }
+
+  /**
+   * Returns whether a refusal's message is about the user's rights, and not an admission check's
+   * about the object.
+   */
+  public static boolean isByRbac(String message) {
+    return BY_RBAC.matcher(message).find() && !message.contains("denied");
+  }
+
+  /**
+   * Returns whether a refusal's message says that the namespace is being deleted, or is not there.
+   */
+  public static boolean isForLackOfNamespace(String message, String namespace) {
+    return message.contains("namespace " + namespace + " because it is being terminated")
+        || message.contains("namespaces \"" + namespace + "\" not found");
   }
 
   private Reason reason() {

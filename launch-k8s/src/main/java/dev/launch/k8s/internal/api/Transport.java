@@ -34,11 +34,12 @@ final class Transport implements AutoCloseable {
   private final ApiClient client;
   private final OkHttpClient http;
   private final long requestMillis;
-  private volatile long clockSkew;
+  final ServerClock clock;
   private volatile long doubtRefusalsUntil = System.nanoTime();
 
   /** {@code silence} is how long a stream may send nothing. */
-  Transport(ApiClient client, Duration requestTimeout, Duration silence) {
+  Transport(ApiClient client, Duration requestTimeout, Duration silence, ServerClock clock) {
+    this.clock = clock;
     this.client = client;
     requestMillis = requestTimeout.toMillis();
     // HTTP/1.1, since an HTTP/2 stream that is read slowly buffers 16 MiB, and one dead connection
@@ -56,10 +57,6 @@ final class Transport implements AutoCloseable {
             .readTimeout(silence)
             .callTimeout(Duration.ZERO)
             .build();
-  }
-
-  long now() {
-    return System.currentTimeMillis() + clockSkew;
   }
 
   Reply send(String method, String path, Map<String, String> query, @Nullable JsonObject body)
@@ -129,7 +126,7 @@ final class Transport implements AutoCloseable {
     Reply reply = Reply.read(response);
     boolean doubtful =
         reply.code() == 403
-            && reply.message().contains(" cannot ")
+            && Reply.isByRbac(reply.message())
             && doubtRefusalsUntil - System.nanoTime() > 0;
     return doubtful ? new Reply(503, reply.body(), reply.warnings(), 0) : reply;
   }
@@ -173,11 +170,8 @@ final class Transport implements AutoCloseable {
 
   private void readClock(Response response) {
     Instant date = response.headers().getInstant("Date");
-    if (date != null
-        && response.receivedResponseAtMillis() - response.sentRequestAtMillis() < 1000) {
-      // The header has whole seconds, so a small difference says nothing.
-      long skew = date.toEpochMilli() + 500 - response.receivedResponseAtMillis();
-      clockSkew = Math.abs(skew) < 2000 ? 0 : skew;
+    if (date != null) {
+      clock.observe(date, Math.max(0, System.currentTimeMillis() - response.sentRequestAtMillis()));
     }
   }
 

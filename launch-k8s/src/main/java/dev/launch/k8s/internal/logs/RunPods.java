@@ -3,6 +3,7 @@ package dev.launch.k8s.internal.logs;
 import dev.launch.RunStatus;
 import dev.launch.Subscription;
 import dev.launch.k8s.status.internal.Pod;
+import java.time.Instant;
 import java.util.List;
 
 /** What the logs need to know of a run. */
@@ -16,4 +17,10 @@ public interface RunPods {
 
   /** Calls {@code onChange} after each change, until the result is closed. It must not block. */
   Subscription observe(Runnable onChange);
+
+  /**
+   * Notes when a log's first line was written, and returns the earliest that any reader has noted
+   * for this run of a container.
+   */
+  Instant earliestLine(String containerRun, Instant seen);
 }

@@ -11,6 +11,7 @@ import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.render.Names;
+import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.tracking.Address;
 import dev.launch.k8s.internal.tracking.Cluster;
 import dev.launch.k8s.internal.tracking.Tracker;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Finds runs by asking the server, since a watch may not yet show what another JVM has made. */
 public record Finder(Cluster cluster, Tracker tracker) {
@@ -93,8 +95,33 @@ public record Finder(Cluster cluster, Tracker tracker) {
         : Optional.empty();
   }
 
+  /** Finds the run that was submitted for a spec with an id, whose name follows from that id. */
+  public Optional<SubmittedRun> bySpec(Rendering rendering) {
+    Discovery.Found found =
+        cluster.discovery().find(rendering.kind().apiVersion(), rendering.kind().kind());
+    Reply reply =
+        found == null
+            ? null
+            : cluster.api().get(found.resource().path(rendering.namespace(), rendering.name()));
+    if (reply == null || reply.code() == 404) {
+      return Optional.empty();
+    }
+    JsonObject object = reply.orThrow("read " + rendering);
+    boolean same =
+        Stream.of(Marks.ID, Marks.SPEC_HASH)
+                .allMatch(
+                    key ->
+                        Json.annotation(object, key)
+                            .equals(Json.annotation(rendering.workload(), key)))
+            && Json.label(object, Marks.OWNER).equals(cluster.owner());
+    return same ? Optional.of(track(new Match(rendering.kind(), object))) : Optional.empty();
+  }
+
   private SubmittedRun track(Match match) {
-    tracker.awaitWatching(match.namespace(), match.kind());
-    return tracker.adopt(match.kind(), match.object(), List.of());
+    return requireNonNull(
+        tracker.whileWatching(
+            match.namespace(),
+            match.kind(),
+            () -> tracker.adopt(match.kind(), match.object(), List.of())));
   }
 }

@@ -10,9 +10,16 @@ import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.tracking.Cluster;
 import dev.launch.k8s.status.internal.Marks;
 import java.util.List;
+import java.util.Set;
 
-/** Creates what a workload owns: our Secrets, and the manifest's other documents. */
+/**
+ * Creates our Secrets and the manifest's other documents. The workload owns them, except those that
+ * hold users' data.
+ */
 final class SideObjects {
+  /** Every attempt must find these again, and their data outlives the run. */
+  private static final Set<String> KEPT_KINDS = Set.of("PersistentVolumeClaim", "VolumeSnapshot");
+
   private final Cluster cluster;
   private final Api api;
 
@@ -39,6 +46,10 @@ final class SideObjects {
             "uid",
             uid);
     for (JsonObject object : rendering.sideObjects()) {
+      if (KEPT_KINDS.contains(Json.text(object, "kind"))) {
+        createIfAbsent(object, rendering.namespace(), warnings);
+        continue;
+      }
       Json.set(object, "metadata.ownerReferences", List.of(owner));
       String name = Json.text(object, "metadata.name");
       String subject = Json.text(object, "kind") + " " + name;
@@ -66,6 +77,32 @@ final class SideObjects {
         }
       }
     }
+  }
+
+  private void createIfAbsent(JsonObject object, String namespace, List<String> warnings) {
+    // Looks first, since a quota refuses a create before the name is found to be taken.
+    if (!isKeptAndPresent(object, namespace)) {
+      Reply created = api.create(resource(object).path(namespace), object, false);
+      warnings.addAll(created.warnings());
+      if (!created.alreadyExists()) {
+        created.orThrow(
+            "create " + Json.text(object, "kind") + " " + Json.text(object, "metadata.name"));
+      }
+    }
+  }
+
+  /** Returns whether the object is one that runs share, and can be used as the cluster has it. */
+  boolean isKeptAndPresent(JsonObject object, String namespace) {
+    if (!KEPT_KINDS.contains(Json.text(object, "kind"))) {
+      return false;
+    }
+    String name = Json.text(object, "metadata.name");
+    Reply existing = api.get(resource(object).path(namespace, name));
+    if (Json.has(existing.body(), "metadata.deletionTimestamp")) {
+      throw Failures.conflict(
+          Json.text(object, "kind") + " " + name + " is being deleted, so no pod can use it");
+    }
+    return existing.ok();
   }
 
   private static JsonObject ownerOf(JsonObject object) {

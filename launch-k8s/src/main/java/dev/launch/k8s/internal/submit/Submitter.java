@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.Durations;
 import dev.launch.internal.Failures;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Json;
@@ -15,6 +16,7 @@ import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.tracking.Cluster;
 import dev.launch.k8s.internal.tracking.Tracker;
 import dev.launch.k8s.status.internal.Marks;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,23 +34,38 @@ public final class Submitter {
   private final Api api;
   private final Tracker tracker;
   private final SideObjects sideObjects;
+  private final RunnerFaults faults;
   private final long spacingNanos;
   private final AtomicLong nextSlot = new AtomicLong(System.nanoTime());
 
   /** A rate of 0 means no limit. */
-  public Submitter(Cluster cluster, Tracker tracker, double submitsPerSecond) {
+  public Submitter(Cluster cluster, Tracker tracker, RunnerFaults faults, double submitsPerSecond) {
+    this.faults = faults;
     this.cluster = cluster;
     this.api = cluster.api();
     this.tracker = tracker;
     sideObjects = new SideObjects(cluster);
-    spacingNanos = submitsPerSecond == 0 ? 0 : (long) (1e9 / submitsPerSecond);
+    spacingNanos =
+        submitsPerSecond == 0
+            ? 0
+            : Durations.bounded(Duration.ofNanos((long) (1e9 / submitsPerSecond))).toNanos();
   }
 
   /** Returns null if the name is the manifest's own and is taken, so that another is needed. */
   public @Nullable SubmittedRun submit(Rendering rendering, boolean hasId) {
     Resource resource = cluster.resource(rendering.kind());
     List<String> warnings = preflight(rendering);
-    tracker.awaitWatching(rendering.namespace(), rendering.kind());
+    return faults.classifying(
+        rendering,
+        () ->
+            tracker.whileWatching(
+                rendering.namespace(),
+                rendering.kind(),
+                () -> create(resource, rendering, hasId, warnings)));
+  }
+
+  private @Nullable SubmittedRun create(
+      Resource resource, Rendering rendering, boolean hasId, List<String> warnings) {
     awaitSlot();
     String submittedAt = Instant.now().toString();
     Json.ensure(rendering.workload(), "metadata.annotations")
@@ -58,7 +75,7 @@ public final class Submitter {
     try {
       object = createOrFind(resource, rendering, warnings);
     } catch (LaunchException e) {
-      if (isUnanswered(e) && !hasId) {
+      if (isUnanswered(e) && e.reason() != LaunchException.Reason.FORBIDDEN && !hasId) {
         throw new LaunchException(
             e.reason(),
             e.getMessage()
@@ -95,6 +112,9 @@ public final class Submitter {
     List<String> warnings = preflight(rendering);
     for (JsonObject object :
         Stream.concat(Stream.of(rendering.workload()), rendering.sideObjects().stream()).toList()) {
+      if (sideObjects.isKeptAndPresent(object, rendering.namespace())) {
+        continue;
+      }
       Reply reply =
           api.create(sideObjects.resource(object).path(rendering.namespace()), object, true);
       // The server looks for the name only after it has validated the object.

@@ -10,7 +10,6 @@ import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.KindCatalog;
 import dev.launch.k8s.status.internal.Marks;
 import dev.launch.k8s.status.internal.Workload;
-import io.kubernetes.client.openapi.ApiClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * @param followed the kinds that the monitor follows
  */
 public record Cluster(
-    ApiClient client,
     Api api,
     Discovery discovery,
     KindCatalog kinds,
@@ -37,14 +35,12 @@ public record Cluster(
   /** See {@link Api#inBackground}. */
   Cluster inBackground() {
     return new Cluster(
-        client,
-        api.inBackground(),
-        discovery,
-        kinds,
-        owner,
-        namespaces,
-        followed,
-        startGracePeriod);
+        api.inBackground(), discovery, kinds, owner, namespaces, followed, startGracePeriod);
+  }
+
+  /** Returns whether the runner's builder asked for this kind to be watched in this namespace. */
+  public boolean isConfigured(String namespace, Kind kind) {
+    return namespaces.contains(namespace) && followed.contains(kind);
   }
 
   public String ownerSelector() {
@@ -68,6 +64,26 @@ public record Cluster(
     Reply reply = api.get(path(workload));
     JsonObject object = reply.code() == 404 ? null : reply.orThrow("read " + workload.name());
     return Json.text(object, "metadata.uid").equals(workload.uid()) ? object : null;
+  }
+
+  /**
+   * Returns whether the workload's namespace is being deleted. A Role need not allow reading it,
+   * but a dry run of a create tells:
+   * https://kubernetes.io/docs/reference/access-authn-authz/admission-controllers/#namespacelifecycle
+   */
+  boolean namespaceIsGoing(Workload workload) {
+    JsonObject probe =
+        Json.of(
+            "apiVersion",
+            workload.kind().apiVersion(),
+            "kind",
+            workload.kind().kind(),
+            "metadata",
+            Json.of("name", workload.name()));
+    Reply reply = api.create(resource(workload.kind()).path(workload.namespace()), probe, true);
+    // The Role goes with its namespace, and then we may not even read the workload.
+    return Reply.isForLackOfNamespace(reply.message(), workload.namespace())
+        || (reply.code() == 403 && api.get(path(workload)).code() == 403);
   }
 
   /** Lists the run's pods afresh. */

@@ -13,8 +13,11 @@ import dev.launch.k8s.status.internal.Marks;
 import dev.launch.k8s.status.internal.Pod;
 import dev.launch.k8s.status.internal.Trait;
 import dev.launch.k8s.status.internal.Workload;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +38,8 @@ final class Controls {
     if (graceSeconds != null) {
       deletePods(workload, graceSeconds); // before its controller does, with the pods' own period
     }
-    if (!stopInPlace(workload, admitted || workload.isQueueManaged())) {
+    if (!stopInPlace(
+        workload, admitted || workload.isQueueManaged() || workload.report().manager() != null)) {
       delete(workload);
     }
     if (!workload.kind().isJob()) {
@@ -59,7 +63,13 @@ final class Controls {
       Json.object(patch, "spec").remove("suspend"); // that field is Kueue's
     }
     // Kueue would admit it again. A running Job is left to fail by its deadline, which frees it.
-    boolean mustDeactivate = queued && (!kind.isJob() || workload.report().suspended());
+    // MultiKueue passes no change of a spec on to the other cluster, but removes an inactive run
+    // there.
+    boolean mustDeactivate =
+        queued
+            && (!kind.isJob()
+                || workload.report().suspended()
+                || workload.report().manager() != null);
     Reply reply = patch(workload, patch);
     return reply.code() == 404 || (reply.ok() && (!mustDeactivate || setActive(workload, false)));
   }
@@ -69,6 +79,7 @@ final class Controls {
   }
 
   void delete(Workload workload) {
+    Claims.disown(cluster, workload);
     api.delete(cluster.path(workload), workload.uid(), null).orThrow("delete " + workload.name());
   }
 
@@ -204,11 +215,41 @@ final class Controls {
 
   /** Returns false if the workload is gone. One that only lost our label gets it back. */
   boolean keepInSight(Workload workload) {
-    JsonObject object = cluster.fetch(workload);
-    if (object != null && !Json.label(object, Marks.OWNER).equals(cluster.owner())) {
-      patch(workload, Json.of("metadata", Json.of("labels", Json.of(Marks.OWNER, cluster.owner()))))
-          .orThrow("label " + workload.name());
+    return keepInSight(cluster.path(workload), workload.name(), workload.uid());
+  }
+
+  boolean keepInSight(Pod pod) {
+    return keepInSight(
+        Resource.PODS.path(pod.namespace(), pod.name()), "pod " + pod.name(), pod.uid());
+  }
+
+  private boolean keepInSight(String path, String name, String uid) {
+    Reply reply = api.get(path);
+    if (reply.code() == 404
+        || !Json.text(reply.orThrow("read " + name), "metadata.uid").equals(uid)) {
+      return false;
     }
-    return object != null;
+    if (!Json.label(reply.body(), Marks.OWNER).equals(cluster.owner())) {
+      reply =
+          api.patch(
+              path,
+              Json.of(
+                  "metadata",
+                  Json.of("uid", uid, "labels", Json.of(Marks.OWNER, cluster.owner()))));
+      if (!reply.ok() && reply.code() != 404) {
+        throw reply.failure("label " + name);
+      }
+    }
+    return reply.ok();
+  }
+
+  /**
+   * Returns the longest grace period among the run's pods, which its manifest or a webhook may have
+   * set.
+   */
+  Optional<Duration> terminationGracePeriod(Workload workload) {
+    return cluster.pods(workload).stream()
+        .map(pod -> Duration.ofSeconds(Json.number(pod, "spec.terminationGracePeriodSeconds", 0)))
+        .max(Comparator.naturalOrder());
   }
 }

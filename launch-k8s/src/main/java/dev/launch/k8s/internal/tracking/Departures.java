@@ -3,13 +3,14 @@ package dev.launch.k8s.internal.tracking;
 import dev.launch.LaunchException;
 import dev.launch.internal.Failures;
 import dev.launch.k8s.status.internal.Evidence.Departure;
+import dev.launch.k8s.status.internal.Pod;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Asks the server whether a workload has gone, where its watch cannot be taken at its word. Its
- * scope's lock guards it.
+ * Asks the server whether a workload or a pod has gone, where its watch cannot be taken at its
+ * word. Its scope's lock guards it.
  */
 final class Departures {
   private static final long UNSEEN_MILLIS = 10_000;
@@ -68,7 +69,7 @@ final class Departures {
           } catch (LaunchException e) {
             // Deleting a namespace also takes our right to ask.
             if (Failures.isInconclusive(e) || how != Departure.DELETED) {
-              scope.tracker.timer().after(RETRY_MILLIS, () -> confirm(run, how));
+              retry(e, () -> confirm(run, how));
               return;
             }
           }
@@ -79,5 +80,39 @@ final class Departures {
                 unseen.remove(run);
               });
         });
+  }
+
+  /** As for a workload. A pod that we may not label again is given up, with a warning. */
+  void confirm(TrackedRun run, Pod pod) {
+    scope.tracker.workers.execute(
+        () -> {
+          try {
+            if (scope.tracker.backgroundControls.keepInSight(pod)) {
+              return;
+            }
+          } catch (LaunchException e) {
+            if (Failures.isInconclusive(e)) {
+              retry(e, () -> confirm(run, pod));
+              return;
+            }
+            scope.update(
+                run,
+                evidence ->
+                    evidence.warn(
+                        "Pod "
+                            + pod.name()
+                            + " can no longer be watched, and may still run. "
+                            + e.getMessage()));
+          }
+          scope.add(run, pod, Departure.DELETED, false);
+        });
+  }
+
+  private void retry(LaunchException failure, Runnable again) {
+    if (!scope.tracker.isClosed()) {
+      scope.tracker.warnOnce(
+          "departure", "Cannot tell yet whether an object has gone. " + failure.getMessage());
+      scope.tracker.timer().after(RETRY_MILLIS, again);
+    }
   }
 }

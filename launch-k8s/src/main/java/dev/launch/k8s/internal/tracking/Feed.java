@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.tracking;
 import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.internal.Failures;
-import dev.launch.k8s.watch.ResumingWatch;
+import dev.launch.k8s.watch.internal.WatchLoop;
 import java.time.Instant;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -14,14 +14,18 @@ final class Feed {
   private final String subject;
   private final boolean required;
   private final Instant created = Instant.now();
-  private volatile @Nullable ResumingWatch watch;
+  private volatile @Nullable WatchLoop watch;
   volatile boolean claimed;
+  volatile boolean retired;
   volatile boolean listed;
   volatile boolean connected;
   volatile long connectedAt;
   volatile boolean hadOutage;
   volatile boolean retryScheduled;
   volatile @Nullable LaunchException problem;
+
+  /** Only the thread that reports the feed's failures uses this. */
+  int failuresInARow;
 
   /** A feed is required if verdicts cannot be trusted without it. */
   Feed(String subject, boolean required) {
@@ -33,12 +37,12 @@ final class Feed {
     return required;
   }
 
-  void started(ResumingWatch started) {
+  void started(WatchLoop started) {
     watch = started;
   }
 
-  void ifStarted(Consumer<ResumingWatch> action) {
-    ResumingWatch current = watch;
+  void ifStarted(Consumer<WatchLoop> action) {
+    WatchLoop current = watch;
     if (current != null) {
       action.accept(current);
     }
@@ -63,7 +67,7 @@ final class Feed {
   }
 
   Health health() {
-    ResumingWatch current = watch;
+    WatchLoop current = watch;
     LaunchException last = problem;
     return current != null
         ? current.health()

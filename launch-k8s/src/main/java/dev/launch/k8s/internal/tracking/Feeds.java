@@ -8,8 +8,8 @@ import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.status.internal.Evidence;
 import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.Moment;
-import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
+import dev.launch.k8s.watch.internal.WatchLoop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +24,7 @@ import java.util.stream.Stream;
  */
 final class Feeds {
   private static final long RETRY_MILLIS = 5000;
+  private static final int FAILURES_BEFORE_WARNING = 10;
 
   private final Tracker tracker;
   private final Cluster cluster;
@@ -38,7 +39,7 @@ final class Feeds {
 
   private volatile long lastCatchUp;
   private volatile boolean kueueWanted;
-  private boolean closed;
+  private volatile boolean closed;
 
   Feeds(Tracker tracker, Scope scope, String namespace) {
     this.tracker = tracker;
@@ -83,6 +84,17 @@ final class Feeds {
     if (workloads.putIfAbsent(kind, new Feed(kind.kind(), true)) == null) {
       advance();
     }
+  }
+
+  /** Takes out the feeds that only this kind needs, and returns them for the caller to close. */
+  synchronized List<Feed> unfollow(Kind kind) {
+    List<Feed> unused = new ArrayList<>(Stream.ofNullable(workloads.remove(kind)).toList());
+    if (workloads.keySet().stream().noneMatch(other -> other.podLabel().equals(kind.podLabel()))) {
+      Stream.ofNullable(labelledPods.remove(kind.podLabel())).forEach(unused::add);
+    }
+    unused.forEach(feed -> feed.retired = true);
+    readiness.changed();
+    return unused;
   }
 
   /** Kueue is watched only once a run may be in its hands. */
@@ -168,7 +180,7 @@ final class Feeds {
   }
 
   private synchronized <T> void start(Feed feed, Source<T> source) {
-    if (!closed) {
+    if (!closed && !feed.retired) {
       feed.started(source.watch(cluster, namespace, new Handler<>(feed, source.sink())));
     }
   }
@@ -204,7 +216,7 @@ final class Feeds {
       if (first && workloads.containsValue(feed)) {
         // What they showed of this kind's runs so far was dropped as strangers.
         Stream.concat(Stream.of(events, kueue), labelledPods.values().stream())
-            .forEach(other -> other.ifStarted(ResumingWatch::relist));
+            .forEach(other -> other.ifStarted(WatchLoop::relist));
       }
       advance();
     }
@@ -214,6 +226,7 @@ final class Feeds {
       feed.problem = null;
       feed.connectedAt = cluster.api().now();
       feed.connected = true;
+      feed.failuresInARow = 0;
       readiness.changed();
       tracker.regainedSight();
     }
@@ -229,12 +242,14 @@ final class Feeds {
     feed.connected = false;
     feed.problem = problem;
     readiness.changed();
-    if (tracker.isClosed()) {
+    if (closed || feed.retired || tracker.isClosed()) {
       return;
     }
     if (feed.isRequired()) {
       tracker.lostSight(problem);
-    } else if (!problem.isRetryable()) {
+      tracker.retireUnusedSoon(scope);
+    } else if (!Failures.isInconclusive(problem)
+        || ++feed.failuresInARow == FAILURES_BEFORE_WARNING) {
       tracker.warnOnce(
           feed + namespace, "Statuses will say less without " + feed + ". " + problem.getMessage());
     }
@@ -247,12 +262,12 @@ final class Feeds {
       lastCatchUp = now;
       all().stream()
           .filter(feed -> feed.isRequired() && feed.connected)
-          .forEach(feed -> feed.ifStarted(ResumingWatch::reconnect));
+          .forEach(feed -> feed.ifStarted(WatchLoop::reconnect));
     }
   }
 
   void relistLabelledPods() {
-    labelledPods.values().forEach(feed -> feed.ifStarted(ResumingWatch::relist));
+    labelledPods.values().forEach(feed -> feed.ifStarted(WatchLoop::relist));
   }
 
   /** Waits until the watches for these kinds have connected, or fails if they may not. */
@@ -261,11 +276,11 @@ final class Feeds {
     for (Feed feed : needed(kinds)) {
       if (feed.refusal() != null) {
         feed.problem = null;
-        feed.ifStarted(ResumingWatch::reconnect);
+        feed.ifStarted(WatchLoop::reconnect);
         advance();
       }
     }
-    readiness.await(() -> needed(kinds), deadline);
+    readiness.await(() -> closed ? List.of() : needed(kinds), deadline);
   }
 
   private List<Feed> needed(List<Kind> kinds) {
@@ -287,6 +302,6 @@ final class Feeds {
       closed = true;
     }
     readiness.changed();
-    all().forEach(feed -> feed.ifStarted(ResumingWatch::close));
+    all().forEach(feed -> feed.ifStarted(WatchLoop::close));
   }
 }

@@ -4,6 +4,7 @@ import dev.launch.k8s.status.internal.Admission;
 import dev.launch.k8s.status.internal.Evidence;
 import dev.launch.k8s.status.internal.Evidence.Departure;
 import dev.launch.k8s.status.internal.Holds;
+import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.Notice;
 import dev.launch.k8s.status.internal.Pod;
 import dev.launch.k8s.status.internal.PodReader;
@@ -23,6 +24,7 @@ final class Scope {
   private static final int REMEMBERED = 500;
 
   final Tracker tracker;
+  final String namespace;
   final Feeds feeds;
 
   /** Runs by everything that refers to them: their UID, their pods' key, and their pods' UIDs. */
@@ -39,6 +41,7 @@ final class Scope {
 
   Scope(Tracker tracker, String namespace) {
     this.tracker = tracker;
+    this.namespace = namespace;
     feeds = new Feeds(tracker, this, namespace);
   }
 
@@ -57,6 +60,11 @@ final class Scope {
     return index.containsKey(key);
   }
 
+  synchronized boolean hasRunOf(Kind kind) {
+    return index.values().stream()
+        .anyMatch(run -> run.evidence.workload() != null && run.workload().kind() == kind);
+  }
+
   synchronized <T> T read(TrackedRun run, Function<Evidence, T> reader) {
     return reader.apply(run.evidence);
   }
@@ -70,6 +78,9 @@ final class Scope {
         && (workload == null || (run.evidence.hasDeparted() && run.hasEnded()))) {
       keys(run).forEach(key -> index.remove(key, run));
       released.put(run.key, run);
+      if (workload != null) {
+        tracker.released(this, workload.kind());
+      }
     }
   }
 
@@ -131,7 +142,11 @@ final class Scope {
     }
   }
 
-  synchronized void workload(Workload workload, Departure departure, boolean live) {
+  synchronized void workload(Workload shown, Departure departure, boolean live) {
+    // A run keeps the id and the pods that it had, whatever someone does to its labels.
+    TrackedRun known = index.get(shown.uid());
+    Workload first = known == null ? null : known.evidence.workload();
+    Workload workload = first == null ? shown : shown.withIdentityOf(first);
     if (workload.kind().isJob() && !workload.key().equals(workload.uid())) {
       return; // an operator's child, which took the labels of its pod template
     }
@@ -161,7 +176,9 @@ final class Scope {
 
   synchronized void pod(Pod pod, Departure departure, boolean live) {
     TrackedRun known = index.get(pod.uid());
-    if (known != null || !pod.key().isEmpty()) {
+    if (known != null && departure != Departure.NONE && pod.mayStillRun()) {
+      departures.confirm(known, pod);
+    } else if (known != null || !pod.key().isEmpty()) {
       add(known != null ? known : byKey(pod.key()), pod, departure, live);
     }
   }
@@ -175,7 +192,7 @@ final class Scope {
     }
   }
 
-  private void add(TrackedRun run, Pod pod, Departure departure, boolean live) {
+  synchronized void add(TrackedRun run, Pod pod, Departure departure, boolean live) {
     update(
         run,
         evidence -> {

@@ -11,10 +11,11 @@ import dev.launch.k8s.status.internal.PodReader;
 import dev.launch.k8s.status.internal.Workload;
 import dev.launch.k8s.status.internal.WorkloadReader;
 import dev.launch.k8s.watch.ObjectReader;
-import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
 import dev.launch.k8s.watch.internal.DigestReader;
-import java.time.Duration;
+import dev.launch.k8s.watch.internal.WatchLoop;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -83,17 +84,11 @@ record Source<T>(
         scope::admission);
   }
 
-  ResumingWatch watch(Cluster cluster, String namespace, WatchHandler<T> handler) {
-    ResumingWatch.Builder watch =
-        ResumingWatch.builder(cluster.client(), resource.apiVersion(), resource.plural())
-            .namespace(namespace)
-            .requestTimeout(Duration.ofMillis(cluster.api().requestMillis()));
-    if (!labels.isEmpty()) {
-      watch.labelSelector(labels);
-    }
-    if (!fields.isEmpty()) {
-      watch.fieldSelector(fields);
-    }
-    return watch.start(reader, handler);
+  WatchLoop watch(Cluster cluster, String namespace, WatchHandler<T> handler) {
+    Map<String, String> selectors =
+        new HashMap<>(Map.of("labelSelector", labels, "fieldSelector", fields));
+    selectors.values().removeIf(String::isEmpty);
+    return WatchLoop.start(
+        cluster.api().withOwnConnections(), resource, namespace, selectors, reader, handler);
   }
 }

@@ -3,8 +3,10 @@ package dev.launch.k8s.internal.tracking;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.gson.JsonObject;
+import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.RunState;
+import dev.launch.RunStatus;
 import dev.launch.internal.Failures;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Reply;
@@ -15,6 +17,7 @@ import dev.launch.k8s.status.internal.Pod;
 import dev.launch.k8s.status.internal.Rules;
 import dev.launch.k8s.status.internal.Verdict;
 import dev.launch.k8s.status.internal.Workload;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -34,17 +37,42 @@ final class Steps {
 
   /** Returns false if the step should be decided on again in a moment. */
   boolean carryOut(TrackedRun run, Decision.Step step) {
-    if (step instanceof Decision.RecordVerdict record) {
-      return record(run, record);
-    }
-    if (step instanceof Decision.DeletePods delete) {
-      delete.pods().forEach(pod -> controls.deletePod(pod, delete.graceSeconds()));
-    } else if (step instanceof Decision.StopSidecars sidecars) {
-      sidecars.pods().forEach(controls::stopSidecars);
-    } else {
-      stop(run);
-    }
-    return true;
+    return step.accept(
+        new Decision.Visitor<Boolean>() {
+          @Override
+          public Boolean nothing(Decision.Nothing nothing) {
+            return true;
+          }
+
+          @Override
+          public Boolean recordVerdict(Decision.RecordVerdict verdict) {
+            return record(run, verdict);
+          }
+
+          @Override
+          public Boolean stopWorkload(Decision.StopWorkload stop) {
+            stop(run);
+            return true;
+          }
+
+          @Override
+          public Boolean deletePods(Decision.DeletePods delete) {
+            delete.pods().forEach(pod -> controls.deletePod(pod, delete.graceSeconds()));
+            return true;
+          }
+
+          @Override
+          public Boolean stopSidecars(Decision.StopSidecars sidecars) {
+            sidecars.pods().forEach(controls::stopSidecars);
+            return true;
+          }
+
+          @Override
+          public Boolean catchUp(Decision.CatchUp catchUp) {
+            run.scope.feeds.catchUp();
+            return true;
+          }
+        });
   }
 
   private void stop(TrackedRun run) {
@@ -79,11 +107,21 @@ final class Steps {
 
   private boolean record(TrackedRun run, Decision.RecordVerdict step) {
     Workload basis = run.workload();
-    if (step.checkView() && !viewIsCurrent(run)) {
+    // Deleting a namespace deletes its pods first, which looks like a preemption until the workload
+    // follows.
+    RunStatus read = step.verdict().status();
+    boolean namespaceDeleted =
+        read.cause().equals(Optional.of(Cause.DELETED))
+            && read.state() == RunState.PREEMPTED
+            && cluster.namespaceIsGoing(basis);
+    if (!namespaceDeleted && step.checkView() && !viewIsCurrent(run)) {
       run.scope.feeds.catchUp();
       return false;
     }
-    Verdict verdict = lastWords.complete(basis, step.verdict(), step.culprit());
+    Verdict verdict =
+        namespaceDeleted
+            ? run.scope.read(run, Rules::namespaceDeleted)
+            : lastWords.complete(basis, step.verdict(), step.culprit());
     if (!run.scope.read(run, evidence -> stillStands(step, Rules.decide(evidence, run.moment())))) {
       return false;
     }
@@ -129,6 +167,8 @@ final class Steps {
     return real.equals(
         run.pods().stream()
             .filter(pod -> pod.created() >= workload.created())
+            // A pod whose labels were changed is still watched, but no longer listed.
+            .filter(pod -> pod.key().equals(workload.key()) || real.contains(pod.resourceVersion()))
             .map(Pod::resourceVersion)
             .collect(Collectors.toSet()));
   }
@@ -153,14 +193,7 @@ final class Steps {
       if (reply.ok()) {
         return verdict;
       }
-      if (reply.code() == 401) {
-        // Credentials come back, so this is no reason to keep the verdict to ourselves.
-        throw new LaunchException(
-            LaunchException.Reason.FORBIDDEN,
-            "Cannot record the verdict on " + basis.name() + ": " + reply,
-            null,
-            true);
-      }
+
       if ((reply.code() != 404 && reply.code() != 409) || System.nanoTime() - deadline > 0) {
         throw reply.failure("record the verdict on " + basis.name());
       }

@@ -20,9 +20,12 @@ import dev.launch.k8s.status.internal.PodHistory;
 import dev.launch.k8s.status.internal.Rules;
 import dev.launch.k8s.status.internal.Workload;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +38,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
   boolean shownByWatch;
 
   private volatile List<Runnable> observers = List.of();
+  private @Nullable Map<String, Instant> firstLines;
   private final RunDriver driver = new RunDriver(this);
 
   TrackedRun(Scope scope, String key) {
@@ -110,6 +114,14 @@ final class TrackedRun extends AbstractRun implements RunPods {
   }
 
   @Override
+  public synchronized Instant earliestLine(String containerRun, Instant seen) {
+    if (firstLines == null) {
+      firstLines = new HashMap<>();
+    }
+    return firstLines.merge(containerRun, seen, (one, other) -> one.isBefore(other) ? one : other);
+  }
+
+  @Override
   public Subscription observe(Runnable onChange) {
     changeObservers(all -> Stream.concat(all, Stream.of(onChange)));
     return () -> changeObservers(all -> all.filter(other -> other != onChange));
@@ -124,6 +136,12 @@ final class TrackedRun extends AbstractRun implements RunPods {
     Long graceSeconds = gracePeriod == null ? null : Long.valueOf(Times.wholeSeconds(gracePeriod));
     scope.tracker.steps.cancel(
         this, scope.read(this, unused -> Rules.cancelled(evidence, reason, graceSeconds)));
+  }
+
+  @Override
+  public Optional<Duration> terminationGracePeriod() {
+    scope.tracker.checkOpen();
+    return scope.tracker.controls.terminationGracePeriod(workload());
   }
 
   @Override

@@ -1,19 +1,22 @@
 package dev.launch.k8s.internal.tracking;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.gson.JsonObject;
 import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.Durations;
 import dev.launch.internal.Failures;
 import dev.launch.internal.Healths;
 import dev.launch.internal.RunRegistry;
 import dev.launch.internal.Threads;
 import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.Workload;
+import dev.launch.k8s.watch.internal.WatchLoop;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,12 +24,20 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A runner's monitor: one set of watches for each namespace, or one for all. */
 public final class Tracker extends RunRegistry {
   private static final Logger log = LoggerFactory.getLogger(Tracker.class);
+
+  /**
+   * A program that runs one thing after another should not have its watches started anew each time.
+   */
+  private static final long IDLE_MILLIS = 60_000;
 
   final Cluster cluster;
   final ThreadPoolExecutor workers = Threads.pool("worker", 3);
@@ -44,6 +55,19 @@ public final class Tracker extends RunRegistry {
   private final Map<String, Scope> scopes = new ConcurrentHashMap<>();
   private final Set<String> warned = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean blind = new AtomicBoolean();
+
+  /**
+   * How many calls are under way that need a watch. Its lock also makes starting and retiring
+   * watches take turns.
+   */
+  private final Map<Watched, Integer> users = new HashMap<>();
+
+  private final Set<Scope> dueForRetiring = ConcurrentHashMap.newKeySet();
+
+  /** What retired watches have counted, since the counters only rise. */
+  private volatile Health retired = Health.fresh(Map.of());
+
+  private record Watched(Scope scope, Kind kind) {}
 
   public Tracker(Cluster cluster) {
     this.cluster = cluster;
@@ -74,22 +98,97 @@ public final class Tracker extends RunRegistry {
     return scope;
   }
 
-  /** Blocks until runs of this kind can be watched, so that none is created that we cannot see. */
-  public void awaitWatching(String namespace, Kind kind) {
-    Feeds feeds = scope(namespace).feeds;
-    feeds.follow(kind);
+  /**
+   * Waits until runs of this kind can be watched, so that none is created that we cannot see, and
+   * then does the work. If that gives no run, watches that nothing else needs are retired.
+   */
+  public @Nullable SubmittedRun whileWatching(
+      String namespace, Kind kind, Supplier<@Nullable SubmittedRun> work) {
+    Watched watched;
+    synchronized (users) {
+      watched = new Watched(scope(namespace), kind);
+      users.merge(watched, 1, Integer::sum);
+    }
+    SubmittedRun run = null;
     try {
-      feeds.awaitReady(
-          List.of(kind), System.nanoTime() + MILLISECONDS.toNanos(cluster.api().deadlineMillis()));
+      watched.scope().feeds.follow(kind);
+      watched
+          .scope()
+          .feeds
+          .awaitReady(
+              List.of(kind),
+              System.nanoTime() + MILLISECONDS.toNanos(cluster.api().deadlineMillis()));
+      run = work.get();
+      return run;
     } catch (TimeoutException e) {
       throw Failures.timedOut(e);
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
+    } finally {
+      synchronized (users) {
+        users.computeIfPresent(watched, (key, count) -> count == 1 ? null : count - 1);
+      }
+      if (run == null) {
+        retireUnused(watched.scope());
+      }
     }
+  }
+
+  /** Looks for watches to retire off the caller's thread, which may be one of theirs. */
+  void retireUnusedSoon(Scope scope) {
+    workers.execute(() -> retireUnused(scope));
+  }
+
+  /**
+   * Notes that a run has left the cluster, and may have been the last that its watches were for.
+   */
+  void released(Scope scope, Kind kind) {
+    if (!cluster.isConfigured(scope.namespace, kind) && dueForRetiring.add(scope)) {
+      timer()
+          .after(
+              IDLE_MILLIS,
+              () -> {
+                dueForRetiring.remove(scope);
+                retireUnusedSoon(scope);
+              });
+    }
+  }
+
+  /** Ends the watches that the builder did not ask for, and that no run or call needs. */
+  private void retireUnused(Scope scope) {
+    List<Feed> unused = new ArrayList<>();
+    boolean wholeScope;
+    synchronized (users) {
+      for (Kind kind : scope.feeds.kinds()) {
+        if (!cluster.isConfigured(scope.namespace, kind)
+            && !users.containsKey(new Watched(scope, kind))
+            && !scope.hasRunOf(kind)) {
+          unused.addAll(scope.feeds.unfollow(kind));
+        }
+      }
+      wholeScope =
+          scope.feeds.kinds().isEmpty()
+              && !cluster.namespaces().contains(scope.namespace)
+              && users.keySet().stream().noneMatch(watched -> watched.scope() == scope)
+              && scopes.remove(scope.namespace, scope);
+      if (wholeScope) {
+        unused.addAll(scope.feeds.all());
+      }
+      retired =
+          Healths.combine(
+              Stream.concat(Stream.of(retired), unused.stream().map(Feed::health)).toList(),
+              List.of());
+    }
+    if (wholeScope) {
+      scope.feeds.close();
+    }
+    unused.forEach(feed -> feed.ifStarted(WatchLoop::close));
+    regainedSight();
   }
 
   /** Returns the run of an object that we made or found, whether or not its watch has shown it. */
   public SubmittedRun adopt(Kind kind, JsonObject object, List<String> warnings) {
+    cluster.kinds().markUsed(kind);
     Workload workload = cluster.digest(kind, object);
     TrackedRun run = scope(workload.namespace()).adopt(workload, warnings);
     checkOpen();
@@ -110,7 +209,7 @@ public final class Tracker extends RunRegistry {
 
   @Override
   public void awaitSynced(Duration timeout) throws InterruptedException, TimeoutException {
-    long deadline = System.nanoTime() + Math.min(Long.MAX_VALUE / 2, NANOSECONDS.convert(timeout));
+    long deadline = System.nanoTime() + Durations.bounded(timeout).toNanos();
     followConfigured();
     LaunchException forbidden = null;
     for (Scope scope : scopes.values()) {
@@ -133,7 +232,7 @@ public final class Tracker extends RunRegistry {
     // One that failed explains those that wait for it.
     List<Feed> failed = required.stream().filter(feed -> feed.problem != null).toList();
     return Healths.combine(
-        feeds.stream().map(Feed::health).toList(),
+        Stream.concat(Stream.of(retired), feeds.stream().map(Feed::health)).toList(),
         (failed.isEmpty() ? required : failed).stream().map(Feed::health).toList());
   }
 

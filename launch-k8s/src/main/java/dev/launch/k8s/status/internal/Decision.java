@@ -11,9 +11,31 @@ import org.jspecify.annotations.Nullable;
  */
 public record Decision(RunStatus status, Step step, long wakeAt) {
   /** What the tracker must do next. */
-  public sealed interface Step {}
+  public sealed interface Step {
+    <R> R accept(Visitor<R> visitor);
+  }
 
-  public record Nothing() implements Step {}
+  /** Has a method for each step, so that a new one does not compile until it is carried out. */
+  public interface Visitor<R> {
+    R nothing(Nothing step);
+
+    R recordVerdict(RecordVerdict step);
+
+    R stopWorkload(StopWorkload step);
+
+    R deletePods(DeletePods step);
+
+    R stopSidecars(StopSidecars step);
+
+    R catchUp(CatchUp step);
+  }
+
+  public record Nothing() implements Step {
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+      return visitor.nothing(this);
+    }
+  }
 
   /**
    * Write the verdict on the workload.
@@ -22,17 +44,42 @@ public record Decision(RunStatus status, Step step, long wakeAt) {
    * @param culprit the failed container, whose last lines belong in the verdict
    */
   public record RecordVerdict(Verdict verdict, boolean checkView, Ending.@Nullable Source culprit)
-      implements Step {}
+      implements Step {
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+      return visitor.recordVerdict(this);
+    }
+  }
 
-  public record StopWorkload() implements Step {}
+  public record StopWorkload() implements Step {
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+      return visitor.stopWorkload(this);
+    }
+  }
 
-  public record DeletePods(List<Pod> pods, @Nullable Long graceSeconds) implements Step {}
+  public record DeletePods(List<Pod> pods, @Nullable Long graceSeconds) implements Step {
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+      return visitor.deletePods(this);
+    }
+  }
 
   /** End the containers that are left in these pods, and keep the pods for their logs. */
-  public record StopSidecars(List<Pod> pods) implements Step {}
+  public record StopSidecars(List<Pod> pods) implements Step {
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+      return visitor.stopSidecars(this);
+    }
+  }
 
   /** Reconnect the pod watch, since an explanation is overdue. */
-  public record CatchUp() implements Step {}
+  public record CatchUp() implements Step {
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+      return visitor.catchUp(this);
+    }
+  }
 
   static final Step NOTHING = new Nothing();
 }

@@ -33,17 +33,29 @@ public final class Endings {
 
   /** By the reason of a failed pod. Every {@code OutOf…} reads as {@code OutOfcpu} does. */
   public static final Map<String, Cause> TURNED_AWAY =
-      Map.of(
-          "Evicted", NODE_PRESSURE,
-          "OutOfcpu", NODE_PRESSURE,
-          "UnexpectedAdmissionError", NODE_PRESSURE,
-          "TopologyAffinityError", NODE_PRESSURE,
-          "NodeAffinity", NODE_PRESSURE,
-          "Preempting", HIGHER_PRIORITY,
-          "Terminated", NODE_LOST,
-          "Shutdown", NODE_LOST,
-          "NodeShutdown", NODE_LOST,
-          "NodeLost", NODE_LOST);
+      Map.ofEntries(
+          Map.entry("Evicted", NODE_PRESSURE),
+          Map.entry("OutOfcpu", NODE_PRESSURE),
+          Map.entry("UnexpectedAdmissionError", NODE_PRESSURE),
+          Map.entry("TopologyAffinityError", NODE_PRESSURE),
+          Map.entry("SMTAlignmentError", NODE_PRESSURE),
+          Map.entry("NodeAffinity", NODE_PRESSURE),
+          Map.entry("NodePorts", NODE_PRESSURE),
+          Map.entry("TaintToleration", NODE_PRESSURE),
+          Map.entry("VolumeAttachmentLimitExceeded", NODE_PRESSURE),
+          Map.entry("InvalidNodeInfo", NODE_PRESSURE),
+          Map.entry("Preempting", HIGHER_PRIORITY),
+          Map.entry("Terminated", NODE_LOST),
+          Map.entry("Shutdown", NODE_LOST),
+          Map.entry("NodeShutdown", NODE_LOST),
+          Map.entry("NodeLost", NODE_LOST));
+
+  /**
+   * The kubelet's reasons for rejecting a pod that asks for what such a node never has. Any other
+   * rejection is the node's affair.
+   */
+  private static final Pattern NEVER_ADMITTED =
+      Pattern.compile("AppArmor|Forbidden|NotSupported|Unsupported|PodOS");
 
   private static final Pattern OWN_STORAGE_LIMIT =
       Pattern.compile("ephemeral local storage|local ephemeral storage limit|EmptyDir volume");
@@ -92,10 +104,7 @@ public final class Endings {
 
   private static @Nullable Ending disruption(PodHistory history) {
     Pod pod = history.pod();
-    Cause turnedAway =
-        pod.hasEnded()
-            ? TURNED_AWAY.get(pod.reason().startsWith("OutOf") ? "OutOfcpu" : pod.reason())
-            : null;
+    Cause turnedAway = pod.hasEnded() ? turnedAway(pod) : null;
     Pod.Condition mark = history.disruption();
     if (turnedAway != null && (mark == null || mark.reason().equals("TerminationByKubelet"))) {
       return ofPod(
@@ -134,6 +143,18 @@ public final class Endings {
     return null;
   }
 
+  /**
+   * See {@code rejectPod} in
+   * https://github.com/kubernetes/kubernetes/blob/master/pkg/kubelet/kubelet.go.
+   */
+  private static @Nullable Cause turnedAway(Pod pod) {
+    Cause known = TURNED_AWAY.get(pod.reason().startsWith("OutOf") ? "OutOfcpu" : pod.reason());
+    boolean rejected =
+        pod.message().startsWith("Pod was rejected")
+            && !NEVER_ADMITTED.matcher(pod.reason()).find();
+    return known == null && rejected ? NODE_PRESSURE : known;
+  }
+
   private static boolean endedBefore(PodHistory history, long markedAt) {
     Pod.Exit exit = history.pod().mainContainer().exit();
     return history.order() == Order.ENDED_FIRST
@@ -150,9 +171,7 @@ public final class Endings {
     // The last step of a deletion moves its timestamp, so times alone could clear a killed pod.
     Pod.Exit exit = history.pod().mainContainer().exit();
     boolean killed =
-        exit != null
-            && (exit.code() == 137 || exit.code() == 143)
-            && !exit.reason().equals("OOMKilled");
+        exit != null && (exit.code() == 137 || exit.code() == 143) && !exit.ranOutOfMemory();
     boolean graceLeft = history.pod().killAt() > history.deletedAt();
     return history.deletedAt() != 0
         && (killed || (graceLeft && exit != null && !endedBefore(history, history.deletedAt())));
@@ -210,7 +229,15 @@ public final class Endings {
   private static @Nullable Ending ofContainers(PodHistory history) {
     Pod pod = history.pod();
     Pod.Container main = pod.mainContainer();
-    if (pod.phase().equals("Succeeded") || (pod.mainDecides() && Exits.succeeded(main))) {
+    boolean succeeded =
+        pod.phase().equals("Succeeded")
+            && pod.containers().stream()
+                .noneMatch(
+                    container ->
+                        container.role() == Pod.Role.ORDINARY
+                            && container.exit() != null
+                            && container.exit().ranOutOfMemory());
+    if (succeeded || (pod.mainDecides() && Exits.succeeded(main))) {
       return null;
     }
     Ending first = null;

@@ -39,12 +39,17 @@ public final class Exits {
 
   static boolean succeeded(Pod.Container container) {
     Pod.Exit exit = container.exit();
-    return exit != null && exit.code() == 0;
+    return exit != null && !isFailure(container, exit);
   }
 
   static Pod.@Nullable Exit lastFailure(Pod.Container container) {
     Pod.Exit exit = container.exit() != null ? container.exit() : container.lastExit();
-    return exit == null || exit.code() == 0 ? null : exit;
+    return exit != null && isFailure(container, exit) ? exit : null;
+  }
+
+  /** An init container that exits with 0 lets the work begin, and so decides nothing. */
+  private static boolean isFailure(Pod.Container container, Pod.Exit exit) {
+    return exit.code() != 0 || (exit.ranOutOfMemory() && container.role() == Pod.Role.ORDINARY);
   }
 
   static Ending explain(Pod pod, Pod.Container container, Pod.Exit exit) {
@@ -75,7 +80,7 @@ public final class Exits {
     String code = ExitCodes.describe(exit.code());
     Cause cause = Cause.EXIT_CODE;
     String what = " ended with " + code;
-    if (exit.reason().equals("OOMKilled")) {
+    if (exit.ranOutOfMemory()) {
       cause = Cause.OUT_OF_MEMORY;
       what =
           " ran out of memory ("

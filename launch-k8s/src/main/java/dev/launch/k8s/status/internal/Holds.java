@@ -74,6 +74,9 @@ public final class Holds {
     if (hold != null) {
       return hold;
     }
+    if (!pod.gates().isEmpty()) {
+      return new Hold(UNSCHEDULABLE, WAITS, gated(pod));
+    }
     Pod.Condition condition = pod.unscheduled();
     if (condition != null && !condition.reason().equals("SchedulingGated")) {
       return new Hold(
@@ -90,6 +93,10 @@ public final class Holds {
             ? !pod.node().isEmpty()
             : pod.containers().stream().anyMatch(Pod.Container::hasStarted);
     return passed ? null : told;
+  }
+
+  static String gated(Pod pod) {
+    return "Pod " + pod.name() + " waits for the scheduling gate " + pod.gates();
   }
 
   static @Nullable Hold ofContainers(Pod pod) {

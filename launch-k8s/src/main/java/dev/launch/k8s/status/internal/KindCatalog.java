@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.launch.k8s.status.WorkloadKind;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -18,6 +19,14 @@ public final class KindCatalog {
   private static volatile @Nullable Function<WorkloadKind, Kind> unwrap;
 
   private final Map<String, Kind> kinds = new ConcurrentHashMap<>();
+
+  /**
+   * Kinds that nobody registered. They are kept apart, so that rendering one changes nothing about
+   * the next manifest.
+   */
+  private final Map<String, Kind> general = new ConcurrentHashMap<>();
+
+  private final Set<Kind> used = ConcurrentHashMap.newKeySet();
   private final Map<Kind, WorkloadReader> readers = new ConcurrentHashMap<>();
 
   /** Later kinds replace earlier ones of the same name. */
@@ -39,15 +48,23 @@ public final class KindCatalog {
   }
 
   public Kind get(String apiVersion, String kind) {
-    return kinds.computeIfAbsent(
-        apiVersion + " " + kind, key -> new Kind(apiVersion, kind).with(Trait.OPAQUE));
+    Kind known = known(apiVersion, kind);
+    return known != null
+        ? known
+        : general.computeIfAbsent(
+            apiVersion + " " + kind, key -> new Kind(apiVersion, kind).with(Trait.OPAQUE));
   }
 
   public WorkloadReader reader(Kind kind) {
     return readers.computeIfAbsent(kind, WorkloadReader::new);
   }
 
+  /** Notes that there is a run of this kind, so that {@link #all} has it from now on. */
+  public void markUsed(Kind kind) {
+    used.add(kind);
+  }
+
   public List<Kind> all() {
-    return List.copyOf(kinds.values());
+    return Stream.concat(kinds.values().stream(), used.stream()).distinct().toList();
   }
 }

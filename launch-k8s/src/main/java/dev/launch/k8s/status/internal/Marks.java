@@ -31,6 +31,14 @@ public final class Marks {
   /** Annotation on a pod that we ended because only its sidecars were left. */
   public static final String SIDECARS_STOPPED = PREFIX + "sidecars-stopped";
 
+  /**
+   * Annotation on a pod with several containers: the main one's name, or {@link
+   * #NO_MAIN_CONTAINER}. It outranks {@link #DEFAULT_CONTAINER}, which a service mesh also sets.
+   */
+  public static final String MAIN_CONTAINER = PREFIX + "main-container";
+
+  public static final String NO_MAIN_CONTAINER = "*";
+
   public static final String DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container";
   public static final String JOB_UID = "batch.kubernetes.io/controller-uid";
   public static final String QUEUE = "kueue.x-k8s.io/queue-name";

@@ -20,6 +20,8 @@ public final class Metadata {
   public String name = "";
   String generateName = "";
   long created;
+  long generation;
+  boolean hasOwner;
   long deletion;
   long deletionGraceMillis;
 
@@ -39,6 +41,11 @@ public final class Metadata {
         case "creationTimestamp" -> created = time(in);
         case "deletionTimestamp" -> deletion = time(in);
         case "deletionGracePeriodSeconds" -> deletionGraceMillis = number(in) * 1000L;
+        case "generation" -> generation = number(in);
+        case "ownerReferences" -> {
+          hasOwner = true;
+          in.skipValue();
+        }
         case "labels" -> readPairs(in, labels);
         case "annotations" -> readPairs(in, annotations);
         default -> in.skipValue();

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param containers init containers first, in the order of the spec
  * @param main the index of the main container
  * @param mainNamed whether the user named the main container, so that its exit decides
+ * @param gates the scheduling gates that keep it from the scheduler, with commas between
  */
 public record Pod(
     String uid,
@@ -36,12 +37,22 @@ public record Pod(
     int main,
     boolean mainNamed,
     boolean restarts,
-    boolean sidecarsStopped) {
+    boolean sidecarsStopped,
+    String gates,
+    boolean mayHaveBeenGated) {
 
   public record Condition(String reason, String message, long at) {}
 
   /** One ended run of a container. */
-  public record Exit(int code, String reason, String message, long startedAt, long finishedAt) {}
+  public record Exit(int code, String reason, String message, long startedAt, long finishedAt) {
+    /**
+     * The exit code may be 0 all the same, as when the shell of {@code train | tee log} outlives
+     * its child.
+     */
+    boolean ranOutOfMemory() {
+      return reason.equals("OOMKilled");
+    }
+  }
 
   /** What a pod's end means for its gang. */
   public enum Duty {
@@ -114,14 +125,25 @@ public record Pod(
     return slot == name.hashCode();
   }
 
+  /**
+   * Returns whether this cannot be a deleted pod's last state, whose grace period the server sets
+   * to 0.
+   */
+  public boolean mayStillRun() {
+    return !hasEnded() && (deletedAt == 0 || killAt > deletedAt);
+  }
+
   public boolean isMarkedToGo() {
     return deletedAt != 0 || disruption != null;
   }
 
   /** With no main container named, each is part of the work, so the pod goes on while one runs. */
   boolean outlivesFirstContainer() {
-    return !mainNamed
-        && !hasEnded()
+    return !mainNamed && outlivesMainContainer();
+  }
+
+  boolean outlivesMainContainer() {
+    return !hasEnded()
         && isMainDone()
         && containers.stream()
             .anyMatch(container -> container.role() == Role.ORDINARY && container.isRunning());

@@ -66,6 +66,7 @@ public final class PodReader {
     final Metadata meta = new Metadata();
     final List<ContainerDraft> containers = new ArrayList<>(2);
     String node = "";
+    String gates = "";
     String phase = "Pending";
     String reason = "";
     String message = "";
@@ -123,7 +124,8 @@ public final class PodReader {
       pod.container("");
     }
     pod.containers.sort(Comparator.comparingInt(container -> container.order));
-    String named = meta.annotation(Marks.DEFAULT_CONTAINER);
+    String chosen = meta.annotation(Marks.MAIN_CONTAINER);
+    String named = chosen.isEmpty() ? meta.annotation(Marks.DEFAULT_CONTAINER) : chosen;
     int main = 0;
     int bestRank = -1;
     Pod.Container[] containers = new Pod.Container[pod.containers.size()];
@@ -177,7 +179,11 @@ public final class PodReader {
         main,
         bestRank == 2,
         pod.restarts,
-        !meta.annotation(Marks.SIDECARS_STOPPED).isEmpty());
+        !meta.annotation(Marks.SIDECARS_STOPPED).isEmpty(),
+        pod.gates,
+        // Removing a gate changes the spec, which a pod's generation counts from Kubernetes 1.33
+        // on.
+        meta.generation > 1 || !meta.label("kueue.x-k8s.io/managed").isEmpty());
   }
 
   private static Pod.Duty duty(Metadata meta) {
@@ -201,6 +207,11 @@ public final class PodReader {
     for (boolean open = enterObject(in); open && nextField(in); ) {
       switch (in.nextName()) {
         case "nodeName" -> pod.node = word(in);
+        case "schedulingGates" -> {
+          for (boolean list = enterArray(in); list && nextItem(in); ) {
+            pod.gates = shared(pod.gates + (pod.gates.isEmpty() ? "" : ", ") + textAt(in, "name"));
+          }
+        }
         case "restartPolicy" -> pod.restarts = !text(in).equals("Never");
         case "initContainers" -> readContainers(in, pod, true);
         case "containers" -> readContainers(in, pod, false);

@@ -55,7 +55,7 @@ public final class Probes {
         notice != null
             && (exit == null
                 || ((exit.code() == 0 || exit.code() > 128)
-                    && !exit.reason().equals("OOMKilled")
+                    && !exit.ranOutOfMemory()
                     && notice.at() >= exit.finishedAt() - RECENT_MILLIS));
     String subject = fits && notice != null ? subject(notice) : null;
     return subject == null ? "" : ", after its pod's " + subject + " had failed";

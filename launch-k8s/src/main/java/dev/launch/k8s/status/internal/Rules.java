@@ -24,6 +24,9 @@ public final class Rules {
   /** A pod that outlives its grace period by this much is on a node that cannot be reached. */
   static final long UNREACHABLE_MILLIS = 30_000;
 
+  /** How long we wait to hear that pods in another cluster have stopped. */
+  private static final long REMOTE_STOP_MILLIS = 60_000;
+
   private final Evidence evidence;
   private final Workload workload;
   private final Moment moment;
@@ -44,6 +47,15 @@ public final class Rules {
         Details.add(RunStatus.builder(STOPPED).cause(Cause.CANCELLED).message(reason), evidence),
         true,
         graceSeconds);
+  }
+
+  public static Verdict namespaceDeleted(Evidence evidence) {
+    return new Verdict(
+        Details.add(
+            RunStatus.builder(STOPPED).cause(Cause.DELETED).message("Its namespace was deleted"),
+            evidence),
+        false,
+        null);
   }
 
   private Decision decide() {
@@ -164,6 +176,14 @@ public final class Rules {
               workload.kind().isJob() ? EXPLANATION_MILLIS : 1000, evidence.stopSentAt);
       if (moment.now() < seenAt && livePods().isEmpty()) {
         return new Decision(inBetween(true), Decision.NOTHING, seenAt);
+      }
+      Workload.Manager manager = workload.report().manager();
+      long stoppedBy = evidence.stopSentAt + REMOTE_STOP_MILLIS;
+      if (manager != null
+          && manager.readyPods() > 0
+          && !workload.report().suspended()
+          && moment.now() < stoppedBy) {
+        return new Decision(inBetween(true), Decision.NOTHING, stoppedBy);
       }
     }
     List<Pod> live = livePods();

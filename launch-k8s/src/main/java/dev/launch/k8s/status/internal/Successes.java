@@ -1,5 +1,6 @@
 package dev.launch.k8s.status.internal;
 
+import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.k8s.status.internal.Ending.Blame;
@@ -77,9 +78,36 @@ final class Successes {
     if (workload.kind().is(Trait.RAY_CLUSTER)) {
       return new Outcome(finished(), true, null);
     }
+    Ending outOfMemory = outOfMemory(evidence, workload);
+    if (outOfMemory != null) {
+      return new Outcome(outOfMemory.toStatus(), true, outOfMemory.source());
+    }
     boolean byCount =
         workload.kind().isJob() && !workload.report().reason().equals("SuccessPolicy");
     return byCount ? ofCompletions(evidence, workload) : ofPeers(evidence, workload);
+  }
+
+  /**
+   * Returns the end of a pod that its controller counted as a success, though it was killed for its
+   * use of memory.
+   */
+  private static @Nullable Ending outOfMemory(Evidence evidence, Workload workload) {
+    for (PodHistory history : evidence.pods) {
+      Ending ending =
+          history.pod().phase().equals("Succeeded") && history.pod().duty() != Pod.Duty.WATCHES
+              ? Endings.of(history)
+              : null;
+      if (ending != null && ending.cause().equals(Cause.OUT_OF_MEMORY)) {
+        boolean doneByOthers =
+            workload.kind().isJob()
+                ? count(evidence, workload) >= workload.report().needed()
+                : wasRedone(history, evidence);
+        if (!doneByOthers) {
+          return ending;
+        }
+      }
+    }
+    return null;
   }
 
   private static Outcome ofCompletions(Evidence evidence, Workload job) {

@@ -13,6 +13,7 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The state of a run that has not ended, and whether it has waited too long to start. */
@@ -24,6 +25,9 @@ final class Underway {
 
   /** After an outage, the scheduler and the kubelets need time to reconnect as well. */
   private static final long RECOVERY_MILLIS = 30_000;
+
+  /** How long a sidecar gets to end by itself after its main container. */
+  private static final long SIDECAR_EXIT_MILLIS = 10_000;
 
   private final Evidence evidence;
   private final Workload workload;
@@ -92,7 +96,37 @@ final class Underway {
     Ending stranded = stranded();
     Decision.Step step =
         stranded != null ? impose(stranded.toStatus()) : starting ? giveUp(hold) : Decision.NOTHING;
-    return new Decision(Details.add(status, evidence), step, wakeAt);
+    String stuck = stuckOnSidecars();
+    RunStatus described = Details.add(stuck == null ? status : status.message(stuck), evidence);
+    if (stuck != null) {
+      described =
+          described.toBuilder()
+              .warnings(Stream.concat(described.warnings().stream(), Stream.of(stuck)).toList())
+              .build();
+    }
+    return new Decision(described, step, wakeAt);
+  }
+
+  /**
+   * Says so if only sidecars run, and work is left. Stopping them would make the controller count
+   * their pods as failed.
+   */
+  private @Nullable String stuckOnSidecars() {
+    if (running > 0 || !waiting.isEmpty()) {
+      return null;
+    }
+    for (PodHistory history : evidence.pods) {
+      Pod pod = history.pod();
+      if (history.isLive()
+          && pod.deletedAt() == 0
+          && pod.outlivesMainContainer()
+          && isPast(lastEnd + SIDECAR_EXIT_MILLIS)) {
+        return "The run cannot go on while a sidecar keeps pod "
+            + pod.name()
+            + " from ending. Make the sidecar an init container with restartPolicy: Always";
+      }
+    }
+    return null;
   }
 
   /** Says what may keep a running run from ever ending. */
@@ -176,9 +210,14 @@ final class Underway {
     if (report.state() == STOPPING) {
       return RunStatus.builder(STOPPING);
     }
-    return report.suspended() || report.state() == SUSPENDED
-        ? RunStatus.builder(SUSPENDED).message(anyLive ? "Its pods are still stopping" : "")
-        : null;
+    if (report.suspended() || report.state() == SUSPENDED) {
+      return RunStatus.builder(SUSPENDED).message(anyLive ? "Its pods are still stopping" : "");
+    }
+    boolean gated =
+        running == 0
+            && !waiting.isEmpty()
+            && waiting.stream().noneMatch(history -> history.pod().gates().isEmpty());
+    return gated ? RunStatus.builder(QUEUED).message(Holds.gated(waiting.get(0).pod())) : null;
   }
 
   private RunState state(@Nullable Hold hold) {
@@ -192,6 +231,12 @@ final class Underway {
     }
     if (!waiting.isEmpty() || hold != null) {
       return STARTING;
+    }
+    Workload.Manager manager = report.manager();
+    if (manager != null
+        && evidence.pods.isEmpty()
+        && (manager.readyPods() > 0 || manager.anyEnded() || evidence.state == RUNNING)) {
+      return RUNNING;
     }
     // Until its controller has counted a pod, nothing says that another is to come.
     boolean uncounted = anyRan && endedByThemselves > report.podsCounted();
@@ -278,10 +323,15 @@ final class Underway {
               : new Hold(
                   Cause.START_TIMEOUT,
                   Hold.Outlook.WAITS,
-                  waiting.isEmpty() ? "No pod was made." : stillWaiting(waiting.get(0).pod()));
+                  waiting.isEmpty() ? noPod() : stillWaiting(waiting.get(0).pod()));
       return fail(why, "Did not start within " + timeout / 1000 + " s. ");
     }
     return Decision.NOTHING;
+  }
+
+  private String noPod() {
+    Workload.Manager manager = report.manager();
+    return manager == null ? "No pod was made." : manager.name() + " reports no pod as ready.";
   }
 
   private static String stillWaiting(Pod pod) {
@@ -300,6 +350,9 @@ final class Underway {
         Math.max(
             Math.max(report.since(), evidence.heldUntil(moment.now())),
             evidence.admission == null ? 0 : evidence.admission.since());
+    if (waiting.stream().anyMatch(history -> history.pod().mayHaveBeenGated())) {
+      since = Math.max(since, evidence.firstSeenAt); // nothing records when a gate went
+    }
     long oldestWaiting =
         waiting.stream().mapToLong(history -> history.pod().created()).min().orElse(0);
     if (anyStarted) {

@@ -34,6 +34,35 @@ public record Workload(
     return kind.is(Trait.GANG) && report.needed() == Integer.MAX_VALUE;
   }
 
+  public Workload withIdentityOf(Workload first) {
+    return key.equals(first.key) && id.equals(first.id)
+        ? this
+        : new Workload(
+            kind,
+            uid,
+            resourceVersion,
+            namespace,
+            name,
+            first.id,
+            first.key,
+            labels,
+            created,
+            deleting,
+            startTimeoutMillis,
+            cleanUp,
+            secrets,
+            verdict,
+            report);
+  }
+
+  /**
+   * A controller that may make the pods in another cluster, as MultiKueue does, so that only the
+   * workload's status tells of them.
+   *
+   * @param anyEnded whether it has counted a pod that ended
+   */
+  public record Manager(String name, int readyPods, boolean anyEnded) {}
+
   public boolean isQueueManaged() {
     return labels.containsKey(Marks.QUEUE);
   }
@@ -52,6 +81,7 @@ public record Workload(
    * @param indexed whether each of its pods has a share of the work that is its own
    * @param independent whether those shares fail apart from each other
    * @param backoffLimit how many restarts of containers end it, or the largest int if unknown
+   * @param manager null if the kind's usual controller manages it
    */
   public record Report(
       @Nullable RunState state,
@@ -70,7 +100,8 @@ public record Workload(
       boolean awaitsPodsEnd,
       boolean indexed,
       boolean independent,
-      int backoffLimit) {
+      int backoffLimit,
+      @Nullable Manager manager) {
 
     public boolean hasEnded() {
       return state != null && state.isFinal();

@@ -33,7 +33,8 @@ public final class WorkloadReader {
           "backoffLimitPerIndex",
           "minAvailable",
           "elasticPolicy",
-          "podReplacementPolicy");
+          "podReplacementPolicy",
+          "managedBy");
   private static final List<String> RAY_SPEC_FIELDS =
       List.of("shutdownAfterJobFinishes", "clusterSelector", "ttlSecondsAfterFinished");
   private static final List<String> STATUS_FIELDS =
@@ -49,7 +50,10 @@ public final class WorkloadReader {
           "endTime",
           "finishedAt",
           "terminationTime",
-          "lastSubmissionAttemptTime");
+          "lastSubmissionAttemptTime",
+          "ready",
+          "replicatedJobsStatus",
+          "jobsStatus");
   private static final List<String> START_TIMES =
       List.of(
           "status.startTime",
@@ -119,7 +123,9 @@ public final class WorkloadReader {
 
   private Workload digest(Metadata meta, JsonObject object) {
     String id = meta.annotation(Marks.ID);
-    String key = meta.label(Marks.RUN);
+    // On a Job, the run label marks an operator's child. On one that nothing owns, someone has put
+    // it by mistake.
+    String key = kind.isJob() && !meta.hasOwner ? "" : meta.label(Marks.RUN);
     String timeout = meta.annotation(Marks.START_TIMEOUT);
     return new Workload(
         kind,
@@ -222,7 +228,30 @@ public final class WorkloadReader {
         Json.number(
             object,
             kind.isJob() ? "spec.backoffLimit" : "spec.runPolicy.backoffLimit",
-            Integer.MAX_VALUE));
+            Integer.MAX_VALUE),
+        manager(object, counted));
+  }
+
+  /**
+   * See https://kueue.sigs.k8s.io/docs/concepts/multikueue/, which copies the other cluster's
+   * status to this one.
+   */
+  private Workload.@Nullable Manager manager(JsonObject object, int counted) {
+    String name =
+        Json.text(object, "spec.managedBy") + Json.text(object, "spec.runPolicy.managedBy");
+    boolean elsewhere =
+        kind.isJob()
+            ? !name.isEmpty() && !name.equals("kubernetes.io/job-controller")
+            : name.equals("kueue.x-k8s.io/multikueue");
+    if (!elsewhere) {
+      return null;
+    }
+    int ready = Json.number(object, "status.ready", 0);
+    for (String jobs : List.of("status.replicatedJobsStatus", "status.jobsStatus")) {
+      ready +=
+          Json.objects(object, jobs).stream().mapToInt(job -> Json.number(job, "ready", 0)).sum();
+    }
+    return new Workload.Manager(name, ready, counted > 0);
   }
 
   private static int counted(JsonObject object, String outcome) {

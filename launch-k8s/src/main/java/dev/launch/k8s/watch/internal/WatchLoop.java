@@ -1,4 +1,4 @@
-package dev.launch.k8s.watch;
+package dev.launch.k8s.watch.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -8,13 +8,17 @@ import com.google.gson.stream.JsonReader;
 import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.internal.Backoff;
+import dev.launch.internal.Threads;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.watch.ObjectReader;
+import dev.launch.k8s.watch.WatchHandler;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -28,8 +32,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The states of a watch, and the steps between them. */
-final class WatchLoop implements Runnable {
-  private static final Logger log = LoggerFactory.getLogger(ResumingWatch.class);
+public final class WatchLoop {
+  private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s.watch.ResumingWatch");
   private static final Backoff BACKOFF = new Backoff(200, 8000);
   private static final int PAGE_SIZE = 500;
   private static final int EMPTY_STREAMS_BEFORE_RELIST = 3;
@@ -57,6 +61,7 @@ final class WatchLoop implements Runnable {
   private final AtomicLong lists = new AtomicLong();
   private final AtomicLong connections = new AtomicLong();
   private final AtomicLong failures = new AtomicLong();
+  private final Thread thread;
   private volatile @Nullable Trouble trouble;
 
   private State state = State.LISTING;
@@ -65,7 +70,26 @@ final class WatchLoop implements Runnable {
   private int failuresInARow;
   private int emptyStreams;
 
-  WatchLoop(
+  /** Starts a watch on a thread of its own, which closes {@code api} when it ends. */
+  public static <T> WatchLoop start(
+      Api api,
+      Resource resource,
+      String namespace,
+      Map<String, String> selectors,
+      ObjectReader<T> reader,
+      WatchHandler<T> handler) {
+    WatchLoop loop =
+        new WatchLoop(
+            api,
+            resource,
+            namespace,
+            Map.copyOf(selectors),
+            new Known<>(DigestReader.of(reader), handler));
+    loop.thread.start();
+    return loop;
+  }
+
+  private WatchLoop(
       Api api, Resource resource, String namespace, Map<String, String> selectors, Known<?> known) {
     this.api = api;
     this.resource = resource;
@@ -73,11 +97,13 @@ final class WatchLoop implements Runnable {
     this.selectors = selectors;
     this.known = known;
     responses = new Responses(known);
+    thread =
+        Threads.unstarted(
+            "watch-" + resource.plural() + (namespace.isEmpty() ? "" : "-" + namespace), this::run);
     trouble = new Trouble(Instant.now(), "The first list of " + subject() + " is under way");
   }
 
-  @Override
-  public void run() {
+  private void run() {
     try (api) {
       while (!lifetime.isOver()) {
         synchronized (this) {
@@ -236,7 +262,7 @@ final class WatchLoop implements Runnable {
     return resource + (namespace.isEmpty() ? "" : " in namespace " + namespace);
   }
 
-  Health health() {
+  public Health health() {
     Map<String, Long> counters =
         Map.of(
             "events",
@@ -253,7 +279,15 @@ final class WatchLoop implements Runnable {
         : Health.stale(now.since(), now.problem(), counters);
   }
 
-  synchronized void wake(boolean relist) {
+  public void reconnect() {
+    wake(false);
+  }
+
+  public void relist() {
+    wake(true);
+  }
+
+  private synchronized void wake(boolean relist) {
     if (relist) {
       relistWanted.set(true);
     }
@@ -261,8 +295,13 @@ final class WatchLoop implements Runnable {
     stream.cancelCalls();
   }
 
-  void close() {
+  /** Ends the watch, waiting briefly for its thread. */
+  public void close() {
     lifetime.close();
     api.close();
+    if (thread != Thread.currentThread()) {
+      thread.interrupt();
+    }
+    Threads.join(thread, Duration.ofMillis(100));
   }
 }

@@ -1,4 +1,4 @@
-package dev.launch.k8s.watch;
+package dev.launch.k8s.watch.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package dev.launch.k8s.watch;
+package dev.launch.k8s.watch.internal;
 
 import static dev.launch.k8s.internal.api.Streaming.enterArray;
 import static dev.launch.k8s.internal.api.Streaming.fields;

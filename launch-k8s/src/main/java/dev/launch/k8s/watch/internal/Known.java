@@ -1,8 +1,8 @@
-package dev.launch.k8s.watch;
+package dev.launch.k8s.watch.internal;
 
 import com.google.gson.stream.JsonReader;
 import dev.launch.LaunchException;
-import dev.launch.k8s.watch.internal.DigestReader;
+import dev.launch.k8s.watch.WatchHandler;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,7 +13,7 @@ import org.slf4j.LoggerFactory;
 
 /** The objects that the handler knows of, so that a fresh list tells it only what changed. */
 final class Known<T> {
-  private static final Logger log = LoggerFactory.getLogger(ResumingWatch.class);
+  private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s.watch.ResumingWatch");
 
   private final DigestReader<T> reader;
   private final WatchHandler<T> handler;
