@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import dev.launch.Cause;
 import dev.launch.CleanUp;
+import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
@@ -134,5 +135,57 @@ class SideObjectsTest extends ClusterTest {
 
     assertThat(assertEnds(run, FAILED, Cause.EXIT_CODE).logTail()).isEqualTo("token is <redacted>");
     assertThat(objectOf(run).toString()).doesNotContain("hunter2");
+  }
+
+  @Test
+  void aSecretThatTheKubeletCutsInTwoIsMasked() throws Exception {
+    String token = "hf_aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC2eF4hJ6";
+    SubmittedRun run =
+        runner()
+            .submit(
+                script("echo $TOKEN$(head -c 2010 /dev/zero | tr '\\0' .); exit 1")
+                    .secretEnv("TOKEN", token)
+                    .build());
+
+    RunStatus status = assertEnds(run, FAILED, Cause.EXIT_CODE);
+
+    assertThat(status.message()).contains("<redacted>...");
+    assertThat(objectOf(run) + status.message() + status.logTail())
+        .doesNotContain(token.substring(30));
+  }
+
+  @Test
+  void aShortSecretIsMaskedOnlyInTheContainersOutput() throws Exception {
+    SubmittedRun run =
+        runner()
+            .submit(
+                script("echo debug=$DEBUG; exit 1").id("run-1").secretEnv("DEBUG", "1").build());
+
+    assertThat(assertEnds(run, FAILED, Cause.EXIT_CODE).message())
+        .isEqualTo(
+            "Container main of pod "
+                + run.status().pods().get(0).name()
+                + " ended with exit code 1: debug=<redacted>");
+  }
+
+  @Test
+  void aValueThatNoEnvironmentCanHoldAppearsNowhere() throws Exception {
+    String manifest =
+        MANIFEST
+            .replace("ConfigMap", "Secret")
+            .replace("configMapRef", "secretRef")
+            .replace("data: {id: \"${run_id}\"}", "stringData: {TOKEN: \"hunter2\\0swordfish\"}");
+    Runner runner = runner();
+
+    RunStatus status = runner.submit(script("true").manifest(manifest).build()).await(PATIENCE);
+
+    assertThat(status.state()).isEqualTo(FAILED);
+    assertThat(status.message() + status.logTail()).doesNotContain("hunter2", "swordfish");
+    assertThat(
+            refusal(
+                LaunchException.Reason.INVALID,
+                () -> runner.submit(script("true").secretEnv("A", "hunter2\0").build())))
+        .hasMessageContaining("NUL")
+        .hasMessageNotContaining("hunter2");
   }
 }

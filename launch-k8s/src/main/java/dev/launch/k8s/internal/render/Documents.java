@@ -71,9 +71,7 @@ record Documents(JsonObject workload, List<JsonObject> others) {
       workloads =
           all.stream()
               .filter(
-                  document ->
-                      !BUILT_IN_GROUPS.contains(
-                          Json.text(document, "apiVersion").replaceFirst("/?[^/]*$", "")))
+                  document -> !BUILT_IN_GROUPS.contains(group(Json.text(document, "apiVersion"))))
               .toList();
     }
     if (workloads.isEmpty()) {
@@ -89,8 +87,13 @@ record Documents(JsonObject workload, List<JsonObject> others) {
     return new Documents(workloads.get(0), others);
   }
 
+  private static String group(String apiVersion) {
+    return apiVersion.substring(0, Math.max(0, apiVersion.lastIndexOf('/')));
+  }
+
   private static String describe(List<JsonObject> documents) {
     return documents.stream()
+        .limit(10)
         .map(
             document ->
                 Json.text(document, "kind") + " (" + Json.text(document, "apiVersion") + ")")

@@ -4,6 +4,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
+import dev.launch.internal.Failures;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -16,36 +17,50 @@ final class Placeholders {
   /** Kubernetes expands {@code $(NAME)} and {@code $$} in these. */
   private static final Set<String> EXPANDED = Set.of("command", "args", "env.value");
 
-  private Placeholders() {}
+  private final Map<String, String> values;
+  private long charsLeft = ManifestParser.MAX_MEBIBYTES << 20;
 
-  static void fill(JsonObject document, Map<String, String> values) {
-    fill(document, "", values);
+  /** Makes one for a single manifest. */
+  Placeholders(Map<String, String> values) {
+    this.values = values;
   }
 
-  private static JsonElement fill(JsonElement json, String place, Map<String, String> values) {
+  void fill(JsonObject document) {
+    fill(document, "");
+  }
+
+  private JsonElement fill(JsonElement json, String place) {
     if (json instanceof JsonObject object) {
       object
           .asMap()
-          .replaceAll(
-              (key, value) -> fill(value, place.equals("env") ? "env." + key : key, values));
+          .replaceAll((key, value) -> fill(value, place.equals("env") ? "env." + key : key));
     } else if (json instanceof JsonArray array) {
-      array.asList().replaceAll(item -> fill(item, place, values));
+      array.asList().replaceAll(item -> fill(item, place));
     } else if (json instanceof JsonPrimitive text
         && text.isString()
         && text.getAsString().contains("${")) {
-      return new JsonPrimitive(fill(text.getAsString(), values, EXPANDED.contains(place)));
+      return new JsonPrimitive(fillText(text.getAsString(), EXPANDED.contains(place)));
     }
     return json;
   }
 
-  static String fill(String text, Map<String, String> values, boolean expanded) {
+  String fillText(String text, boolean expanded) {
     return PLACEHOLDER
         .matcher(text)
         .replaceAll(
             match -> {
               String value = values.get(match.group(1));
-              return Matcher.quoteReplacement(
-                  value == null ? match.group() : expanded ? literal(value) : value);
+              if (value == null) {
+                return Matcher.quoteReplacement(match.group());
+              }
+              charsLeft -= value.length();
+              if (charsLeft < 0) {
+                throw Failures.invalid(
+                    "The manifest's variables expand to more than "
+                        + ManifestParser.MAX_MEBIBYTES
+                        + " MiB");
+              }
+              return Matcher.quoteReplacement(expanded ? literal(value) : value);
             });
   }
 

@@ -1,9 +1,8 @@
 package dev.launch.k8s.internal.render;
 
-import com.google.gson.JsonElement;
+import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import dev.launch.internal.Failures;
-import dev.launch.internal.Hashes;
 import dev.launch.internal.Settings;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Times;
@@ -11,11 +10,12 @@ import dev.launch.k8s.status.internal.Kind;
 import dev.launch.k8s.status.internal.Marks;
 import dev.launch.k8s.status.internal.Trait;
 import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +47,7 @@ final class PodSettings {
   private final Settings settings;
   private final Kind kind;
   private final String runName;
+  private final Set<Map.Entry<String, String>> replacedLabels = new LinkedHashSet<>();
 
   PodSettings(Settings settings, Kind kind, String runName) {
     this.settings = settings;
@@ -69,6 +70,7 @@ final class PodSettings {
         refuse(NEED_A_CONTAINER, "container");
       }
     }
+    checkSize(templates.size() + bare.size());
     kind.podMetadata().forEach(path -> applyToMetadata(Json.ensure(workload, path), ownLabels));
     bare.forEach(container -> applyToContainer(container.object()));
     boolean namedOneFound = settings.mainContainer == null;
@@ -89,6 +91,31 @@ final class PodSettings {
     }
   }
 
+  /**
+   * Each template gets a copy of the settings, so many of both could fill the heap before the
+   * server refuses them.
+   */
+  private void checkSize(int copies) {
+    Settings copied = settings.copy();
+    copied.manifest = null;
+    copied.variables.clear();
+    if (copies > 1
+        && (long) copies * copied.toJson().toString().length()
+            > ManifestParser.MAX_MEBIBYTES << 20) {
+      throw Failures.invalid(
+          "The settings, copied to "
+              + copies
+              + " templates, come to more than "
+              + ManifestParser.MAX_MEBIBYTES
+              + " MiB");
+    }
+  }
+
+  /** Returns the labels that the templates had, and for which the spec gave another value. */
+  Set<Map.Entry<String, String>> replacedLabels() {
+    return replacedLabels;
+  }
+
   private void refuse(Set<String> names, String missing) {
     Set<String> used = new TreeSet<>(settings.inUse());
     used.retainAll(names);
@@ -106,8 +133,17 @@ final class PodSettings {
 
   private void applyToMetadata(JsonObject metadata, Map<String, String> ownLabels) {
     JsonObject labels = Json.ensure(metadata, "labels");
-    settings.labels.forEach(labels::addProperty);
-    labels.remove(Marks.QUEUE); // on a pod, Kueue would queue it a second time
+    settings.labels.forEach(
+        (key, value) -> {
+          // The queue's name is for the workload: on a pod, Kueue would queue it a second time.
+          if (!key.equals(Marks.QUEUE)) {
+            String old = Json.text(labels.get(key), "");
+            if (!old.isEmpty() && !old.equals(value)) {
+              replacedLabels.add(Map.entry(key, old));
+            }
+            labels.addProperty(key, value);
+          }
+        });
     ownLabels.forEach(labels::addProperty);
     settings.annotations.forEach(
         (key, value) -> Json.ensure(metadata, "annotations").addProperty(key, value));
@@ -152,6 +188,11 @@ final class PodSettings {
       Json.ensure(template.object(), "metadata.annotations")
           .addProperty(Marks.DEFAULT_CONTAINER, mainName);
     }
+    if (Json.objects(pod, "containers").size() > 1) {
+      boolean chosen = mainName.equals(Json.annotation(template.object(), Marks.DEFAULT_CONTAINER));
+      Json.ensure(template.object(), "metadata.annotations")
+          .addProperty(Marks.MAIN_CONTAINER, chosen ? mainName : Marks.NO_MAIN_CONTAINER);
+    }
     applyToContainer(main);
     Stream.concat(
             Stream.of(main),
@@ -160,30 +201,12 @@ final class PodSettings {
         .forEach(
             container ->
                 Json.setIfAbsent(container, "terminationMessagePolicy", "FallbackToLogsOnError"));
+    Volumes volumes = new Volumes(pod, main);
     if (settings.sharedMemory != null) {
-      mount(
-          pod,
-          main,
-          "/dev/shm",
-          false,
-          Json.of(
-              "name",
-              "launch-shm",
-              "emptyDir",
-              Json.of("medium", "Memory", "sizeLimit", settings.sharedMemory)));
+      volumes.mountSharedMemory(settings.sharedMemory);
     }
     settings.mountClaim.forEach(
-        (path, mount) ->
-            mount(
-                pod,
-                main,
-                path,
-                mount.readOnly(),
-                Json.of(
-                    "name",
-                    "claim-" + Hashes.of(mount.claim(), 10),
-                    "persistentVolumeClaim",
-                    Json.of("claimName", mount.claim()))));
+        (path, mount) -> volumes.mountClaim(mount.claim(), path, mount.readOnly()));
     settings.nodeSelector.forEach(
         (key, value) -> Json.ensure(pod, "nodeSelector").addProperty(key, value));
     for (Settings.Tolerated taint : settings.tolerations) {
@@ -202,6 +225,11 @@ final class PodSettings {
     if (settings.serviceAccount != null) {
       pod.remove("serviceAccount");
     }
+    if (settings.priorityClass != null) {
+      // The server works these out from the class, and refuses a pod whose own differ.
+      pod.remove("priority");
+      pod.remove("preemptionPolicy");
+    }
     setIfGiven(pod, "serviceAccountName", settings.serviceAccount);
     setIfGiven(pod, "priorityClassName", settings.priorityClass);
     setIfGiven(
@@ -210,10 +238,9 @@ final class PodSettings {
         settings.terminationGracePeriod == null
             ? null
             : Long.valueOf(Times.wholeSeconds(settings.terminationGracePeriod)));
-    settings.pullSecrets.forEach(
-        name -> put(pod, "imagePullSecrets", "name", Json.of("name", name)));
+    settings.pullSecrets.forEach(name -> addPullSecret(pod, name));
     if (!settings.registryCredentials.isEmpty()) {
-      put(pod, "imagePullSecrets", "name", Json.of("name", RunSecrets.registryName(runName)));
+      addPullSecret(pod, RunSecrets.registryName(runName));
     }
   }
 
@@ -222,21 +249,19 @@ final class PodSettings {
     setIfGiven(container, "command", literal(settings.command));
     setIfGiven(container, "args", literal(settings.args));
     setIfGiven(container, "workingDir", settings.workingDirectory);
+    Map<String, JsonObject> env = new LinkedHashMap<>();
     settings.env.forEach(
         (name, value) ->
-            put(
-                container,
-                "env",
-                "name",
-                Json.of("name", name, "value", Placeholders.literal(value))));
+            env.put(name, Json.of("name", name, "value", Placeholders.literal(value))));
     settings.envFromSecret.forEach(
-        (name, source) -> putSecretEnv(container, name, source.secret(), source.key()));
+        (name, source) -> env.put(name, fromSecret(name, source.secret(), source.key())));
     settings
         .secretEnv
         .keySet()
         .forEach(
             name ->
-                putSecretEnv(container, name, RunSecrets.envName(runName), RunSecrets.key(name)));
+                env.put(name, fromSecret(name, RunSecrets.envName(runName), RunSecrets.key(name))));
+    EnvList.put(container, env);
     String resources = kind.kind().equals("TrainJob") ? "resourcesPerNode" : "resources";
     settings.resources.forEach(
         (name, quantity) -> {
@@ -249,32 +274,9 @@ final class PodSettings {
     return texts == null ? null : texts.stream().map(Placeholders::literal).toList();
   }
 
-  private static void putSecretEnv(JsonObject container, String name, String secret, String key) {
-    put(
-        container,
-        "env",
-        "name",
-        Json.of(
-            "name",
-            name,
-            "valueFrom",
-            Json.of("secretKeyRef", Json.of("name", secret, "key", key))));
-  }
-
-  private static void mount(
-      JsonObject pod, JsonObject container, String path, boolean readOnly, JsonObject volume) {
-    put(pod, "volumes", "name", volume);
-    put(
-        container,
-        "volumeMounts",
-        "mountPath",
-        Json.of(
-            "name",
-            volume.get("name"),
-            "mountPath",
-            path,
-            "readOnly",
-            readOnly ? Boolean.TRUE : null));
+  private static JsonObject fromSecret(String name, String secret, String key) {
+    return Json.of(
+        "name", name, "valueFrom", Json.of("secretKeyRef", Json.of("name", secret, "key", key)));
   }
 
   private static void setIfGiven(JsonObject parent, String key, @Nullable Object value) {
@@ -283,14 +285,10 @@ final class PodSettings {
     }
   }
 
-  /** Replaces the list's item that has the same key, in place, since env order has meaning. */
-  private static void put(JsonObject parent, String list, String key, JsonObject item) {
-    List<JsonElement> items = Json.ensureArray(parent, list).asList();
-    Predicate<JsonElement> same = other -> Json.text(other, key).equals(Json.text(item, key));
-    if (items.stream().anyMatch(same)) {
-      items.replaceAll(other -> same.test(other) ? item : other);
-    } else {
-      items.add(item);
+  private static void addPullSecret(JsonObject pod, String name) {
+    JsonArray secrets = Json.ensureArray(pod, "imagePullSecrets");
+    if (!secrets.contains(Json.of("name", name))) {
+      secrets.add(Json.of("name", name));
     }
   }
 }

@@ -8,6 +8,7 @@ import dev.launch.internal.Failures;
 import dev.launch.internal.Hashes;
 import dev.launch.internal.Require;
 import dev.launch.internal.Settings;
+import dev.launch.internal.SpecWarnings;
 import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Times;
 import dev.launch.k8s.status.internal.Kind;
@@ -17,8 +18,10 @@ import dev.launch.k8s.status.internal.Trait;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,6 +29,9 @@ import java.util.stream.Stream;
 /** Turns a spec into objects. */
 public record Renderer(
     KindCatalog kinds, String owner, String defaultNamespace, Duration defaultStartTimeout) {
+  /** Of a name before it is shortened, as for {@code RunSpec.Builder.name}. */
+  private static final int MAX_NAME_LENGTH = 4096;
+
   /**
    * Renders a spec.
    *
@@ -38,12 +44,16 @@ public record Renderer(
     Kind kind = kinds.get(Json.text(workload, "apiVersion"), Json.text(workload, "kind"));
 
     String given =
-        Placeholders.fill(Json.text(workload, "metadata.name"), settings.variables, false);
+        new Placeholders(settings.variables).fillText(Json.text(workload, "metadata.name"), false);
     String stem =
         Stream.of(settings.name, given, Json.text(workload, "metadata.generateName"))
             .filter(text -> text != null && !text.isEmpty())
             .findFirst()
             .orElse("run");
+    if (Math.max(stem.length(), given.length()) > MAX_NAME_LENGTH) {
+      throw Failures.invalid(
+          "The manifest's name is longer than the limit of " + MAX_NAME_LENGTH + " characters");
+    }
     String generated = Names.unique(stem.replaceAll("\\$\\{[^}]*}", ""), kind.maxNameLength());
     String id = requireNonNullElse(settings.id, generated);
     boolean keptName =
@@ -63,8 +73,9 @@ public record Renderer(
     if (settings.image != null) {
       values.put("image_uri", settings.image);
     }
-    Placeholders.fill(workload, values);
-    documents.others().forEach(document -> Placeholders.fill(document, values));
+    Placeholders placeholders = new Placeholders(values);
+    placeholders.fill(workload);
+    documents.others().forEach(placeholders::fill);
 
     String written = Json.text(workload, "metadata.namespace");
     String namespace =
@@ -74,15 +85,7 @@ public record Renderer(
     if (!Require.isDnsLabel(namespace)) {
       throw Failures.invalid("'" + namespace + "' is not a namespace name");
     }
-    List<String> warnings = new ArrayList<>();
-    if (!given.isEmpty() && !given.equals(name) && mentionsHostOf(workload, given)) {
-      warnings.add(
-          "The workload is named "
-              + name
-              + ", but an env value still refers to "
-              + given
-              + ". Write ${run_name} there");
-    }
+    List<String> warnings = new ArrayList<>(SpecWarnings.of(spec));
     JsonObject metadata = Json.ensure(workload, "metadata");
     metadata.remove("generateName");
     metadata.addProperty("name", name);
@@ -93,10 +96,31 @@ public record Renderer(
     if (!kind.isJob()) {
       podLabels.put(Marks.RUN, Hashes.random(20));
     }
-    new PodSettings(settings, kind, name).apply(workload, podLabels);
+    WorkloadSettings.inheritLabels(workload, kind);
+    PodSettings podSettings = new PodSettings(settings, kind, name);
+    podSettings.apply(workload, podLabels);
+    warnings.addAll(ofAmounts(workload, kind));
     WorkloadSettings.apply(workload, settings, kind, warnings);
     List<JsonObject> sides = Stream.concat(secrets.stream(), documents.others().stream()).toList();
     sides.forEach(side -> markSideObject(side, id, written, namespace));
+    checkNamesDiffer(sides);
+    boolean renamed = !given.isEmpty() && !given.equals(name);
+    boolean moved = !written.isEmpty() && !written.equals(namespace);
+    if (renamed || moved || !podSettings.replacedLabels().isEmpty()) {
+      StaleReferences stale =
+          new StaleReferences(
+              Stream.concat(Stream.of(workload), documents.others().stream()).toList());
+      if (renamed) {
+        stale.ofName(kind.kind(), given, name, id).ifPresent(warnings::add);
+      }
+      if (moved) {
+        stale.ofNamespace(written, namespace).ifPresent(warnings::add);
+      }
+      podSettings
+          .replacedLabels()
+          .forEach(
+              label -> stale.ofLabel(label.getKey(), label.getValue()).ifPresent(warnings::add));
+    }
     mark(workload, settings, id, podLabels, sides.stream().filter(RunSecrets::isSecret).toList());
     if (kind.is(Trait.GANG)) {
       int pods =
@@ -107,11 +131,43 @@ public record Renderer(
       Json.ensure(workload, "metadata.annotations").addProperty(Marks.PODS, Integer.toString(pods));
     }
     return new Rendering(
-        kind, id, namespace, name, workload, documents.others(), secrets, keptName, warnings);
+        kind,
+        id,
+        namespace,
+        name,
+        workload,
+        documents.others(),
+        secrets,
+        keptName,
+        warnings.stream().distinct().toList());
   }
 
-  private static boolean mentionsHostOf(JsonObject workload, String name) {
-    return Json.write(workload).contains("\"value\":\"" + name + "-");
+  /** Warns of amounts in the manifest that lack their unit. */
+  private static List<String> ofAmounts(JsonObject workload, Kind kind) {
+    List<String> warnings = new ArrayList<>();
+    for (Located template : Located.podTemplates(workload, kind)) {
+      for (Located limits :
+          Located.at(
+              template.object(),
+              List.of("spec.containers.*.resources.*", "spec.initContainers.*.resources.*"))) {
+        Json.textMap(limits.object(), "")
+            .forEach(
+                (resource, amount) ->
+                    SpecWarnings.ofResource(resource, amount).ifPresent(warnings::add));
+      }
+    }
+    return warnings;
+  }
+
+  /** The second of two would be taken for the first, made by an earlier submit, and be left out. */
+  private static void checkNamesDiffer(List<JsonObject> sides) {
+    Set<String> names = new HashSet<>();
+    for (JsonObject side : sides) {
+      String name = Json.text(side, "kind") + " " + Json.text(side, "metadata.name");
+      if (!names.add(Json.text(side, "apiVersion") + " " + name)) {
+        throw Failures.invalid("The run would have " + name + " twice");
+      }
+    }
   }
 
   private void mark(

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
+import dev.launch.internal.Failures;
 import dev.launch.internal.Hashes;
 import dev.launch.internal.Settings;
 import dev.launch.k8s.internal.api.Json;
@@ -32,7 +33,15 @@ public final class RunSecrets {
     List<JsonObject> secrets = new ArrayList<>();
     if (!settings.secretEnv.isEmpty()) {
       JsonObject data = new JsonObject();
-      settings.secretEnv.forEach((name, value) -> data.addProperty(key(name), base64(value)));
+      settings.secretEnv.forEach(
+          (name, value) -> {
+            // No environment can hold it, and the container runtime's refusal would quote the
+            // value.
+            if (value.indexOf(0) >= 0) {
+              throw Failures.invalid("The value of " + name + " holds a NUL character");
+            }
+            data.addProperty(key(name), base64(value));
+          });
       secrets.add(secret(envName(runName), "Opaque", data));
     }
     if (!settings.registryCredentials.isEmpty()) {
@@ -76,6 +85,9 @@ public final class RunSecrets {
   public static JsonObject redact(JsonObject object) {
     if (isSecret(object)) {
       for (String field : List.of("data", "stringData")) {
+        if (Json.has(object, field) && !object.get(field).isJsonObject()) {
+          object.addProperty(field, "<redacted>");
+        }
         Json.object(object, field)
             .asMap()
             .replaceAll((key, value) -> new JsonPrimitive("<redacted>"));

@@ -19,6 +19,19 @@ final class WorkloadSettings {
 
   private WorkloadSettings() {}
 
+  /**
+   * The server gives a Job with no labels those of its template, and ours would keep it from doing
+   * so.
+   */
+  static void inheritLabels(JsonObject workload, Kind kind) {
+    if (kind.isJob() && Json.object(workload, "metadata.labels").isEmpty()) {
+      Json.set(
+          workload,
+          "metadata.labels",
+          Json.object(workload, "spec.template.metadata.labels").deepCopy());
+    }
+  }
+
   static void apply(JsonObject workload, Settings settings, Kind kind, List<String> warnings) {
     if (settings.timeLimit != null) {
       if (kind.timeLimitField().isEmpty()) {
