@@ -15,10 +15,12 @@ import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -196,5 +198,74 @@ class LogsTest extends ClusterTest {
     lines.forEachRemaining(read::add);
 
     assertThat(read).last().matches(line -> line.isAfterGap() && line.text().isEmpty());
+  }
+
+  @Test
+  void aReaderThatFallsRotationsBehindGetsNoLineTwiceAndEveryLossFlagged() {
+    String script =
+        "x=$(head -c 1000 /dev/zero | tr '\\0' x); echo 0; sleep 2; for i in $(seq 0 199); do seq $((i*300+1)) $((i*300+300)) | sed \"s/$/ $x/\"; sleep 0.2; done;"
+            + " n=60000; while sleep 0.1; do echo $((n=n+1)); done";
+    SubmittedRun run = runner().submit(script(script).build());
+    Iterator<LogLine> lines = closing(run.followLogs()).iterator();
+    int last = number(lines.next().text());
+    eventually(
+        () ->
+            assertThat(number(texts(run.logs(LogOptions.all().tail(1))).get(0)))
+                .isGreaterThan(60_000));
+    int end = number(texts(run.followLogs(LogOptions.all().tail(1)).limit(1)).get(0)) + 100;
+
+    int gaps = 0;
+    while (last < end) {
+      LogLine line = lines.next();
+      int number = number(line.text());
+      assertThat(number).as("the line after %d", last).isGreaterThan(last);
+      if (number > last + 1) {
+        assertThat(line.isAfterGap()).as("a flag on %d, after %d", number, last).isTrue();
+        gaps++;
+      }
+      last = number;
+    }
+
+    assertThat(gaps).isPositive();
+  }
+
+  private static int number(String line) {
+    return Integer.parseInt(line.split(" ", 2)[0]);
+  }
+
+  @Test
+  void aQuietStartIsNoGap() throws Exception {
+    SubmittedRun run = runner().submit(script("sleep 5; seq 100").build());
+    assertEnds(run, FINISHED, null);
+
+    assertThat(run.logs()).hasSize(100).noneMatch(LogLine::isAfterGap);
+  }
+
+  @Test
+  void aCursorWithAnImpossibleCountGivesAGapAndEnds() throws Exception {
+    SubmittedRun run = runner().submit(script("echo a; sleep 1; echo b").build());
+    assertEnds(run, FINISHED, null);
+    List<LogOptions> forged =
+        run.logs()
+            .map(line -> LogOptions.all().after(line.cursor().replaceFirst("\\.1$", ".zzzz")))
+            .toList();
+
+    assertThat(
+            CompletableFuture.supplyAsync(
+                () ->
+                    forged.stream()
+                        .flatMap(run::followLogs)
+                        .map(line -> line.isAfterGap() + " " + line.text())
+                        .toList()))
+        .succeedsWithin(PATIENCE)
+        .isEqualTo(List.of("true b", "true "));
+    refusal(
+        LaunchException.Reason.INVALID,
+        () ->
+            run.logs(
+                LogOptions.all()
+                    .after(forged.get(0).cursor().orElseThrow().replace("zzzz", "-1"))));
+    assertThat(run.logs(LogOptions.all().since(Instant.MIN))).hasSize(2);
+    assertThat(run.logs(LogOptions.all().since(Instant.MAX))).isEmpty();
   }
 }

@@ -10,9 +10,12 @@ import dev.launch.k8s.status.internal.Pod;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reads one container through all its restarts, so that each line arrives once and in order. */
 final class ContainerLog {
+  private static final Logger log = LoggerFactory.getLogger(ContainerLog.class);
   private static final Backoff BACKOFF = new Backoff(100, 5000);
 
   private final LogSession session;
@@ -25,6 +28,7 @@ final class ContainerLog {
 
   private boolean cut;
   private int failures;
+  private boolean warned;
   private long failingSince;
 
   ContainerLog(
@@ -180,6 +184,7 @@ final class ContainerLog {
     if (pass.madeProgress() || failures == 0) {
       failures = 0;
       failingSince = System.nanoTime();
+      warned = false;
     }
     failures++;
     boolean patient = session.follow && !runEnded;
@@ -187,6 +192,13 @@ final class ContainerLog {
         System.nanoTime() - failingSince > MILLISECONDS.toNanos(session.api.deadlineMillis());
     if (code == 403 || (overdue && !patient && code != 500 && code != 400)) {
       throw Refusal.explain("read the log of container " + name, failure);
+    }
+    if (overdue && patient && !warned) {
+      warned = true;
+      log.warn(
+          "Cannot read the log of container {}, and will keep trying: {}",
+          name,
+          failure.toString());
     }
     if (overdue && !patient) {
       // Its node cannot be reached, which must not cost the other containers' lines.

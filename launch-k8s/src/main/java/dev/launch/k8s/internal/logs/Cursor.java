@@ -43,12 +43,13 @@ final class Cursor {
       for (int i = 1; i < parts.length; i++) {
         String[] fields = parts[i].split("\\.", -1);
         Require.that(fields.length == 4, "wrong number of fields");
-        positions.put(
-            fields[0],
+        Position position =
             new Position(
                 Integer.parseInt(fields[1], 36),
                 Instant.EPOCH.plusNanos(Long.parseLong(fields[2], 36)),
-                Integer.parseInt(fields[3], 36)));
+                Integer.parseInt(fields[3], 36));
+        Require.that(position.restart() >= 0 && position.lines() >= 0, "a negative count");
+        positions.put(fields[0], position);
       }
     } catch (IllegalArgumentException e) {
       throw Failures.invalid(

@@ -32,8 +32,17 @@ final class LogPass {
   /** A line may be stamped a little earlier than the one before it. */
   private static final long DISORDER_MILLIS = 250;
 
-  /** A log that starts this long after its container did may have been rotated. */
-  private static final long LATE_START_MILLIS = 2000;
+  /** A reader that comes this soon after the container's start is there before any rotation. */
+  private static final long EARLY_READER_MILLIS = 4000;
+
+  /**
+   * A response may be cut so that it looks whole. After so many that lack our position, the log
+   * does not have it.
+   */
+  private static final int MAX_ENDS_SHORT_OF_POSITION = 3;
+
+  /** The server takes no time after the year 9999. */
+  private static final Instant LATEST_TIME = Instant.parse("9999-01-01T00:00:00Z");
 
   private final LogSession session;
   private final Lifetime following;
@@ -48,6 +57,14 @@ final class LogPass {
   private boolean stuck;
   private boolean watchedFromStart;
   private String unfinished = "";
+  private Rotations rotations;
+  private int endsShortOfPosition;
+
+  /** Whether the container runtime gives one time to several lines, as CRI-O does. */
+  private boolean timesRepeat;
+
+  /** Where we broke off a request because the next line was the same as the last. */
+  private @Nullable Position doubted;
 
   // The state of the request under way.
   private @Nullable Instant continued;
@@ -69,6 +86,7 @@ final class LogPass {
     this.tail = tail;
     source = Cursor.source(pod.uid(), container);
     path = Resource.PODS.path(pod.namespace(), pod.name());
+    rotations = new Rotations(session, path + "/log", container);
   }
 
   int restart() {
@@ -83,6 +101,7 @@ final class LogPass {
     position = Position.start(restart);
     tail = 0;
     watchedFromStart = false;
+    rotations = new Rotations(session, path + "/log", container);
     unfinished = "";
   }
 
@@ -100,39 +119,12 @@ final class LogPass {
   Result run(boolean previous, boolean follow, long startedAt, int restarts)
       throws IOException, InterruptedException {
     progress = false;
-    Map<String, String> query =
-        new HashMap<>(
-            Map.of(
-                "container",
-                container,
-                "timestamps",
-                "true",
-                "previous",
-                Boolean.toString(previous)));
-    int distance =
-        stuck && !position.isStart()
-            ? new TailSearch(session, path + "/log", query, position.newest()).lines()
-            : 0;
-    query.put("follow", Boolean.toString(follow));
-    if (distance > 0 || (position.isStart() && tail > 0)) {
-      query.put("tailLines", Integer.toString(distance > 0 ? distance : tail));
-    } else if (!position.isStart()) {
-      query.put(
-          "sinceTime",
-          position
-              .newest()
-              .minusMillis(DISORDER_MILLIS)
-              .truncatedTo(ChronoUnit.SECONDS)
-              .toString());
-    } else {
-      session
-          .options
-          .since()
-          .ifPresent(
-              since -> query.put("sinceTime", since.truncatedTo(ChronoUnit.SECONDS).toString()));
-    }
+    Map<String, String> query = query(previous, follow);
     boolean fromTheTop = !query.containsKey("sinceTime") && !query.containsKey("tailLines");
-    watchedFromStart |= follow && session.api.now() - startedAt < 2 * LATE_START_MILLIS;
+    boolean searched = query.containsKey("tailLines") && !position.isStart();
+    long openedAt = session.api.now();
+    watchedFromStart |= follow && openedAt - startedAt < EARLY_READER_MILLIS;
+    rotations.requested(fromTheTop);
     continued = null;
     caughtUp = position.isStart();
     repeats = 0;
@@ -144,24 +136,34 @@ final class LogPass {
         return Result.OUT_OF_DATE;
       }
       LineReader lines = new LineReader(in);
-      for (String line = lines.next();
-          line != null && !session.lifetime.isOver();
-          line = lines.next()) {
+      RecentLines recent = new RecentLines();
+      while (!session.lifetime.isOver()) {
+        long asked = System.nanoTime();
+        String line = lines.next();
+        long waited = System.nanoTime() - asked;
+        if (line == null) {
+          break;
+        }
         Instant time = continued != null ? continued : timeOf(line);
-        if (time != null && first) {
-          if (distance > 0 && !time.isBefore(position.newest())) {
+        if (time != null) {
+          if (first && searched && !time.isBefore(position.newest())) {
             stuck = true; // the log grew while we measured it
             return Result.PROGRESS;
           }
-          gap |=
-              fromTheTop
-                  && !watchedFromStart
-                  && startedAt > 0
-                  && time.toEpochMilli() - startedAt > LATE_START_MILLIS;
+          if (first && fromTheTop) {
+            gap |=
+                lacksItsStart(
+                    time,
+                    startedAt == 0 ? 0 : Math.min(openedAt, time.toEpochMilli()) - startedAt,
+                    previous);
+          }
           first = false;
-        }
-        if (time != null) {
-          offer(time, continued != null ? line : textOf(line));
+          String text = continued != null ? line : textOf(line);
+          if (follow && continued == null && !checkContinuity(time, text, waited, recent)) {
+            return Result.PROGRESS;
+          }
+          rotations.lineRead(line.length(), waited);
+          offer(time, text);
         }
         continued = lines.endedLine() ? null : time;
       }
@@ -178,7 +180,76 @@ final class LogPass {
       throw e;
     }
     tail = unfinished.isEmpty() ? 0 : tail; // a line with no newline gives no position yet
-    return progress || (stuck && distance == 0) ? Result.PROGRESS : Result.NOTHING_NEW;
+    endsShortOfPosition = stuck && !progress ? endsShortOfPosition + 1 : 0;
+    if (endsShortOfPosition >= MAX_ENDS_SHORT_OF_POSITION) {
+      gap = true;
+      stuck = false;
+    }
+    return progress || stuck ? Result.PROGRESS : Result.NOTHING_NEW;
+  }
+
+  private Map<String, String> query(boolean previous, boolean follow) throws IOException {
+    Map<String, String> query =
+        new HashMap<>(
+            Map.of(
+                "container",
+                container,
+                "timestamps",
+                "true",
+                "previous",
+                Boolean.toString(previous)));
+    int lines =
+        position.isStart()
+            ? tail
+            : stuck ? new TailSearch(session, path + "/log", query, position.newest()).lines() : 0;
+    Instant since =
+        position.isStart()
+            ? session.options.since().orElse(Instant.EPOCH)
+            : position.newest().minusMillis(DISORDER_MILLIS);
+    query.put("follow", Boolean.toString(follow));
+    if (lines > 0) {
+      query.put("tailLines", Integer.toString(lines));
+    } else if (since.isAfter(Instant.EPOCH)) {
+      query.put(
+          "sinceTime",
+          (since.isAfter(LATEST_TIME) ? LATEST_TIME : since)
+              .truncatedTo(ChronoUnit.SECONDS)
+              .toString());
+    }
+    return query;
+  }
+
+  private boolean lacksItsStart(Instant first, long delayMillis, boolean previous) {
+    return session.run.earliestLine(source + "/" + position.restart(), first).isBefore(first)
+        || (!watchedFromStart && rotations.mayHaveLostStart(first, delayMillis, previous));
+  }
+
+  /**
+   * Looks for what the kubelet does to a followed stream after rotations: it skips a file, and it
+   * sends the newest one again for each rotation that it missed. Returns false if only a new
+   * request can tell whether this line is a repeat.
+   */
+  private boolean checkContinuity(Instant time, String text, long nanosWaited, RecentLines recent) {
+    if (caughtUp && recent.startsReplay(time, text)) {
+      caughtUp = false;
+      repeats = 0;
+    } else if (caughtUp && recent.hasTimeOfLast(time)) {
+      // A file of one line, sent again, looks the same as a line that was written twice at once.
+      if (!timesRepeat
+          && recent.hasTextOfLast(text)
+          && rotations.mayHaveHappened()
+          && !position.equals(doubted)) {
+        doubted = position;
+        return false;
+      }
+      timesRepeat = true;
+    } else if (caughtUp && !position.isStart()) {
+      gap |= rotations.mayHaveSkipped(position.newest(), time, nanosWaited);
+    }
+    if (caughtUp || !time.isBefore(position.newest())) {
+      recent.add(time, text);
+    }
+    return true;
   }
 
   private void offer(Instant time, String text) throws InterruptedException {
@@ -186,11 +257,11 @@ final class LogPass {
       if (repeats == 0 && time.isBefore(position.newest())) {
         return;
       }
-      if (repeats > 0 || time.equals(position.newest())) {
+      if (!time.isAfter(position.newest())) {
         caughtUp = ++repeats == position.lines();
         return;
       }
-      gap = true; // the line that we stopped at has been rotated away
+      gap = true; // the line that we stopped at has been rotated away, or never was
       caughtUp = true;
     }
     position = position.after(time);
