@@ -133,20 +133,20 @@
             </dependencies>
             <configuration>
               <targetClasses>
-                <param>dev.launch.k8s.status.internal.Rules</param>
-                <param>dev.launch.k8s.status.internal.Underway</param>
-                <param>dev.launch.k8s.status.internal.Outcomes</param>
-                <param>dev.launch.k8s.status.internal.Culprits</param>
-                <param>dev.launch.k8s.status.internal.Exits</param>
-                <param>dev.launch.k8s.status.internal.Successes</param>
-                <param>dev.launch.k8s.status.internal.Details</param>
-                <param>dev.launch.k8s.status.internal.Endings</param>
-                <param>dev.launch.k8s.status.internal.Holds</param>
-                <param>dev.launch.k8s.status.internal.PodHistory</param>
-                <param>dev.launch.k8s.status.internal.Table</param>
-                <param>dev.launch.k8s.watch.internal.WatchLoop</param>
-                <param>dev.launch.k8s.watch.internal.Responses</param>
-                <param>dev.launch.k8s.watch.internal.Known</param>
+                <param>dev.launch.k8s.internal.rules.Rules</param>
+                <param>dev.launch.k8s.internal.rules.Underway</param>
+                <param>dev.launch.k8s.internal.rules.Outcomes</param>
+                <param>dev.launch.k8s.internal.rules.Culprits</param>
+                <param>dev.launch.k8s.internal.rules.Exits</param>
+                <param>dev.launch.k8s.internal.rules.Successes</param>
+                <param>dev.launch.k8s.internal.rules.Details</param>
+                <param>dev.launch.k8s.internal.rules.Endings</param>
+                <param>dev.launch.k8s.internal.rules.Holds</param>
+                <param>dev.launch.k8s.internal.rules.PodHistory</param>
+                <param>dev.launch.k8s.internal.kind.Table</param>
+                <param>dev.launch.k8s.internal.watch.WatchLoop</param>
+                <param>dev.launch.k8s.internal.watch.Responses</param>
+                <param>dev.launch.k8s.internal.watch.Known</param>
               </targetClasses>
               <targetTests>
                 <param>*.RulesTest</param>

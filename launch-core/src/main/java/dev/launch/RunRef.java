@@ -1,6 +1,6 @@
 package dev.launch;
 
-import dev.launch.internal.Require;
+import dev.launch.internal.util.Require;
 import org.jspecify.annotations.Nullable;
 
 /**

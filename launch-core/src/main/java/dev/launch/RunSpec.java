@@ -3,9 +3,9 @@ package dev.launch;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.launch.internal.Quantities;
-import dev.launch.internal.Require;
-import dev.launch.internal.Settings;
+import dev.launch.internal.format.Quantities;
+import dev.launch.internal.format.Settings;
+import dev.launch.internal.util.Require;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

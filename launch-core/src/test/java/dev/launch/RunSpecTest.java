@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.launch.agent.Placement;
-import dev.launch.internal.Quantities;
-import dev.launch.internal.Settings;
+import dev.launch.internal.format.Quantities;
+import dev.launch.internal.format.Settings;
 import dev.launch.sweep.SearchSpace;
 import java.math.BigDecimal;
 import java.time.Duration;

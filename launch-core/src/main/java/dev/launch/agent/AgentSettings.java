@@ -2,7 +2,7 @@ package dev.launch.agent;
 
 import dev.launch.RunStatus;
 import dev.launch.Runner;
-import dev.launch.internal.Backoff;
+import dev.launch.internal.util.Backoff;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package dev.launch.agent;
 
-import dev.launch.internal.Require;
+import dev.launch.internal.util.Require;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

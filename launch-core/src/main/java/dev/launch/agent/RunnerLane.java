@@ -5,10 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.Runner;
-import dev.launch.internal.Backoff;
-import dev.launch.internal.Durations;
-import dev.launch.internal.Failures;
-import dev.launch.internal.Threads;
+import dev.launch.internal.util.Backoff;
+import dev.launch.internal.util.Durations;
+import dev.launch.internal.util.Failures;
+import dev.launch.internal.util.Threads;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.launch.local;
 
 import dev.launch.RunSpec;
-import dev.launch.internal.Require;
-import dev.launch.internal.Settings;
+import dev.launch.internal.format.Settings;
+import dev.launch.internal.util.Require;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -1,7 +1,7 @@
 package dev.launch.local;
 
 import dev.launch.RunSpec;
-import dev.launch.internal.Settings;
+import dev.launch.internal.format.Settings;
 import java.util.HashSet;
 import java.util.Set;
 

@@ -3,7 +3,7 @@ package dev.launch.local;
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.ExitCodes;
+import dev.launch.internal.run.ExitCodes;
 import java.io.InputStream;
 
 /** What a local run supervises: a process tree, or a container. */

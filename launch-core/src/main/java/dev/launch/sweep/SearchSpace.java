@@ -1,6 +1,6 @@
 package dev.launch.sweep;
 
-import dev.launch.internal.Require;
+import dev.launch.internal.util.Require;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

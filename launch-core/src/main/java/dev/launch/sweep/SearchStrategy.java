@@ -2,7 +2,7 @@ package dev.launch.sweep;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.launch.internal.Hashes;
+import dev.launch.internal.util.Hashes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -6,11 +6,11 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.agent.internal.Backend;
-import dev.launch.agent.internal.Row;
-import dev.launch.agent.internal.StopRequest;
-import dev.launch.agent.internal.Store;
-import dev.launch.internal.Failures;
+import dev.launch.internal.queue.Backend;
+import dev.launch.internal.queue.Row;
+import dev.launch.internal.queue.StopRequest;
+import dev.launch.internal.queue.Store;
+import dev.launch.internal.util.Failures;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

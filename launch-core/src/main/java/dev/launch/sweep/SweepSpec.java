@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.launch.RunSpec;
 import dev.launch.agent.Placement;
-import dev.launch.internal.Require;
+import dev.launch.internal.util.Require;
 
 /** What to sweep over. Immutable. */
 public final class SweepSpec {

@@ -2,9 +2,9 @@ package dev.launch.sweep;
 
 import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
-import dev.launch.agent.internal.Backend;
-import dev.launch.agent.internal.Progress;
-import dev.launch.agent.internal.Row;
+import dev.launch.internal.queue.Backend;
+import dev.launch.internal.queue.Progress;
+import dev.launch.internal.queue.Row;
 import java.util.Map;
 import java.util.OptionalDouble;
 

@@ -1,7 +1,7 @@
 package dev.launch.k8s;
 
 import com.google.gson.JsonObject;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.render.RunSecrets;
 import java.util.List;

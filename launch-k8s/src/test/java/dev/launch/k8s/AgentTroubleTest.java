@@ -14,7 +14,7 @@ import dev.launch.agent.Agent;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
 import dev.launch.agent.RunQueue;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
 import dev.launch.sweep.Sweep;

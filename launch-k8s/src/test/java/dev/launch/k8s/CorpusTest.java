@@ -7,7 +7,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.render.ManifestParser;
 import java.nio.file.Files;
 import java.nio.file.Path;

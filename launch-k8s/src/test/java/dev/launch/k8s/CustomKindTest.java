@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
-import dev.launch.k8s.internal.render.Located;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Located;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.KindCatalog;
 import dev.launch.k8s.internal.render.ManifestParser;
-import dev.launch.k8s.status.internal.Kind;
-import dev.launch.k8s.status.internal.KindCatalog;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;

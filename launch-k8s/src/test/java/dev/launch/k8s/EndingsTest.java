@@ -3,7 +3,7 @@ package dev.launch.k8s;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.gson.JsonObject;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;

@@ -22,7 +22,7 @@ import dev.launch.RunMonitor;
 import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.tracking.Address;
 import dev.launch.k8s.status.StatusTable;
 import dev.launch.k8s.status.WorkloadKind;

@@ -10,7 +10,7 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.status.WorkloadKind;
 import java.time.Instant;
 import java.util.List;

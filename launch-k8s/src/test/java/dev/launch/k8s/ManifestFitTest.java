@@ -8,7 +8,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import io.kubernetes.client.openapi.ApiClient;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -13,7 +13,7 @@ import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;

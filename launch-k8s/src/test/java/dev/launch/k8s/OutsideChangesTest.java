@@ -12,7 +12,7 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.support.Jvms;
 import dev.launch.support.Programs;
 import java.nio.file.Files;

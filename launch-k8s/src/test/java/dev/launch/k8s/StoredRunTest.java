@@ -10,7 +10,7 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -20,7 +20,7 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.FaultProxy;
 import dev.launch.k8s.testing.TestNamespace;

@@ -17,7 +17,7 @@ import dev.launch.RunSpec;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Stream;

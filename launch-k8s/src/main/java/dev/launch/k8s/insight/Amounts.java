@@ -1,9 +1,9 @@
 package dev.launch.k8s.insight;
 
 import com.google.gson.JsonElement;
-import dev.launch.internal.Failures;
-import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.internal.api.Streaming;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Streaming;
 import io.kubernetes.client.custom.Quantity;
 import java.math.BigDecimal;
 import java.math.BigInteger;

@@ -1,11 +1,11 @@
 package dev.launch.k8s.insight;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.Failures;
-import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.internal.render.Located;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Located;
+import dev.launch.k8s.internal.kind.Marks;
 import dev.launch.k8s.internal.render.Rendering;
-import dev.launch.k8s.status.internal.Marks;
 import java.math.BigInteger;
 import java.util.Comparator;
 import java.util.IdentityHashMap;

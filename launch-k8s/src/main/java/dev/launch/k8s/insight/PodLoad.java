@@ -1,11 +1,11 @@
 package dev.launch.k8s.insight;
 
 import com.google.gson.JsonObject;
-import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.internal.api.Streaming;
-import dev.launch.k8s.status.internal.Metadata;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Streaming;
+import dev.launch.k8s.internal.model.Metadata;
+import dev.launch.k8s.internal.watch.DigestReader;
 import dev.launch.k8s.watch.ObjectReader;
-import dev.launch.k8s.watch.internal.DigestReader;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;

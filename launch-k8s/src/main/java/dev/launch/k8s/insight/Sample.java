@@ -17,7 +17,7 @@ import static dev.launch.Timeline.Milestone.WORKLOAD_CREATED;
 
 import com.google.gson.JsonObject;
 import dev.launch.Timeline;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,8 +3,8 @@ package dev.launch.k8s.status;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.RunState;
-import dev.launch.internal.Require;
-import dev.launch.k8s.status.internal.Table;
+import dev.launch.internal.util.Require;
+import dev.launch.k8s.internal.kind.Table;
 
 /**
  * Maps a workload's own status to a {@link RunState}. The first row that matches wins, and values

@@ -1,11 +1,11 @@
 package dev.launch.k8s.status;
 
 import com.google.gson.JsonParseException;
-import dev.launch.internal.Require;
-import dev.launch.k8s.status.internal.Kind;
-import dev.launch.k8s.status.internal.KindCatalog;
-import dev.launch.k8s.status.internal.Kinds;
-import dev.launch.k8s.status.internal.Trait;
+import dev.launch.internal.util.Require;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.KindCatalog;
+import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.kind.Trait;
 import java.util.stream.Stream;
 
 /**

@@ -1,6 +1,6 @@
 package dev.launch.k8s.testing;
 
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import java.io.IOException;
 import java.time.Duration;
 

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
-import dev.launch.internal.Hashes;
-import dev.launch.internal.Threads;
-import dev.launch.k8s.internal.api.ClusterAccess;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.internal.util.Hashes;
+import dev.launch.internal.util.Threads;
+import dev.launch.k8s.internal.auth.ClusterAccess;
+import dev.launch.k8s.internal.json.Json;
 import io.kubernetes.client.openapi.ApiClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;

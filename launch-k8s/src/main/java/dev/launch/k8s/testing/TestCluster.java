@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Api;
-import dev.launch.k8s.internal.api.ClusterAccess;
+import dev.launch.k8s.internal.auth.ClusterAccess;
 import io.kubernetes.client.openapi.ApiClient;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,8 +3,8 @@ package dev.launch.k8s.watch;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.stream.JsonReader;
-import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.watch.internal.DigestReader;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.watch.DigestReader;
 import java.io.IOException;
 
 /**

@@ -3,10 +3,10 @@ package dev.launch.k8s.watch;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Health;
-import dev.launch.internal.Require;
+import dev.launch.internal.util.Require;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
-import dev.launch.k8s.watch.internal.WatchLoop;
+import dev.launch.k8s.internal.watch.WatchLoop;
 import io.kubernetes.client.openapi.ApiClient;
 import java.time.Duration;
 import java.util.HashMap;

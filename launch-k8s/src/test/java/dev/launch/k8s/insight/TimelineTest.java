@@ -22,7 +22,7 @@ import dev.launch.RunState;
 import dev.launch.SubmittedRun;
 import dev.launch.Timeline;
 import dev.launch.k8s.ClusterTest;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.FaultProxy;

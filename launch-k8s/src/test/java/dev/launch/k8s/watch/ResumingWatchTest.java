@@ -6,8 +6,8 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.gson.JsonObject;
 import dev.launch.k8s.ClusterTest;
-import dev.launch.k8s.internal.api.ClusterAccess;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.auth.ClusterAccess;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;

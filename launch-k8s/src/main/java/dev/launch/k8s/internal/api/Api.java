@@ -4,9 +4,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
-import dev.launch.internal.Backoff;
-import dev.launch.internal.Durations;
-import dev.launch.internal.Failures;
+import dev.launch.internal.util.Backoff;
+import dev.launch.internal.util.Durations;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.json.Json;
 import io.kubernetes.client.openapi.ApiClient;
 import java.io.IOException;
 import java.io.InputStream;

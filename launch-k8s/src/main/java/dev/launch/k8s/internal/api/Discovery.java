@@ -1,7 +1,8 @@
 package dev.launch.k8s.internal.api;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.Failures;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.json.Json;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

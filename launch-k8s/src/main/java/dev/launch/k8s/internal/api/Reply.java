@@ -6,6 +6,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import dev.launch.LaunchException;
 import dev.launch.LaunchException.Reason;
+import dev.launch.k8s.internal.json.Json;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,7 +21,7 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
 
   private static final Pattern BY_RBAC = Pattern.compile("\\b[Uu]ser (\"[^\"]*\" )?cannot ");
 
-  static Reply read(Response response) throws IOException {
+  public static Reply read(Response response) throws IOException {
     boolean ok = response.isSuccessful();
     String text = ok ? response.body().string() : response.peekBody(65_536).string();
     JsonObject body;

@@ -1,4 +1,4 @@
-/** The one door to the API server: credentials, requests, retries and JSON. Not API. */
+/** Requests to the API server. */
 @NullMarked
 package dev.launch.k8s.internal.api;
 

@@ -3,10 +3,10 @@ package dev.launch.k8s.internal.logs;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.launch.Cause;
-import dev.launch.internal.Backoff;
+import dev.launch.internal.util.Backoff;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
-import dev.launch.k8s.status.internal.Pod;
+import dev.launch.k8s.internal.model.Pod;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -2,9 +2,9 @@ package dev.launch.k8s.internal.logs;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.launch.internal.Failures;
-import dev.launch.internal.Hashes;
-import dev.launch.internal.Require;
+import dev.launch.internal.util.Failures;
+import dev.launch.internal.util.Hashes;
+import dev.launch.internal.util.Require;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;

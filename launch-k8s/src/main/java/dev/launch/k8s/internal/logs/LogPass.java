@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.stream.JsonReader;
 import dev.launch.LogLine;
-import dev.launch.internal.LineReader;
+import dev.launch.internal.logs.LineReader;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Resource;
-import dev.launch.k8s.internal.api.Times;
-import dev.launch.k8s.status.internal.Pod;
-import dev.launch.k8s.status.internal.PodReader;
+import dev.launch.k8s.internal.json.Times;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.PodReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.launch.internal.LineReader;
+import dev.launch.internal.logs.LineReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;

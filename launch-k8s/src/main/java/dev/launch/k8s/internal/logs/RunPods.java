@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.logs;
 
 import dev.launch.RunStatus;
 import dev.launch.Subscription;
-import dev.launch.k8s.status.internal.Pod;
+import dev.launch.k8s.internal.model.Pod;
 import java.time.Instant;
 import java.util.List;
 

@@ -2,9 +2,9 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import dev.launch.internal.Failures;
 import dev.launch.internal.format.YamlReader;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.json.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;

@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.render;
 
-import dev.launch.internal.Hashes;
-import dev.launch.internal.Require;
+import dev.launch.internal.util.Hashes;
+import dev.launch.internal.util.Require;
 import java.text.Normalizer;
 import java.util.Locale;
 import java.util.regex.Pattern;

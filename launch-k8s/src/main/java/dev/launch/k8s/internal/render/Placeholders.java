@@ -4,7 +4,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
-import dev.launch.internal.Failures;
+import dev.launch.internal.util.Failures;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;

@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
-import dev.launch.k8s.status.internal.Kind;
+import dev.launch.k8s.internal.kind.Kind;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
-import dev.launch.internal.Failures;
-import dev.launch.internal.Hashes;
-import dev.launch.internal.Settings;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.internal.format.Settings;
+import dev.launch.internal.util.Failures;
+import dev.launch.internal.util.Hashes;
+import dev.launch.k8s.internal.json.Json;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;

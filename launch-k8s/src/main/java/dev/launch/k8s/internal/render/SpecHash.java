@@ -3,8 +3,8 @@ package dev.launch.k8s.internal.render;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import dev.launch.internal.Settings;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.internal.format.Settings;
+import dev.launch.k8s.internal.json.Json;
 import java.util.List;
 import java.util.TreeMap;
 

@@ -2,8 +2,8 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import dev.launch.internal.Hashes;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.internal.util.Hashes;
+import dev.launch.k8s.internal.json.Json;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

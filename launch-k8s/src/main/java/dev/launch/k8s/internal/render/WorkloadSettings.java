@@ -2,13 +2,13 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.CleanUp;
-import dev.launch.internal.Failures;
-import dev.launch.internal.Settings;
-import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.internal.api.Times;
-import dev.launch.k8s.status.internal.Kind;
-import dev.launch.k8s.status.internal.Marks;
-import dev.launch.k8s.status.internal.Trait;
+import dev.launch.internal.format.Settings;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Times;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.Trait;
 import java.util.List;
 import java.util.stream.Stream;
 

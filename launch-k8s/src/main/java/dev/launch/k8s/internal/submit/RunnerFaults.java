@@ -2,11 +2,11 @@ package dev.launch.k8s.internal.submit;
 
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.Failures;
+import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.tracking.Cluster;
-import dev.launch.k8s.status.internal.Kind;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;

@@ -1,14 +1,14 @@
 package dev.launch.k8s.internal.submit;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.Failures;
+import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Api;
-import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Marks;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.tracking.Cluster;
-import dev.launch.k8s.status.internal.Marks;
 import java.util.List;
 import java.util.Set;
 

@@ -17,12 +17,12 @@ import static dev.launch.Timeline.Milestone.WORKLOAD_CREATED;
 
 import com.google.gson.JsonObject;
 import dev.launch.Timeline;
-import dev.launch.k8s.internal.api.Json;
-import dev.launch.k8s.internal.api.Times;
-import dev.launch.k8s.status.internal.Kind;
-import dev.launch.k8s.status.internal.KindCatalog;
-import dev.launch.k8s.status.internal.Marks;
-import dev.launch.k8s.status.internal.WorkloadReader;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Times;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.KindCatalog;
+import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.model.WorkloadReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -4,7 +4,7 @@ import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
-import dev.launch.k8s.internal.api.Json;
+import dev.launch.k8s.internal.json.Json;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

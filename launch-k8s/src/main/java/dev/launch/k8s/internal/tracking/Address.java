@@ -1,8 +1,8 @@
 package dev.launch.k8s.internal.tracking;
 
 import dev.launch.RunRef;
-import dev.launch.internal.Failures;
-import dev.launch.k8s.status.internal.Workload;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.model.Workload;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

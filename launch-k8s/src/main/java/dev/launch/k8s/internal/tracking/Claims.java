@@ -1,11 +1,11 @@
 package dev.launch.k8s.internal.tracking;
 
 import com.google.gson.JsonObject;
-import dev.launch.k8s.internal.api.Json;
 import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.render.Names;
-import dev.launch.k8s.status.internal.Marks;
-import dev.launch.k8s.status.internal.Workload;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

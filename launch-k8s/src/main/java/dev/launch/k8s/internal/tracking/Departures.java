@@ -1,9 +1,9 @@
 package dev.launch.k8s.internal.tracking;
 
 import dev.launch.LaunchException;
-import dev.launch.internal.Failures;
-import dev.launch.k8s.status.internal.Evidence.Departure;
-import dev.launch.k8s.status.internal.Pod;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.rules.Evidence.Departure;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -2,8 +2,8 @@ package dev.launch.k8s.internal.tracking;
 
 import dev.launch.Health;
 import dev.launch.LaunchException;
-import dev.launch.internal.Failures;
-import dev.launch.k8s.watch.internal.WatchLoop;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.watch.WatchLoop;
 import java.time.Instant;
 import java.util.Map;
 import java.util.function.Consumer;

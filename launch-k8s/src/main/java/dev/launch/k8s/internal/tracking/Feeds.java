@@ -3,13 +3,13 @@ package dev.launch.k8s.internal.tracking;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.launch.LaunchException;
-import dev.launch.internal.Failures;
+import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Resource;
-import dev.launch.k8s.status.internal.Evidence;
-import dev.launch.k8s.status.internal.Kind;
-import dev.launch.k8s.status.internal.Moment;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.rules.Evidence;
+import dev.launch.k8s.internal.rules.Moment;
+import dev.launch.k8s.internal.watch.WatchLoop;
 import dev.launch.k8s.watch.WatchHandler;
-import dev.launch.k8s.watch.internal.WatchLoop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,15 +1,15 @@
 package dev.launch.k8s.internal.tracking;
 
-import dev.launch.k8s.status.internal.Admission;
-import dev.launch.k8s.status.internal.Evidence;
-import dev.launch.k8s.status.internal.Evidence.Departure;
-import dev.launch.k8s.status.internal.Holds;
-import dev.launch.k8s.status.internal.Kind;
-import dev.launch.k8s.status.internal.Notice;
-import dev.launch.k8s.status.internal.Pod;
-import dev.launch.k8s.status.internal.PodReader;
-import dev.launch.k8s.status.internal.Probes;
-import dev.launch.k8s.status.internal.Workload;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.model.Admission;
+import dev.launch.k8s.internal.model.Notice;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.PodReader;
+import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.rules.Evidence;
+import dev.launch.k8s.internal.rules.Evidence.Departure;
+import dev.launch.k8s.internal.rules.Holds;
+import dev.launch.k8s.internal.rules.Probes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,0 +1,182 @@
+package dev.launch.internal.logs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.launch.LaunchException;
+import dev.launch.LogLine;
+import dev.launch.LogOptions;
+import dev.launch.internal.util.Failures;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The output of a run in this JVM: in a file, or for a fake run in memory. Thread-safe. */
+public final class LocalLog {
+  private static final String CURSOR_PREFIX = "l1_";
+  private static final int HEADER_BYTES = Long.BYTES + Integer.BYTES;
+
+  private record Entry(Instant time, String text, long next) {}
+
+  private final String pod;
+  private final @Nullable Path path;
+  private final List<Entry> inMemory = new ArrayList<>();
+  private @Nullable RandomAccessFile writer;
+  private long size;
+  private long lines;
+  private boolean ended;
+
+  /** With no path, lines are kept in memory. */
+  public LocalLog(String pod, @Nullable Path path) {
+    this.pod = pod;
+    this.path = path;
+  }
+
+  public synchronized void append(String text) {
+    if (ended) {
+      return;
+    }
+    Instant now = Instant.now();
+    if (path == null) {
+      inMemory.add(new Entry(now, text, ++size));
+    } else {
+      byte[] bytes = text.getBytes(UTF_8);
+      try {
+        writer = writer != null ? writer : new RandomAccessFile(path.toFile(), "rw");
+        writer.seek(size); // over what a write that failed has left
+        writer.write(
+            ByteBuffer.allocate(HEADER_BYTES)
+                .putLong(ChronoUnit.NANOS.between(Instant.EPOCH, now))
+                .putInt(bytes.length)
+                .array());
+        writer.write(bytes);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      size += HEADER_BYTES + bytes.length;
+    }
+    lines++;
+    notifyAll();
+  }
+
+  public synchronized void end() {
+    ended = true;
+    notifyAll();
+    closeFile(writer);
+  }
+
+  public synchronized void delete() {
+    end();
+    size = 0;
+    if (path != null) {
+      path.toFile().delete();
+    }
+  }
+
+  private static void closeFile(@Nullable RandomAccessFile file) {
+    try {
+      if (file != null) {
+        file.close();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public synchronized Stream<LogLine> read(LogOptions options, boolean follow) {
+    String cursor =
+        options
+            .cursor()
+            .orElse(
+                CURSOR_PREFIX
+                    + (options.tail().isPresent()
+                        ? Math.max(0, lines - options.tail().getAsInt())
+                        : 0));
+    if (!cursor.matches(CURSOR_PREFIX + "\\d{1,18}")) {
+      throw Failures.invalid("Not a log cursor of a local run: " + cursor);
+    }
+    long skip = Long.parseLong(cursor.substring(CURSOR_PREFIX.length()));
+    if (skip > lines) {
+      throw Failures.invalid(
+          "The cursor " + cursor + " is of another run: this one has written " + lines + " lines");
+    }
+    return options.includes(pod, "main")
+        ? new Reading(options, skip, follow ? Long.MAX_VALUE : size).stream()
+        : Stream.empty();
+  }
+
+  private final class Reading implements LogSource {
+    private final LogOptions options;
+    private final long skip;
+    private final long until;
+    private @Nullable RandomAccessFile file;
+    private long offset;
+    private long count;
+    private boolean closed;
+
+    Reading(LogOptions options, long skip, long until) {
+      this.options = options;
+      this.skip = skip;
+      this.until = until;
+    }
+
+    @Override
+    public @Nullable LogLine next() throws InterruptedException {
+      for (Entry entry = nextEntry(); entry != null; entry = nextEntry()) {
+        long number = ++count;
+        if (number > skip && options.since().filter(entry.time()::isBefore).isEmpty()) {
+          return LogLine.builder(entry.time(), entry.text())
+              .source(pod, "main", 0)
+              .cursor(() -> CURSOR_PREFIX + number)
+              .build();
+        }
+      }
+      return null;
+    }
+
+    private @Nullable Entry nextEntry() throws InterruptedException {
+      synchronized (LocalLog.this) {
+        while (offset >= size && offset < until && !ended && !closed) {
+          LocalLog.this.wait();
+        }
+        if (closed || offset >= Math.min(size, until)) {
+          return null;
+        }
+        Entry entry = path == null ? inMemory.get((int) offset) : readFrom(path);
+        offset = entry.next();
+        return entry;
+      }
+    }
+
+    private Entry readFrom(Path source) {
+      try {
+        file = file != null ? file : new RandomAccessFile(source.toFile(), "r");
+        ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
+        file.readFully(header.array());
+        Instant time = Instant.EPOCH.plusNanos(header.getLong());
+        byte[] text = new byte[header.getInt()];
+        file.readFully(text);
+        return new Entry(time, new String(text, UTF_8), offset + HEADER_BYTES + text.length);
+      } catch (IOException e) {
+        throw new LaunchException(
+            LaunchException.Reason.UNAVAILABLE, "Cannot read the log in " + source, e);
+      }
+    }
+
+    @Override
+    public void close() {
+      synchronized (LocalLog.this) {
+        closed = true;
+        LocalLog.this.notifyAll();
+        closeFile(file);
+      }
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package dev.launch.internal.queue;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
+import dev.launch.RunRef;
+import dev.launch.internal.format.StatusJson;
+import dev.launch.internal.util.Failures;
+import dev.launch.internal.util.Require;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalDouble;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What agents have recorded of an item. The field names are a stored format. */
+public final class Progress {
+  private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
+  private static final int MAX_WARNINGS = 50;
+
+  public int attempt = 1;
+
+  /** Set once the present attempt has been submitted. */
+  public @Nullable String run;
+
+  public @Nullable String earlierRun;
+
+  /** The last lease by whose end no submit of the present attempt had been sent. */
+  public long unsentAtLease;
+
+  public int refusals;
+  public @Nullable JsonObject status;
+  public @Nullable String failedStage;
+  public String failureMessage = "";
+  public String stackTrace = "";
+  public String logTail = "";
+  public List<String> warnings = new ArrayList<>();
+  public @Nullable String objective;
+
+  /**
+   * Reads what {@link #toJson} wrote.
+   *
+   * @throws LaunchException if any part of it cannot be read
+   */
+  public static Progress parse(String json) {
+    try {
+      Progress progress = requireNonNull(GSON.fromJson(json, Progress.class), "it is empty");
+      progress.check();
+      return progress;
+    } catch (RuntimeException e) {
+      throw Failures.invalid(
+          "The item's stored progress cannot be read, so it waits until that is mended or it is cancelled: "
+              + e);
+    }
+  }
+
+  /** As {@link #parse}, but gives progress that has only a warning if the text cannot be read. */
+  public static Progress parseOrWarn(String json) {
+    try {
+      return parse(json);
+    } catch (LaunchException e) {
+      Progress progress = new Progress();
+      progress.warn(Failures.describe(e));
+      return progress;
+    }
+  }
+
+  private void check() {
+    Require.atLeast(1, attempt, "attempt");
+    Stream.of(failureMessage, stackTrace, logTail, warnings).forEach(Objects::requireNonNull);
+    warnings.forEach(Objects::requireNonNull);
+    Stream.of(run, earlierRun).filter(Objects::nonNull).forEach(RunRef::parse);
+    if (status != null) {
+      StatusJson.read(status);
+    }
+  }
+
+  /**
+   * Returns whether an earlier holder of the item may have sent a submit of the present attempt.
+   */
+  public boolean mayBeSubmitted(Lease present) {
+    return run != null || unsentAtLease != present.number() - 1;
+  }
+
+  public String toJson() {
+    return GSON.toJson(this);
+  }
+
+  public OptionalDouble objectiveValue() {
+    try {
+      return objective == null
+          ? OptionalDouble.empty()
+          : OptionalDouble.of(new BigDecimal(objective).doubleValue());
+    } catch (NumberFormatException e) {
+      return OptionalDouble.empty();
+    }
+  }
+
+  /** Returns whether the warning is new. */
+  public boolean warn(String warning) {
+    return warnings.size() < MAX_WARNINGS && !warnings.contains(warning) && warnings.add(warning);
+  }
+}

@@ -1,0 +1,35 @@
+package dev.launch.internal.queue;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.launch.SubmittedRun;
+import dev.launch.internal.format.Settings;
+import dev.launch.internal.util.Durations;
+import java.time.Duration;
+
+/**
+ * Someone has cancelled an item.
+ *
+ * @param isMinimum whether the caller named no grace period, so that the run's own counts if it is
+ *     longer
+ */
+public record StopRequest(Duration grace, boolean isMinimum) {
+  private static final Duration DEFAULT_GRACE = Duration.ofSeconds(60);
+
+  /** Returns the request of a caller who names no grace period. */
+  public static StopRequest byDefault(Row row) {
+    try {
+      // Agents of release 0.1.0 know only the duration, so it takes in the spec's period already.
+      Duration own =
+          requireNonNullElse(
+              Settings.of(Settings.parse(row.spec())).terminationGracePeriod, Duration.ZERO);
+      return new StopRequest(Durations.max(DEFAULT_GRACE, Durations.bounded(own)), true);
+    } catch (RuntimeException unreadableSpec) {
+      return new StopRequest(DEFAULT_GRACE, true);
+    }
+  }
+
+  public Duration graceFor(SubmittedRun run) {
+    return isMinimum ? Durations.max(grace, run.terminationGracePeriod().orElse(grace)) : grace;
+  }
+}

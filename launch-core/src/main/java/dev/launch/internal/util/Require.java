@@ -1,0 +1,74 @@
+package dev.launch.internal.util;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.regex.Pattern;
+
+/** Checks of public arguments. */
+public final class Require {
+  private static final Pattern DNS_LABEL = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
+
+  private Require() {}
+
+  public static void that(boolean holds, String message) {
+    if (!holds) {
+      throw new IllegalArgumentException(message);
+    }
+  }
+
+  public static String text(String value, String name) {
+    if (requireNonNull(value, name).isBlank()) {
+      throw new IllegalArgumentException(name + " must not be blank");
+    }
+    return wellFormed(value, name);
+  }
+
+  /**
+   * Refuses half a surrogate pair, which UTF-8 would turn into a question mark. It does not quote
+   * the value.
+   */
+  public static String wellFormed(String value, String name) {
+    if (!isWellFormed(requireNonNull(value, name))) {
+      throw new IllegalArgumentException(
+          name + " holds half a surrogate pair. Was it cut inside a character?");
+    }
+    return value;
+  }
+
+  public static boolean isWellFormed(String text) {
+    return text.codePoints()
+        .noneMatch(point -> point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE);
+  }
+
+  public static String namespace(String name) {
+    that(isDnsLabel(name), "'" + name + "' is not a namespace name");
+    return name;
+  }
+
+  public static boolean isDnsLabel(String name) {
+    return DNS_LABEL.matcher(name).matches();
+  }
+
+  public static String absolutePath(String path) {
+    that(path.startsWith("/"), "A mount path must start with /, not '" + path + "'");
+    return wellFormed(path, "A mount path");
+  }
+
+  public static int atLeast(int least, int value, String name) {
+    that(value >= least, name + " must be at least " + least + ", not " + value);
+    return value;
+  }
+
+  /** Returns the duration, {@linkplain Durations#bounded bounded}. */
+  public static Duration positive(Duration value, String name) {
+    that(!value.isNegative() && !value.isZero(), name + " must be positive, not " + value);
+    return Durations.bounded(value);
+  }
+
+  /** Returns the duration, {@linkplain Durations#bounded bounded}. */
+  public static Duration notNegative(Duration value, String name) {
+    that(!value.isNegative(), name + " must not be negative, not " + value);
+    return Durations.bounded(value);
+  }
+}

@@ -1,0 +1,47 @@
+package dev.launch.k8s.internal.kind;
+
+/** The labels and annotations by which runs are found again. A stored format: never rename one. */
+public final class Marks {
+  public static final String PREFIX = "launch.dev/";
+
+  /** Label on workloads, pods and side objects. */
+  public static final String OWNER = PREFIX + "owner";
+
+  /** On workloads and side objects: as a label the id's hash, and as an annotation the id. */
+  public static final String ID = PREFIX + "id";
+
+  /** Label that ties pods to their workload, for every kind but Job, whose pods carry its UID. */
+  public static final String RUN = PREFIX + "run";
+
+  public static final String FORMAT = PREFIX + "format";
+  public static final String SPEC_HASH = PREFIX + "spec-hash";
+  public static final String SUBMITTED_AT = PREFIX + "submitted-at";
+  public static final String START_TIMEOUT = PREFIX + "start-timeout-seconds";
+  public static final String CLEAN_UP = PREFIX + "clean-up";
+  public static final String SECRETS = PREFIX + "secrets";
+
+  /** Annotation on a Job whose failure policy retries pods without counting them. */
+  public static final String UNCOUNTED_RETRIES = PREFIX + "uncounted-retries";
+
+  /** Annotation on a gang: how many pods its manifest asks for. */
+  public static final String PODS = PREFIX + "pods";
+
+  public static final String VERDICT = PREFIX + "verdict";
+
+  /** Annotation on a pod that we ended because only its sidecars were left. */
+  public static final String SIDECARS_STOPPED = PREFIX + "sidecars-stopped";
+
+  /**
+   * Annotation on a pod with several containers: the main one's name, or {@link
+   * #NO_MAIN_CONTAINER}. It outranks {@link #DEFAULT_CONTAINER}, which a service mesh also sets.
+   */
+  public static final String MAIN_CONTAINER = PREFIX + "main-container";
+
+  public static final String NO_MAIN_CONTAINER = "*";
+
+  public static final String DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container";
+  public static final String JOB_UID = "batch.kubernetes.io/controller-uid";
+  public static final String QUEUE = "kueue.x-k8s.io/queue-name";
+
+  private Marks() {}
+}

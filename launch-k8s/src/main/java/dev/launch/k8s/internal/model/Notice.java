@@ -1,0 +1,48 @@
+package dev.launch.k8s.internal.model;
+
+import com.google.gson.JsonObject;
+import com.google.gson.stream.JsonReader;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Streaming;
+import java.io.IOException;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The digest of a warning Event. Events explain a wait, and never decide an end. */
+public record Notice(
+    String uid,
+    String resourceVersion,
+    String namespace,
+    String subjectKind,
+    String subjectName,
+    String subjectUid,
+    String reason,
+    String message,
+    long at) {
+  private static final Set<String> FIELDS =
+      Set.of("involvedObject", "reason", "message", "lastTimestamp", "eventTime", "series");
+
+  public static Notice read(JsonReader in) throws IOException {
+    JsonObject event =
+        Streaming.fields(in, name -> name.equals("metadata") || FIELDS.contains(name));
+    long at =
+        Stream.of(
+                "lastTimestamp",
+                "eventTime",
+                "series.lastObservedTime",
+                "metadata.creationTimestamp")
+            .mapToLong(path -> Json.time(event, path))
+            .max()
+            .orElse(0);
+    return new Notice(
+        Json.text(event, "metadata.uid"),
+        Json.text(event, "metadata.resourceVersion"),
+        Json.text(event, "metadata.namespace"),
+        Json.text(event, "involvedObject.kind"),
+        Json.text(event, "involvedObject.name"),
+        Json.text(event, "involvedObject.uid"),
+        Json.text(event, "reason"),
+        Json.text(event, "message"),
+        at);
+  }
+}

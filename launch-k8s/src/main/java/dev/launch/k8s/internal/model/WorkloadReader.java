@@ -1,0 +1,275 @@
+package dev.launch.k8s.internal.model;
+
+import static dev.launch.k8s.internal.json.Streaming.enterObject;
+import static dev.launch.k8s.internal.json.Streaming.fields;
+import static dev.launch.k8s.internal.json.Streaming.nextField;
+import static dev.launch.k8s.internal.json.Streaming.shared;
+import static dev.launch.k8s.internal.json.Streaming.text;
+
+import com.google.gson.JsonObject;
+import com.google.gson.stream.JsonReader;
+import dev.launch.CleanUp;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.Table;
+import dev.launch.k8s.internal.kind.Trait;
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads workloads of one kind into digests. Only the few fields that matter become a tree. */
+public final class WorkloadReader {
+  private static final List<String> SPEC_FIELDS =
+      List.of(
+          "suspend",
+          "runPolicy",
+          "completions",
+          "completionMode",
+          "backoffLimit",
+          "backoffLimitPerIndex",
+          "minAvailable",
+          "elasticPolicy",
+          "podReplacementPolicy",
+          "managedBy");
+  private static final List<String> RAY_SPEC_FIELDS =
+      List.of("shutdownAfterJobFinishes", "clusterSelector", "ttlSecondsAfterFinished");
+  private static final List<String> STATUS_FIELDS =
+      List.of(
+          "conditions",
+          "reason",
+          "message",
+          "startTime",
+          "succeeded",
+          "failed",
+          "uncountedTerminatedPods",
+          "completionTime",
+          "endTime",
+          "finishedAt",
+          "terminationTime",
+          "lastSubmissionAttemptTime",
+          "ready",
+          "replicatedJobsStatus",
+          "jobsStatus");
+  private static final List<String> START_TIMES =
+      List.of(
+          "status.startTime",
+          "status.state.lastTransitionTime",
+          "status.lastSubmissionAttemptTime");
+  private static final List<String> END_TIMES =
+      List.of(
+          "status.completionTime",
+          "status.endTime",
+          "status.finishedAt",
+          "status.terminationTime",
+          "status.state.lastTransitionTime");
+  private static final List<String> MESSAGES =
+      List.of("status.message", "status.state.message", "status.applicationState.errorMessage");
+  private static final Set<String> RESTART_CONDITIONS =
+      Set.of("Suspended", "Restarting", "RestartingJobSet", "ResourcesDeployed");
+
+  private final Kind kind;
+  private final Set<String> specFields = new HashSet<>(SPEC_FIELDS);
+  private final Set<String> statusFields = new HashSet<>(STATUS_FIELDS);
+
+  public WorkloadReader(Kind kind) {
+    this.kind = kind;
+    specFields.addAll(kind.table().fieldsUnder("spec"));
+    statusFields.addAll(kind.table().fieldsUnder("status"));
+    if (!kind.suspendField().isEmpty()) {
+      specFields.add(kind.suspendField().split("\\.", -1)[1]);
+    }
+    if (kind.is(Trait.RAY_CLUSTER)) {
+      specFields.addAll(RAY_SPEC_FIELDS);
+    }
+  }
+
+  /** Returns the bulky parts that no rule reads. A user's table may read anything of its kind. */
+  public Set<String> unusedKeys() {
+    return kind == Kinds.JOB
+        ? Set.of("managedFields", "template", "selector", "podFailurePolicy")
+        : Set.of("managedFields");
+  }
+
+  public Workload read(JsonObject object) {
+    JsonObject metadata = new JsonObject();
+    metadata.asMap().putAll(Json.object(object, "metadata").asMap());
+    metadata.remove("managedFields"); // most of the object, which is not worth printing again
+    Metadata meta = new Metadata();
+    try {
+      meta.read(new JsonReader(new StringReader(metadata.toString())));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return digest(meta, object);
+  }
+
+  public Workload read(JsonReader in) throws IOException {
+    Metadata meta = new Metadata();
+    JsonObject object = new JsonObject();
+    for (boolean open = enterObject(in); open && nextField(in); ) {
+      switch (in.nextName()) {
+        case "metadata" -> meta.read(in);
+        case "spec" -> object.add("spec", fields(in, specFields::contains));
+        case "status" -> object.add("status", fields(in, statusFields::contains));
+        default -> in.skipValue();
+      }
+    }
+    return digest(meta, object);
+  }
+
+  private Workload digest(Metadata meta, JsonObject object) {
+    String id = meta.annotation(Marks.ID);
+    // On a Job, the run label marks an operator's child. On one that nothing owns, someone has put
+    // it by mistake.
+    String key = kind.isJob() && !meta.hasOwner ? "" : meta.label(Marks.RUN);
+    String timeout = meta.annotation(Marks.START_TIMEOUT);
+    return new Workload(
+        kind,
+        meta.uid,
+        meta.resourceVersion,
+        meta.namespace,
+        meta.name,
+        id.isEmpty() ? meta.name : id,
+        key.isEmpty() ? meta.uid : key,
+        userLabels(meta),
+        meta.created,
+        meta.deletion != 0,
+        wholeNumber(timeout) * 1000,
+        cleanUp(meta.annotation(Marks.CLEAN_UP)),
+        meta.annotation(Marks.SECRETS),
+        Verdict.parse(meta.annotation(Marks.VERDICT)),
+        report(object, meta));
+  }
+
+  private static long wholeNumber(String text) {
+    try {
+      return text.isEmpty() ? 0 : Math.min(Integer.MAX_VALUE, Long.parseLong(text));
+    } catch (NumberFormatException e) {
+      return 0;
+    }
+  }
+
+  private static @Nullable CleanUp cleanUp(String name) {
+    return name.isEmpty()
+        ? null
+        : Stream.of(CleanUp.values())
+            .filter(policy -> policy.name().equals(name))
+            .findAny()
+            .orElse(null);
+  }
+
+  private static Map<String, String> userLabels(Metadata meta) {
+    Map<String, String> labels = new HashMap<>();
+    for (int i = 0; i < meta.labels.size(); i += 2) {
+      if (!meta.labels.get(i).startsWith(Marks.PREFIX)) {
+        labels.put(shared(meta.labels.get(i)), shared(meta.labels.get(i + 1)));
+      }
+    }
+    return Map.copyOf(labels);
+  }
+
+  private Workload.Report report(JsonObject object, Metadata meta) {
+    Table.Reading reading = kind.table().read(object);
+    JsonObject condition = reading.condition();
+    boolean ended = reading.state() != null && reading.state().isFinal();
+    long since = Math.max(meta.created, latest(object, START_TIMES));
+    for (JsonObject other : Json.objects(object, "status.conditions")) {
+      if (RESTART_CONDITIONS.contains(Json.text(other, "type"))) {
+        since = Math.max(since, Json.time(other, "lastTransitionTime"));
+      }
+    }
+    long endedAt =
+        !ended
+            ? 0
+            : condition != null
+                ? Json.time(condition, "lastTransitionTime")
+                : latest(object, END_TIMES);
+    String message = Json.text(condition, "message");
+    for (String path : MESSAGES) {
+      message = message.isEmpty() ? Json.text(object, path) : message;
+    }
+    int counted = counted(object, "succeeded") + counted(object, "failed");
+    boolean countsAll = kind.isJob() && meta.annotation(Marks.UNCOUNTED_RETRIES).isEmpty();
+    boolean ray = kind.is(Trait.RAY_CLUSTER);
+    boolean rayShutsDown =
+        Json.isTrue(object, "spec.shutdownAfterJobFinishes")
+            && Json.object(object, "spec.clusterSelector").isEmpty();
+    return new Workload.Report(
+        reading.state(),
+        reading.unknownWord(),
+        shared(
+            condition != null
+                ? Json.text(condition, "reason")
+                : Json.text(object, "status.reason")),
+        shared(message),
+        since,
+        endedAt,
+        !kind.suspendField().isEmpty() && Json.isTrue(object, kind.suspendField()),
+        ray ? rayShutsDown : !kind.suspendField().isEmpty() || kind.is(Trait.COMMANDS),
+        !countsAll || counted > 0,
+        countsAll && Json.condition(object, "Suspended").isEmpty() ? counted : Integer.MAX_VALUE,
+        kind.is(Trait.GANG)
+            ? Json.number(
+                object,
+                "spec.minAvailable",
+                Json.number(object, "spec.elasticPolicy.minReplicas", Integer.MAX_VALUE))
+            : Json.number(object, "spec.completions", 1),
+        ray
+            ? !rayShutsDown || Json.number(object, "spec.ttlSecondsAfterFinished", 0) > 0
+            : Json.text(object, "spec.runPolicy.cleanPodPolicy").equals("None"),
+        (int) wholeNumber(meta.annotation(Marks.PODS)),
+        Json.text(object, "spec.podReplacementPolicy").equals("Failed"),
+        Json.text(object, "spec.completionMode").equals("Indexed"),
+        Json.has(object, "spec.backoffLimitPerIndex"),
+        Json.number(
+            object,
+            kind.isJob() ? "spec.backoffLimit" : "spec.runPolicy.backoffLimit",
+            Integer.MAX_VALUE),
+        manager(object, counted));
+  }
+
+  /**
+   * See https://kueue.sigs.k8s.io/docs/concepts/multikueue/, which copies the other cluster's
+   * status to this one.
+   */
+  private Workload.@Nullable Manager manager(JsonObject object, int counted) {
+    String name =
+        Json.text(object, "spec.managedBy") + Json.text(object, "spec.runPolicy.managedBy");
+    boolean elsewhere =
+        kind.isJob()
+            ? !name.isEmpty() && !name.equals("kubernetes.io/job-controller")
+            : name.equals("kueue.x-k8s.io/multikueue");
+    if (!elsewhere) {
+      return null;
+    }
+    int ready = Json.number(object, "status.ready", 0);
+    for (String jobs : List.of("status.replicatedJobsStatus", "status.jobsStatus")) {
+      ready +=
+          Json.objects(object, jobs).stream().mapToInt(job -> Json.number(job, "ready", 0)).sum();
+    }
+    return new Workload.Manager(name, ready, counted > 0);
+  }
+
+  private static int counted(JsonObject object, String outcome) {
+    JsonObject status = Json.object(object, "status");
+    return Json.number(status, outcome, 0)
+        + Json.texts(status.get("uncountedTerminatedPods"), outcome).size();
+  }
+
+  private static long latest(JsonObject object, List<String> paths) {
+    long latest = 0;
+    for (String path : paths) {
+      latest = Math.max(latest, Json.time(object, path));
+    }
+    return latest;
+  }
+}

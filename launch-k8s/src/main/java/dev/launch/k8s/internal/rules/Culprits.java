@@ -1,0 +1,187 @@
+package dev.launch.k8s.internal.rules;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.launch.Cause;
+import dev.launch.k8s.internal.kind.Trait;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.rules.Ending.Blame;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds, among the pods of a workload that has failed, the one that caused its end. */
+final class Culprits {
+  private static final long CLOCK_TOLERANCE_MILLIS = 2000;
+  static final long SAME_INCIDENT_MILLIS = 60_000;
+
+  /** How long ranks may wait for a peer that is gone. PyTorch's timeouts are 10 to 30 minutes. */
+  private static final long PEER_TIMEOUT_MILLIS = 3_600_000;
+
+  /** How long the ranks that a lost peer took down keep crashing as they are restarted. */
+  private static final long REGROUPING_MILLIS = 120_000;
+
+  /** How long it may take until a lost node shows on its pods. */
+  private static final long NODE_NOTICED_MILLIS = 900_000;
+
+  private static final long JOB_BACKOFF_MILLIS = 10_000;
+
+  private Culprits() {}
+
+  /** Returns when the workload ended, in whole seconds as the pods' times are. */
+  static long endedAt(Evidence evidence, Workload workload) {
+    long told = workload.report().endedAt();
+    return told >= workload.created() && told > 0 ? told : evidence.endSeenAt / 1000 * 1000;
+  }
+
+  static @Nullable Ending find(Evidence evidence, Workload workload) {
+    Ending ending = amongEndings(evidence, workload);
+    Ending restarts =
+        ending == null || ending.blame() == Blame.DELETION
+            ? tooManyRestarts(evidence, workload)
+            : null;
+    return restarts != null ? restarts : ending;
+  }
+
+  /**
+   * A controller deletes pods whose containers have restarted too often, however well they run now.
+   */
+  private static @Nullable Ending tooManyRestarts(Evidence evidence, Workload workload) {
+    long restarts = 0;
+    Ending worst = null;
+    int most = 0;
+    for (PodHistory history : evidence.currentPods()) {
+      Pod.Container container = history.pod().restarts() ? history.restarted() : null;
+      if (container != null) {
+        restarts += history.pod().containers().stream().mapToLong(Pod.Container::restarts).sum();
+        if (container.restarts() > most) {
+          most = container.restarts();
+          worst = Endings.ofRestarts(history, container);
+        }
+      }
+    }
+    return restarts >= workload.report().backoffLimit() ? worst : null;
+  }
+
+  private static @Nullable Ending amongEndings(Evidence evidence, Workload workload) {
+    long endedAt = endedAt(evidence, workload);
+    List<Ending> endings = endings(evidence.currentPods(), endedAt);
+    if (endings.isEmpty()) {
+      // A replacement may have been made just before the failure was counted.
+      return endings(evidence.pods, endedAt).stream()
+          .max(Comparator.comparingLong(Ending::at))
+          .orElse(null);
+    }
+    FailureRule rule = FailureRule.of(workload.report());
+    Ending named =
+        evidence.pods.stream()
+            .filter(history -> rule != null && rule.names(history))
+            .flatMap(history -> Stream.ofNullable(Endings.of(history)))
+            .findAny()
+            .orElse(null);
+    boolean byExitCode = rule != null && rule.exitCode() != null;
+    if (named != null && named.blame() == Blame.CLUSTER && !byExitCode) {
+      return named;
+    }
+    Ending own =
+        named != null && named.blame() == Blame.OWN && byExitCode
+            ? named
+            : first(endings, Blame.OWN);
+    Ending cluster = first(endings, Blame.CLUSTER);
+    Ending deletion = first(endings, Blame.DELETION);
+    if (own == null) {
+      // A Job replaces no failed pod so soon, so the newer pod was for other work.
+      Ending late =
+          first(
+              endings(evidence.pods, endedAt).stream()
+                  .filter(ending -> ending.at() > endedAt - JOB_BACKOFF_MILLIS)
+                  .toList(),
+              Blame.OWN);
+      return cluster != null ? cluster : late != null && workload.kind().isJob() ? late : deletion;
+    }
+    if (workload.report().independent()) {
+      return own;
+    }
+    for (Ending other : endings) {
+      if (other.blame() == Blame.CLUSTER && explains(other, own, workload)) {
+        return other;
+      }
+    }
+    boolean peers = workload.kind().is(Trait.GANG) || workload.kind().isJob();
+    if (peers && deletion != null && precedes(deletion, own) && explains(deletion, own, workload)) {
+      return deletion;
+    }
+    return workload.kind().is(Trait.GANG)
+        ? requireNonNullElse(replacedCulprit(evidence, workload, own), own)
+        : own;
+  }
+
+  /** Returns whether an interruption lies near enough to a failure to have caused it. */
+  private static boolean explains(Ending interruption, Ending own, Workload workload) {
+    // A lost node is noticed long after its peers have failed for want of it.
+    long late =
+        interruption.cause().equals(Cause.NODE_LOST) ? NODE_NOTICED_MILLIS : CLOCK_TOLERANCE_MILLIS;
+    // Outside gangs and Jobs, pods come and go in the course of the work, as Spark's executors do.
+    long early =
+        workload.needsEveryPod() || interruption.at() == 0
+            ? Long.MAX_VALUE
+            : workload.kind().is(Trait.GANG) || workload.kind().isJob()
+                ? PEER_TIMEOUT_MILLIS
+                : SAME_INCIDENT_MILLIS;
+    return interruption.at() - own.at() <= late && own.at() - interruption.at() <= early;
+  }
+
+  /**
+   * A new pod or container in place of an interrupted one does not save the ranks that have lost
+   * their peer.
+   */
+  private static @Nullable Ending replacedCulprit(
+      Evidence evidence, Workload workload, Ending own) {
+    Ending.Source failed = own.source();
+    if (failed == null || !own.cause().equals(Cause.EXIT_CODE)) {
+      return null;
+    }
+    List<PodHistory> current = evidence.currentPods();
+    for (PodHistory history : evidence.pods) {
+      Ending ending = current.contains(history) ? Endings.lastCrash(history) : Endings.of(history);
+      if (ending != null
+          && ending.blame() == Blame.CLUSTER
+          && ending.at() <= own.at() + CLOCK_TOLERANCE_MILLIS) {
+        // An elastic gang regroups within its containers.
+        boolean regrouped =
+            (failed.startedAt() > ending.at() || !workload.needsEveryPod())
+                && current.stream()
+                    .anyMatch(
+                        later -> later.pod().slot() == history.pod().slot() && later.hasRun());
+        if (own.at() - ending.at() <= (regrouped ? REGROUPING_MILLIS : PEER_TIMEOUT_MILLIS)) {
+          return ending;
+        }
+      }
+    }
+    return null;
+  }
+
+  private static List<Ending> endings(List<PodHistory> pods, long endedAt) {
+    return pods.stream()
+        .map(Endings::of)
+        .flatMap(Stream::ofNullable)
+        .filter(ending -> ending.blame() != Blame.DELETION || ending.at() <= endedAt)
+        .sorted(
+            Comparator.comparingLong(Ending::at)
+                .thenComparingLong(Ending::arrival)
+                .thenComparing(Ending::message))
+        .toList();
+  }
+
+  private static @Nullable Ending first(List<Ending> endings, Blame blame) {
+    return endings.stream().filter(ending -> ending.blame() == blame).findFirst().orElse(null);
+  }
+
+  /** Within one second the watch's order tells, since a controller reacts to the same stream. */
+  private static boolean precedes(Ending one, Ending other) {
+    return one.at() < other.at()
+        || (one.at() == other.at() && one.arrival() > 0 && one.arrival() < other.arrival());
+  }
+}

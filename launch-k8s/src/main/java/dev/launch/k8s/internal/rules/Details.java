@@ -1,0 +1,56 @@
+package dev.launch.k8s.internal.rules;
+
+import dev.launch.PodSummary;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.k8s.internal.model.Pod;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** What every status carries beside its state and cause. */
+final class Details {
+  private Details() {}
+
+  static RunStatus add(RunStatus.Builder status, Evidence evidence) {
+    int interruptions =
+        evidence.forgottenInterruptions
+            + (evidence.admission == null ? 0 : evidence.admission.evictions());
+    for (PodHistory history : evidence.pods) {
+      interruptions += Endings.wasDisrupted(history) ? 1 : 0;
+    }
+    RunStatus described =
+        status
+            .warnings(evidence.warnings)
+            .interruptions(interruptions)
+            .pods(pods(evidence, false))
+            .build();
+    return described.state() == RunState.PREEMPTED && interruptions == 0
+        ? described.toBuilder().interruptions(1).build()
+        : described;
+  }
+
+  static List<PodSummary> pods(Evidence evidence, boolean withLastGone) {
+    List<PodHistory> last = withLastGone ? evidence.currentPods() : List.of();
+    List<PodSummary> summaries = new ArrayList<>(evidence.pods.size());
+    for (PodHistory history : evidence.pods) {
+      if (!history.gone() || last.contains(history)) {
+        Pod pod = history.pod();
+        Pod.Container main = pod.mainContainer();
+        boolean running =
+            history.isLive()
+                && (main.isRunning()
+                    || pod.containers().stream().anyMatch(Pod.Container::isRunning));
+        summaries.add(
+            PodSummary.builder(pod.name(), pod.phase())
+                .node(pod.node().isEmpty() ? null : pod.node())
+                .running(running)
+                .restarts(main.restarts())
+                .exitCode(main.exit() == null ? null : Integer.valueOf(main.exit().code()))
+                .build());
+      }
+    }
+    summaries.sort(Comparator.comparing(PodSummary::name));
+    return summaries;
+  }
+}

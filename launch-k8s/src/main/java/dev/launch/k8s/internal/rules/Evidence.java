@@ -1,0 +1,202 @@
+package dev.launch.k8s.internal.rules;
+
+import dev.launch.RunState;
+import dev.launch.k8s.internal.model.Admission;
+import dev.launch.k8s.internal.model.Notice;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.Verdict;
+import dev.launch.k8s.internal.model.Workload;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** All that was seen of one run. It does no I/O and reads no clock. Not thread-safe. */
+public final class Evidence {
+  /** How the workload left the cluster. */
+  public enum Departure {
+    NONE,
+    DELETED,
+    /** Missing from a fresh list. */
+    VANISHED
+  }
+
+  private static final int GONE_PODS_KEPT = 256;
+  private static final int MAX_WARNINGS = 20;
+
+  volatile @Nullable Workload workload; // a run's id and labels are read without its lock
+  Departure departure = Departure.NONE;
+  final List<PodHistory> pods = new ArrayList<>(1);
+  @Nullable Admission admission;
+  @Nullable Notice notice;
+  @Nullable Verdict verdict;
+  List<String> warnings = List.of();
+  @Nullable RunState state;
+  int forgottenInterruptions;
+
+  /** Whether its deletion was seen before its end, which the deletion may then have caused. */
+  boolean deletedFirst;
+
+  long firstSeenAt;
+  long endSeenAt;
+  private long heldUntil;
+  long stopSentAt;
+
+  public @Nullable Workload workload() {
+    return workload;
+  }
+
+  public void workload(Workload next, long now) {
+    workload = next;
+    if (firstSeenAt == 0) {
+      firstSeenAt = now;
+    }
+    if (!next.report().hasEnded()) {
+      endSeenAt = 0;
+      deletedFirst = next.deleting();
+    } else if (endSeenAt == 0) {
+      endSeenAt = now;
+    }
+    if (next.verdict() != null) {
+      recorded(next.verdict());
+    }
+    if (!next.report().unknownWord().isEmpty()) {
+      warn(
+          next.kind().kind()
+              + " reports '"
+              + next.report().unknownWord()
+              + "', which Launch does not know");
+    }
+  }
+
+  public void departed(Departure how) {
+    if (departure == Departure.NONE) {
+      departure = how;
+    }
+  }
+
+  public boolean hasDeparted() {
+    return departure != Departure.NONE;
+  }
+
+  /** Takes a state of a pod; {@code arrival} rises with each watch event, and is 0 from a list. */
+  public void pod(Pod pod, boolean gone, long now, long arrival) {
+    int index = indexOf(pod.uid());
+    if (index < 0) {
+      pods.add(PodHistory.next(null, pod, gone, now, arrival));
+    } else if (!pods.get(index).gone()) {
+      pods.set(index, PodHistory.next(pods.get(index), pod, gone, now, arrival));
+    }
+    if (gone
+        && pods.size() > GONE_PODS_KEPT
+        && pods.stream().filter(PodHistory::gone).count() > GONE_PODS_KEPT) {
+      PodHistory oldest = pods.stream().filter(PodHistory::gone).findFirst().orElseThrow();
+      forgottenInterruptions += Endings.wasDisrupted(oldest) ? 1 : 0;
+      pods.remove(oldest);
+    }
+  }
+
+  private int indexOf(String podUid) {
+    for (int i = 0; i < pods.size(); i++) {
+      if (pods.get(i).pod().uid().equals(podUid)) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  public List<PodHistory> pods() {
+    return List.copyOf(pods);
+  }
+
+  public boolean hasPodObjects() {
+    return pods.stream().anyMatch(history -> !history.gone());
+  }
+
+  /** Takes an Event about one of the pods, or else about the workload. */
+  public void notice(Notice next) {
+    int index = indexOf(next.subjectUid());
+    Notice before = index < 0 ? notice : pods.get(index).notice();
+    String warning = Probes.warning(next);
+    if (warning != null) {
+      warn(warning);
+    }
+    boolean relevant = Holds.of(next) != null || (Probes.mayKill(next) && index >= 0);
+    if (!relevant || (before != null && before.at() > next.at())) {
+      return;
+    }
+    if (index < 0) {
+      notice = next;
+    } else {
+      pods.set(index, pods.get(index).with(next));
+    }
+  }
+
+  public @Nullable Admission admission() {
+    return admission;
+  }
+
+  public void admission(Admission next) {
+    admission = next;
+  }
+
+  public @Nullable Verdict verdict() {
+    return verdict;
+  }
+
+  /** Takes the verdict that stands. The first one stays. */
+  public void recorded(Verdict standing) {
+    if (verdict == null) {
+      verdict = standing;
+    }
+  }
+
+  public void stopSent(long now) {
+    stopSentAt = now;
+  }
+
+  public void warn(String warning) {
+    if (warnings.size() < MAX_WARNINGS && !warnings.contains(warning)) {
+      warnings = Stream.concat(warnings.stream(), Stream.of(warning)).toList();
+    }
+  }
+
+  /** Notes the state that the rules gave, which they use where the evidence is in between two. */
+  public void reported(RunState next, long now) {
+    if (isHeld(state) || isHeld(next)) {
+      heldUntil = now;
+    }
+    state = next;
+  }
+
+  /** Returns when the run was last queued or suspended, which is now if that is its last state. */
+  long heldUntil(long now) {
+    return isHeld(state) ? now : heldUntil;
+  }
+
+  private static boolean isHeld(@Nullable RunState state) {
+    return state == RunState.QUEUED || state == RunState.SUSPENDED;
+  }
+
+  /** Returns the pods that no later pod has replaced. */
+  List<PodHistory> currentPods() {
+    if (pods.size() < 2) {
+      return pods;
+    }
+    Map<Integer, Long> newest = new HashMap<>();
+    pods.forEach(history -> newest.merge(history.pod().slot(), history.pod().created(), Math::max));
+    return pods.stream()
+        .filter(history -> !isReplaced(history, newest.getOrDefault(history.pod().slot(), 0L)))
+        .toList();
+  }
+
+  private static boolean isReplaced(PodHistory history, long newestInSlot) {
+    long leftAt =
+        history.deletedAt() != 0
+            ? history.deletedAt()
+            : history.isLive() ? Long.MAX_VALUE : history.endedAt();
+    return newestInSlot > history.pod().created() && newestInSlot >= leftAt;
+  }
+}

@@ -1,0 +1,144 @@
+package dev.launch.k8s.internal.rules;
+
+import dev.launch.Cause;
+import dev.launch.internal.logs.SecretMask;
+import dev.launch.internal.run.ExitCodes;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.rules.Ending.Blame;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads how one container ended. */
+public final class Exits {
+  private static final Set<String> COULD_NOT_START = Set.of("StartError", "ContainerCannotRun");
+
+  /** The kubelet invents this exit for a container that it never started or lost track of. */
+  private static final String INVENTED_EXIT = "ContainerStatusUnknown";
+
+  /** Where {@link #explain} has put the container's output. */
+  private static final Pattern OUTPUT = Pattern.compile("(?s)exit code [^:]*: (.*)");
+
+  private static final int DISTINCTIVE_LENGTH = 6;
+
+  private Exits() {}
+
+  static boolean isInvented(Pod.Exit exit) {
+    return exit.reason().equals(INVENTED_EXIT);
+  }
+
+  static boolean neverRan(Pod.Exit exit) {
+    return isInvented(exit) || COULD_NOT_START.contains(exit.reason());
+  }
+
+  /** A runtime that comes back after a reboot gives 255 to each container that it finds dead. */
+  static boolean wasLost(Pod.Exit exit) {
+    return isInvented(exit) || (exit.reason().equals("Unknown") && exit.code() == 255);
+  }
+
+  static boolean succeeded(Pod.Container container) {
+    Pod.Exit exit = container.exit();
+    return exit != null && !isFailure(container, exit);
+  }
+
+  static Pod.@Nullable Exit lastFailure(Pod.Container container) {
+    Pod.Exit exit = container.exit() != null ? container.exit() : container.lastExit();
+    return exit != null && isFailure(container, exit) ? exit : null;
+  }
+
+  /** An init container that exits with 0 lets the work begin, and so decides nothing. */
+  private static boolean isFailure(Pod.Container container, Pod.Exit exit) {
+    return exit.code() != 0 || (exit.ranOutOfMemory() && container.role() == Pod.Role.ORDINARY);
+  }
+
+  static Ending explain(Pod pod, Pod.Container container, Pod.Exit exit) {
+    return explain(pod, container, exit, "");
+  }
+
+  /** Puts a remark behind the exit code. */
+  static Ending explain(Pod pod, Pod.Container container, Pod.Exit exit, String remark) {
+    String subject =
+        switch (container.role()) {
+              case ORDINARY -> "Container ";
+              case INIT -> "Init container ";
+              case NATIVE_SIDECAR -> "Sidecar container ";
+            }
+            + container.name()
+            + " of pod "
+            + pod.name();
+    if (wasLost(exit)) {
+      return new Ending(
+          Blame.CLUSTER,
+          Cause.NODE_LOST,
+          null,
+          subject + " was lost by node " + pod.node() + ", which may have restarted",
+          exit.finishedAt(),
+          0,
+          null);
+    }
+    String code = ExitCodes.describe(exit.code());
+    Cause cause = Cause.EXIT_CODE;
+    String what = " ended with " + code;
+    if (exit.ranOutOfMemory()) {
+      cause = Cause.OUT_OF_MEMORY;
+      what =
+          " ran out of memory ("
+              + (container.memoryLimit().isEmpty()
+                  ? "it has no limit"
+                  : "limit " + container.memoryLimit())
+              + "), "
+              + code;
+    } else if (COULD_NOT_START.contains(exit.reason())) {
+      cause = Cause.CONFIGURATION;
+      what = " could not be started, " + code;
+    }
+    Ending.Source source =
+        new Ending.Source(
+            pod.name(), container.name(), container.isRunning(), exit.startedAt(), exit.message());
+    return new Ending(
+        Blame.OWN,
+        cause,
+        exit.code(),
+        subject + what + remark + lastWords(exit.message()),
+        exit.finishedAt(),
+        0,
+        source);
+  }
+
+  /** Takes a container's own output off a message. */
+  public static String withoutOutput(String message) {
+    Matcher output = OUTPUT.matcher(message);
+    return output.find() ? message.substring(0, output.start(1) - 2) : message;
+  }
+
+  /**
+   * Masks secrets in a message. Our own words, up to the first colon, stay as they are, and the
+   * container's output is masked whole. Between them Kubernetes or an operator may quote the
+   * program. There a secret such as "1" would only garble the text.
+   */
+  public static String mask(String message, List<String> secrets) {
+    Matcher output = OUTPUT.matcher(message);
+    int outputAt = output.find() ? output.start(1) : message.length();
+    int quotedAt =
+        message.contains(": ") ? Math.min(outputAt, message.indexOf(": ") + 2) : outputAt;
+    List<String> distinctive =
+        secrets.stream().filter(secret -> secret.strip().length() >= DISTINCTIVE_LENGTH).toList();
+    return message.substring(0, quotedAt)
+        + new SecretMask(distinctive).apply(message.substring(quotedAt, outputAt))
+        + new SecretMask(secrets).apply(message.substring(outputAt));
+  }
+
+  /** The termination message may be 80 lines of log, of which a message has room for the end. */
+  private static String lastWords(String output) {
+    List<String> lines = output.strip().lines().toList();
+    int from = lines.size();
+    for (int room = 1000;
+        from > 0 && (room >= lines.get(from - 1).length() || from == lines.size());
+        from--) {
+      room -= lines.get(from - 1).length() + 1;
+    }
+    return lines.isEmpty() ? "" : ": " + String.join("\n", lines.subList(from, lines.size()));
+  }
+}

@@ -1,0 +1,94 @@
+package dev.launch.k8s.internal.rules;
+
+import dev.launch.Cause;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.rules.Ending.Blame;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the end of a workload from its own status, and from the pods that explain it. */
+final class Outcomes {
+  /**
+   * A final status.
+   *
+   * @param complete whether the pods seen so far tell the whole story
+   */
+  record Outcome(RunStatus.Builder status, boolean complete, Ending.@Nullable Source culprit) {}
+
+  private static final Pattern DEADLINE =
+      Pattern.compile("(?i)DeadlineExceeded|specified deadline|exceeded its deadline");
+  private static final Pattern REFUSED =
+      Pattern.compile("ValidationFailed|TrainingRuntimeNotSupported");
+
+  private Outcomes() {}
+
+  static Outcome of(Evidence evidence, Workload workload) {
+    Workload.Report report = workload.report();
+    if (report.state() == RunState.STOPPED) {
+      return new Outcome(
+          RunStatus.builder(RunState.STOPPED)
+              .cause(Cause.DELETED)
+              .message("Stopped by someone else. " + report.message()),
+          true,
+          null);
+    }
+    return report.state() == RunState.FINISHED
+        ? Successes.read(evidence, workload)
+        : ofFailure(evidence, workload);
+  }
+
+  private static Outcome ofFailure(Evidence evidence, Workload workload) {
+    Workload.Report report = workload.report();
+    String told =
+        workload.kind().kind()
+            + " "
+            + workload.name()
+            + " failed: "
+            + (report.reason() + " " + report.message()).strip();
+    if (DEADLINE.matcher(told).find()) {
+      return ofDeadline(evidence, told);
+    }
+    Ending culprit = Culprits.find(evidence, workload);
+    FailureRule rule = FailureRule.of(report);
+    // Once the pod that a rule names has shown its mark, we know better which came first.
+    boolean disrupted =
+        report.state() == RunState.PREEMPTED
+            || report.reason().equals("MPIJobEvicted")
+            || (rule != null
+                && rule.exitCode() == null
+                && evidence.pods.stream()
+                    .noneMatch(history -> rule.names(history) && history.disruption() != null));
+    if (culprit != null && (!disrupted || culprit.blame() == Blame.CLUSTER)) {
+      long ended = evidence.pods.stream().filter(history -> !history.isLive()).count();
+      return new Outcome(
+          culprit.toStatus(), ended >= Math.max(1, report.podsCounted()), culprit.source());
+    }
+    RunStatus.Builder status =
+        RunStatus.builder(RunState.FAILED).cause(Cause.UNKNOWN).message(told);
+    Integer exitCode = rule == null ? null : rule.exitCode();
+    if (disrupted || (rule != null && exitCode == null)) {
+      status.state(RunState.PREEMPTED).cause(Cause.EVICTED);
+    } else if (exitCode != null) {
+      // A signal may as well have been for memory, or an eviction.
+      status.exitCode(exitCode).cause(exitCode > 128 ? Cause.UNKNOWN : Cause.EXIT_CODE);
+    } else if (REFUSED.matcher(told).find()) {
+      status.cause(Cause.CONFIGURATION);
+    }
+    return new Outcome(status, false, null);
+  }
+
+  /** A run that spent its time crashing says so. */
+  private static Outcome ofDeadline(Evidence evidence, String told) {
+    RunStatus.Builder status = RunStatus.builder(RunState.FAILED).cause(Cause.DEADLINE_EXCEEDED);
+    String crash =
+        evidence.pods.stream()
+            .flatMap(history -> Stream.ofNullable(Endings.lastCrash(history)))
+            .map(ending -> ". Before that: " + ending.message())
+            .findFirst()
+            .orElse("");
+    return new Outcome(status.message(told + crash), true, null);
+  }
+}

@@ -1,0 +1,140 @@
+package dev.launch.k8s.internal.rules;
+
+import dev.launch.k8s.internal.model.Notice;
+import dev.launch.k8s.internal.model.Pod;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pod, with what was seen of it earlier and its later states no longer show.
+ *
+ * @param gone whether the object has been deleted
+ * @param deletedAt the earliest time seen for the request to delete it
+ * @param crash the last failure of a container that was to be restarted, before the pod was marked
+ * @param restarted the container that had restarted most by then, whose last exit may be gone later
+ * @param troubledSince when we first saw it stuck on something that may heal
+ * @param arrival the order in which the watch showed it marked or ended, or 0 if a list did
+ */
+public record PodHistory(
+    Pod pod,
+    boolean gone,
+    Order order,
+    long deletedAt,
+    Pod.@Nullable Condition disruption,
+    Pod.@Nullable Container crash,
+    Pod.@Nullable Container restarted,
+    long troubledSince,
+    long arrival,
+    @Nullable Notice notice) {
+
+  /** Which was seen first: the end of the work, or the mark that the pod must go. */
+  public enum Order {
+    NEITHER,
+    ENDED_FIRST,
+    MARKED_FIRST,
+    TOGETHER
+  }
+
+  static PodHistory next(
+      @Nullable PodHistory before, Pod pod, boolean gone, long now, long arrival) {
+    Order earlier = before == null ? Order.NEITHER : before.order;
+    boolean marked = gone || pod.isMarkedToGo();
+    Order order = earlier;
+    // A disruption that came to nothing is withdrawn, and then the order is open again.
+    if (earlier == Order.NEITHER || !marked) {
+      order =
+          pod.isMainDone()
+              ? (marked ? Order.TOGETHER : Order.ENDED_FIRST)
+              : (marked ? Order.MARKED_FIRST : Order.NEITHER);
+    }
+    Pod.Container crash = order == Order.NEITHER || before == null ? crashed(pod) : before.crash;
+    if (earlier == Order.NEITHER && crash == null) {
+      crash = crashed(pod);
+    }
+    long deletedAt = before != null && before.deletedAt != 0 ? before.deletedAt : pod.deletedAt();
+    Pod.Condition disruption =
+        pod.disruption() == null && marked && before != null ? before.disruption : pod.disruption();
+    return new PodHistory(
+        pod,
+        gone,
+        order,
+        deletedAt,
+        disruption,
+        crash,
+        before == null || order == Order.NEITHER || earlier == Order.NEITHER
+            ? mostRestarted(pod)
+            : before.restarted,
+        troubledSince(before, pod, now),
+        before != null && earlier != Order.NEITHER ? before.arrival : arrival,
+        before == null ? null : before.notice);
+  }
+
+  private static Pod.@Nullable Container crashed(Pod pod) {
+    for (Pod.Container container : pod.containers()) {
+      if (pod.restarts()
+          && container.role() != Pod.Role.NATIVE_SIDECAR
+          && Exits.lastFailure(container) != null) {
+        return container;
+      }
+    }
+    return null;
+  }
+
+  private static Pod.@Nullable Container mostRestarted(Pod pod) {
+    Pod.Container most = null;
+    for (Pod.Container container : pod.containers()) {
+      most = container.restarts() > (most == null ? 0 : most.restarts()) ? container : most;
+    }
+    return most;
+  }
+
+  /** A failing pull passes through other waiting reasons, so only progress clears the time. */
+  private static long troubledSince(@Nullable PodHistory before, Pod pod, long now) {
+    if (before != null && before.troubledSince != 0 && progress(before.pod) == progress(pod)) {
+      return before.troubledSince;
+    }
+    Hold hold = Holds.ofContainers(pod);
+    return hold != null && hold.outlook() == Hold.Outlook.MAY_HEAL ? now : 0;
+  }
+
+  private static long progress(Pod pod) {
+    return pod.containers().stream()
+        .mapToLong(container -> container.restarts() + (container.hasStarted() ? 1 : 0))
+        .sum();
+  }
+
+  PodHistory with(Notice latest) {
+    return new PodHistory(
+        pod, gone, order, deletedAt, disruption, crash, restarted, troubledSince, arrival, latest);
+  }
+
+  /** Returns whether it runs, or may yet. */
+  public boolean isLive() {
+    return !gone && !pod.hasEnded();
+  }
+
+  /** The kubelet gives an exit also to a container that it never started. */
+  boolean hasRun() {
+    Pod.Container main = pod.mainContainer();
+    return main.isRunning()
+        || (main.exit() != null && !Exits.neverRan(main.exit()))
+        || (main.lastExit() != null && !Exits.neverRan(main.lastExit()));
+  }
+
+  boolean isWaiting() {
+    return isLive() && pod.deletedAt() == 0 && !pod.hasStarted();
+  }
+
+  /** Returns when its work ended, as well as the cluster's times tell. */
+  long endedAt() {
+    long finished = 0;
+    for (Pod.Container container : pod.containers()) {
+      Pod.Exit exit = container.exit();
+      if (exit != null) {
+        finished = Math.max(finished, exit.finishedAt());
+      }
+    }
+    return finished > 0
+        ? finished
+        : Math.max(pod.created(), Math.max(deletedAt, disruption == null ? 0 : disruption.at()));
+  }
+}

@@ -1,0 +1,252 @@
+package dev.launch.k8s.internal.rules;
+
+import static dev.launch.RunState.FINISHED;
+import static dev.launch.RunState.LOST;
+import static dev.launch.RunState.STOPPED;
+import static dev.launch.RunState.STOPPING;
+import static java.util.Objects.requireNonNull;
+
+import dev.launch.Cause;
+import dev.launch.RunStatus;
+import dev.launch.k8s.internal.kind.Trait;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.Verdict;
+import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.rules.Decision.Step;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The verdict, as a pure function. The workload's own status says whether a run has ended, its pods
+ * say why, and Events only explain.
+ */
+public final class Rules {
+  /** How long the pod watch gets to explain an end that the workload's watch has shown. */
+  static final long EXPLANATION_MILLIS = 3000;
+
+  /** A pod that outlives its grace period by this much is on a node that cannot be reached. */
+  static final long UNREACHABLE_MILLIS = 30_000;
+
+  /** How long we wait to hear that pods in another cluster have stopped. */
+  private static final long REMOTE_STOP_MILLIS = 60_000;
+
+  private final Evidence evidence;
+  private final Workload workload;
+  private final Moment moment;
+
+  private Rules(Evidence evidence, Workload workload, Moment moment) {
+    this.evidence = evidence;
+    this.workload = workload;
+    this.moment = moment;
+  }
+
+  public static Decision decide(Evidence evidence, Moment moment) {
+    return new Rules(evidence, requireNonNull(evidence.workload), moment).decide();
+  }
+
+  /** Returns the verdict for a cancellation. */
+  public static Verdict cancelled(Evidence evidence, String reason, @Nullable Long graceSeconds) {
+    return new Verdict(
+        Details.add(RunStatus.builder(STOPPED).cause(Cause.CANCELLED).message(reason), evidence),
+        true,
+        graceSeconds);
+  }
+
+  public static Verdict namespaceDeleted(Evidence evidence) {
+    return new Verdict(
+        Details.add(
+            RunStatus.builder(STOPPED).cause(Cause.DELETED).message("Its namespace was deleted"),
+            evidence),
+        false,
+        null);
+  }
+
+  private Decision decide() {
+    if (evidence.verdict != null) {
+      return enforce(evidence.verdict);
+    }
+    boolean ended = workload.report().hasEnded() && !evidence.deletedFirst;
+    RunStatus.Builder ofMains = Successes.ofMainContainers(evidence, workload);
+    if (ofMains != null) {
+      return record(
+          new Verdict(Details.add(ofMains, evidence), !ended, null),
+          !workload.kind().isJob(),
+          null);
+    }
+    if (ended) {
+      return conclude();
+    }
+    if (workload.deleting() || evidence.departure == Evidence.Departure.DELETED) {
+      return imposeUnrecorded(RunStatus.builder(STOPPED).cause(Cause.DELETED), " was deleted");
+    }
+    if (evidence.departure == Evidence.Departure.VANISHED) {
+      return imposeUnrecorded(
+          RunStatus.builder(LOST).cause(Cause.UNKNOWN), " vanished while it could not be watched");
+    }
+    Decision progress = new Underway(evidence, workload, moment).decide();
+    List<Pod> held = heldBySidecars(false);
+    return held.isEmpty() || !(progress.step() instanceof Decision.Nothing)
+        ? progress
+        : new Decision(progress.status(), new Decision.StopSidecars(held), progress.wakeAt());
+  }
+
+  private Decision imposeUnrecorded(RunStatus.Builder status, String what) {
+    return enforce(
+        new Verdict(
+            Details.add(
+                status.message(workload.kind().kind() + " " + workload.name() + what), evidence),
+            false,
+            null));
+  }
+
+  /** Ending a pod whose main container failed lets its controller retry or fail as it would. */
+  private List<Pod> heldBySidecars(boolean succeeded) {
+    if (!workload.kind().is(Trait.MAIN_DECIDES)) {
+      return List.of();
+    }
+    List<Pod> held = new ArrayList<>(0);
+    for (PodHistory history : evidence.pods) {
+      Pod pod = history.pod();
+      if (history.isLive()
+          && pod.deletedAt() == 0
+          && pod.isMainDone()
+          && pod.mainDecides()
+          && Exits.succeeded(pod.mainContainer()) == succeeded) {
+        held.add(pod);
+      }
+    }
+    return held;
+  }
+
+  private Decision conclude() {
+    Outcomes.Outcome outcome = Outcomes.of(evidence, workload);
+    long settledAt = moment.watchedFor(EXPLANATION_MILLIS, evidence.endSeenAt);
+    boolean settled = moment.now() >= settledAt;
+    List<Pod> live = livePods();
+    if (!live.isEmpty()) {
+      // A Job's controller stops its pods. Others get a moment, in which a peer may show a cause.
+      boolean ours = settled && (!workload.kind().isJob() || evidence.hasDeparted());
+      return settled
+          ? awaitPods(live, ours, null)
+          : waitUntil(settledAt, live.stream().anyMatch(pod -> pod.deletedAt() != 0));
+    }
+    if (!outcome.complete() && !settled) {
+      return waitUntil(settledAt, false);
+    }
+    RunStatus status = Details.add(outcome.status(), evidence);
+    // Any JVM reads a plain success from the Job alone.
+    boolean plain =
+        outcome.complete()
+            && workload.kind().isJob()
+            && status.state() == FINISHED
+            && status.interruptions() == 0
+            && status.warnings().isEmpty();
+    return plain
+        ? publish(status)
+        : record(new Verdict(status, false, null), !outcome.complete(), outcome.culprit());
+  }
+
+  private Decision waitUntil(long settledAt, boolean stopping) {
+    long overdueAt = settledAt - EXPLANATION_MILLIS / 2;
+    boolean overdue = moment.now() >= overdueAt;
+    return new Decision(
+        inBetween(stopping),
+        overdue ? new Decision.CatchUp() : Decision.NOTHING,
+        overdue ? settledAt : overdueAt);
+  }
+
+  private Decision record(Verdict verdict, boolean checkView, Ending.@Nullable Source culprit) {
+    return new Decision(
+        inBetween(false), new Decision.RecordVerdict(verdict, checkView, culprit), 0);
+  }
+
+  /** Nothing goes on after a final status, so a verdict is published once all has stopped. */
+  private Decision enforce(Verdict verdict) {
+    List<Pod> sidecars = verdict.status().state() == FINISHED ? heldBySidecars(true) : List.of();
+    if (!sidecars.isEmpty()) {
+      return new Decision(inBetween(true), new Decision.StopSidecars(sidecars), 0);
+    }
+    if (verdict.imposed()
+        && !evidence.hasDeparted()
+        && !workload.deleting()
+        && !workload.report().hasEnded()) {
+      if (evidence.stopSentAt == 0) {
+        return new Decision(inBetween(true), new Decision.StopWorkload(), 0);
+      }
+      // Until its controller has seen the stop, it may still make a pod.
+      long seenAt =
+          moment.watchedFor(
+              workload.kind().isJob() ? EXPLANATION_MILLIS : 1000, evidence.stopSentAt);
+      if (moment.now() < seenAt && livePods().isEmpty()) {
+        return new Decision(inBetween(true), Decision.NOTHING, seenAt);
+      }
+      Workload.Manager manager = workload.report().manager();
+      long stoppedBy = evidence.stopSentAt + REMOTE_STOP_MILLIS;
+      if (manager != null
+          && manager.readyPods() > 0
+          && !workload.report().suspended()
+          && moment.now() < stoppedBy) {
+        return new Decision(inBetween(true), Decision.NOTHING, stoppedBy);
+      }
+    }
+    List<Pod> live = livePods();
+    if (!live.isEmpty() || (!moment.isFresh() && !evidence.hasDeparted())) {
+      return awaitPods(live, true, verdict.graceSeconds());
+    }
+    return publish(verdict.status());
+  }
+
+  private Decision awaitPods(List<Pod> live, boolean delete, @Nullable Long graceSeconds) {
+    List<Pod> toDelete =
+        live.stream()
+            .filter(
+                pod ->
+                    delete
+                        && (pod.deletedAt() == 0
+                            || (graceSeconds != null
+                                && pod.killAt() - pod.deletedAt()
+                                    > Math.max(1, graceSeconds) * 1000)))
+            .toList();
+    long wakeAt =
+        live.stream()
+            .filter(pod -> pod.killAt() != 0)
+            .mapToLong(this::unreachableAt)
+            .min()
+            .orElse(moment.isFresh() ? 0 : moment.now() + 1000);
+    Step step =
+        toDelete.isEmpty() ? Decision.NOTHING : new Decision.DeletePods(toDelete, graceSeconds);
+    return new Decision(inBetween(true), step, wakeAt);
+  }
+
+  private List<Pod> livePods() {
+    if (workload.report().keepsPods() && workload.report().hasEnded() && !evidence.hasDeparted()) {
+      return List.of();
+    }
+    return evidence.pods.stream()
+        .filter(PodHistory::isLive)
+        .map(PodHistory::pod)
+        .filter(
+            pod ->
+                pod.killAt() == 0
+                    || (pod.unreachableAt() == 0 && moment.now() < unreachableAt(pod)))
+        .toList();
+  }
+
+  private long unreachableAt(Pod pod) {
+    return Math.max(
+        pod.killAt() + UNREACHABLE_MILLIS,
+        moment.watchedFor(moment.afterOutage() ? UNREACHABLE_MILLIS : 0, 0));
+  }
+
+  private RunStatus inBetween(boolean stopping) {
+    return Details.add(
+        RunStatus.builder(stopping || evidence.state == null ? STOPPING : evidence.state),
+        evidence);
+  }
+
+  private Decision publish(RunStatus verdict) {
+    return new Decision(
+        verdict.toBuilder().pods(Details.pods(evidence, true)).build(), Decision.NOTHING, 0);
+  }
+}
