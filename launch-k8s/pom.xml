@@ -133,20 +133,11 @@
             </dependencies>
             <configuration>
               <targetClasses>
-                <param>dev.launch.k8s.internal.rules.Rules</param>
-                <param>dev.launch.k8s.internal.rules.Underway</param>
-                <param>dev.launch.k8s.internal.rules.Outcomes</param>
-                <param>dev.launch.k8s.internal.rules.Culprits</param>
-                <param>dev.launch.k8s.internal.rules.Exits</param>
-                <param>dev.launch.k8s.internal.rules.Successes</param>
-                <param>dev.launch.k8s.internal.rules.Details</param>
-                <param>dev.launch.k8s.internal.rules.Endings</param>
-                <param>dev.launch.k8s.internal.rules.Holds</param>
-                <param>dev.launch.k8s.internal.rules.PodHistory</param>
+                <param>dev.launch.k8s.internal.rules.*</param>
                 <param>dev.launch.k8s.internal.kind.Table</param>
                 <param>dev.launch.k8s.internal.watch.WatchLoop</param>
                 <param>dev.launch.k8s.internal.watch.Responses</param>
-                <param>dev.launch.k8s.internal.watch.Known</param>
+                <param>dev.launch.k8s.internal.watch.ObjectCache</param>
               </targetClasses>
               <targetTests>
                 <param>*.RulesTest</param>

@@ -10,9 +10,9 @@ import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.Table;
 import dev.launch.k8s.internal.kind.Tables;
 import dev.launch.k8s.internal.kind.Trait;
-import dev.launch.k8s.internal.rules.Endings;
-import dev.launch.k8s.internal.rules.Hold;
-import dev.launch.k8s.internal.rules.Holds;
+import dev.launch.k8s.internal.rules.PodEndRules;
+import dev.launch.k8s.internal.rules.PodStartRules;
+import dev.launch.k8s.internal.rules.StartBlocker;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
@@ -119,18 +119,18 @@ class DocsTest {
 
   private static String table(String name) {
     return switch (name) {
-      case "disruptions" -> causes("Condition's reason", Endings.DISRUPTIONS);
-      case "turned-away" -> causes("Pod's reason", Endings.TURNED_AWAY);
-      case "events" -> causes("Event's reason", Holds.EVENTS);
+      case "disruptions" -> causes("Condition's reason", PodEndRules.DISRUPTIONS);
+      case "turned-away" -> causes("Pod's reason", PodEndRules.TURNED_AWAY);
+      case "events" -> causes("Event's reason", PodStartRules.EVENTS);
       case "waiting" ->
           grouped(
               "Container waits for | Cause | Fails",
-              Holds.WAITING,
-              hold ->
+              PodStartRules.WAITING,
+              blocker ->
                   "`"
-                      + hold.cause()
+                      + blocker.cause()
                       + "` | "
-                      + (hold.outlook() == Hold.Outlook.NEVER_HEALS
+                      + (blocker.outlook() == StartBlocker.Outlook.NEVER_HEALS
                           ? "at once"
                           : "after the grace period"));
       case "kinds" ->

@@ -29,7 +29,7 @@ import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.Fault;
@@ -220,7 +220,7 @@ class FaultsTest extends ClusterTest {
     assertEnds(run, FINISHED, null);
   }
 
-  private static void blind(FaultProxy proxy, Runner runner) {
+  private static void stale(FaultProxy proxy, Runner runner) {
     proxy.inject(request -> true, Fault.disconnect());
     proxy.cutConnections();
     eventually(() -> assertThat(runner.monitor().health().isFresh()).isFalse());
@@ -280,7 +280,7 @@ class FaultsTest extends ClusterTest {
     awaitJobCondition(run, "Suspended");
     patch(pathOf(run), "{metadata: {labels: {launch.dev/owner: someone-else}}}");
 
-    eventually(() -> assertThat(Json.label(objectOf(run), Marks.OWNER)).isEqualTo("default"));
+    eventually(() -> assertThat(Json.label(objectOf(run), LabelKeys.OWNER)).isEqualTo("default"));
     assertThat(run.status().state()).isEqualTo(SUSPENDED);
   }
 
@@ -291,7 +291,7 @@ class FaultsTest extends ClusterTest {
     SubmittedRun run =
         runner.submit(gated("sleep 600").startTimeout(Duration.ofSeconds(15)).build());
     Instant overdue = Instant.now().plusSeconds(18);
-    blind(proxy, runner);
+    stale(proxy, runner);
     release();
     eventually(() -> assertThat(Json.text(pods().get(0), "status.phase")).isEqualTo("Running"));
     eventually(() -> assertThat(Instant.now()).isAfter(overdue));
@@ -437,7 +437,7 @@ class FaultsTest extends ClusterTest {
 
     assertThat(assertEnds(run, FAILED, Cause.EXIT_CODE).warnings()).isEmpty();
     assertThat(proxy.faultsInjected()).isEqualTo(1);
-    assertThat(Json.annotation(objectOf(run), Marks.VERDICT)).contains("EXIT_CODE");
+    assertThat(Json.annotation(objectOf(run), LabelKeys.VERDICT)).contains("EXIT_CODE");
   }
 
   @Test

@@ -9,7 +9,7 @@ import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.Toleration;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -172,7 +172,8 @@ class RenderTest {
 
   @Test
   void theSpecHashIgnoresLayoutDefaultsAndSecretValues() {
-    Function<RenderedRun, String> hash = run -> Json.annotation(run.workload(), Marks.SPEC_HASH);
+    Function<RenderedRun, String> hash =
+        run -> Json.annotation(run.workload(), LabelKeys.SPEC_HASH);
     String one = hash.apply(render(RunSpec.builder().manifest(JOB).secretEnv("S", "one")));
     RunSpec same =
         RunSpec.builder()

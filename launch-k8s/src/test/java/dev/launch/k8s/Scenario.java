@@ -12,7 +12,7 @@ import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
@@ -73,7 +73,7 @@ record Scenario(ClusterTest test, String name, JsonObject scenario, String recor
     }
     if (!then.equals("lose-node")) {
       assertThat(test.pods())
-          .filteredOn(pod -> !Json.label(pod, Marks.OWNER).isEmpty())
+          .filteredOn(pod -> !Json.label(pod, LabelKeys.OWNER).isEmpty())
           .noneMatch(pod -> Json.text(pod, "status.phase").equals("Running"));
     }
     assertSame(status, seenByOther.get(3, MINUTES));
@@ -182,7 +182,7 @@ record Scenario(ClusterTest test, String name, JsonObject scenario, String recor
       BiConsumer<String, JsonObject> add =
           (type, object) -> {
             Json.object(object, "metadata").remove("managedFields");
-            Json.object(object, "metadata.annotations").remove(Marks.VERDICT);
+            Json.object(object, "metadata.annotations").remove(LabelKeys.VERDICT);
             List.of("volumes", "tolerations").forEach(Json.object(object, "spec")::remove);
             Json.objects(object, "status.containerStatuses")
                 .forEach(

@@ -64,15 +64,15 @@ public final class LineReader {
   }
 
   private boolean fill() throws IOException {
-    int held = end - start;
-    if (end == buffer.length || held == 0) {
-      int size = Math.min(Math.max(SMALL, held * 2), MAX_LINE_BYTES + SMALL);
+    int buffered = end - start;
+    if (end == buffer.length || buffered == 0) {
+      int size = Math.min(Math.max(SMALL, buffered * 2), MAX_LINE_BYTES + SMALL);
       byte[] target = size == buffer.length ? buffer : new byte[size];
-      System.arraycopy(buffer, start, target, 0, held);
+      System.arraycopy(buffer, start, target, 0, buffered);
       buffer = target;
       scanned -= start;
       start = 0;
-      end = held;
+      end = buffered;
     }
     int count = in.read(buffer, end, buffer.length - end);
     end += Math.max(0, count);

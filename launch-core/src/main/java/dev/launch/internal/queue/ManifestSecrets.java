@@ -25,7 +25,7 @@ final class ManifestSecrets {
   static boolean arePresent(RunSpec spec) {
     String manifest = spec.manifest().orElse(null);
     try {
-      return manifest != null && holdsSecret(manifest);
+      return manifest != null && hasSecret(manifest);
     } catch (LaunchException | NoClassDefFoundError e) {
       if (Stream.concat(Stream.of(manifest), Settings.of(spec).variables.values().stream())
           .noneMatch(WORD.asPredicate())) {
@@ -39,15 +39,15 @@ final class ManifestSecrets {
     }
   }
 
-  private static boolean holdsSecret(String manifest) {
+  private static boolean hasSecret(String manifest) {
     return new YamlReader("The manifest", 3, path -> true)
-        .read(manifest).stream().anyMatch(document -> holdsSecret(document, true));
+        .read(manifest).stream().anyMatch(document -> hasSecret(document, true));
   }
 
   /** Below the top, a mapping with no data only refers to a Secret. */
-  private static boolean holdsSecret(JsonElement json, boolean atTop) {
+  private static boolean hasSecret(JsonElement json, boolean atTop) {
     if (json instanceof JsonArray array) {
-      return array.asList().stream().anyMatch(item -> holdsSecret(item, false));
+      return array.asList().stream().anyMatch(item -> hasSecret(item, false));
     }
     if (!(json instanceof JsonObject object)) {
       return false;
@@ -57,8 +57,8 @@ final class ManifestSecrets {
     return (WORD.matcher(kind).matches() && (atTop || hasData || object.has("items")))
         || (kind.contains("${") && hasData)
         // An Argo Workflow holds the objects that it creates as text.
-        || (WORD.matcher(text(object, "manifest")).find() && holdsSecret(text(object, "manifest")))
-        || object.asMap().values().stream().anyMatch(value -> holdsSecret(value, false));
+        || (WORD.matcher(text(object, "manifest")).find() && hasSecret(text(object, "manifest")))
+        || object.asMap().values().stream().anyMatch(value -> hasSecret(value, false));
   }
 
   private static String text(JsonObject object, String key) {

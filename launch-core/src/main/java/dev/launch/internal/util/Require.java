@@ -11,8 +11,8 @@ public final class Require {
 
   private Require() {}
 
-  public static void that(boolean holds, String message) {
-    if (!holds) {
+  public static void that(boolean condition, String message) {
+    if (!condition) {
       throw new IllegalArgumentException(message);
     }
   }

@@ -17,7 +17,7 @@ import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.KindCatalog;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
-import dev.launch.k8s.internal.watch.DigestReader;
+import dev.launch.k8s.internal.watch.CompactReader;
 import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.ResumingWatch;
@@ -56,7 +56,7 @@ public final class Capacity implements AutoCloseable {
     nodes =
         new View<>(
             ResumingWatch.builder(access.client(), "v1", "nodes"),
-            DigestReader.of(Node::read, Node::uid, Node::resourceVersion));
+            CompactReader.of(Node::read, Node::uid, Node::resourceVersion));
     pods =
         new View<>(
             ResumingWatch.builder(access.client(), "v1", "pods")

@@ -4,7 +4,7 @@ import com.google.gson.JsonObject;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.render.Rendering;
 import java.math.BigInteger;
 import java.util.Comparator;
@@ -96,7 +96,7 @@ final class Fitting {
           "where volumes can be attached");
       note(Json.write(group.pod()).contains("\"hostPort\""), "host ports");
     }
-    note(!Json.label(rendering.workload(), Marks.QUEUE).isEmpty(), "Kueue's quotas");
+    note(!Json.label(rendering.workload(), LabelKeys.QUEUE).isEmpty(), "Kueue's quotas");
     note(
         groups.stream().map(Group::requests).distinct().count() > 1,
         "other packings of pods that differ in size");

@@ -4,7 +4,7 @@ import com.google.gson.JsonObject;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Streaming;
 import dev.launch.k8s.internal.model.Metadata;
-import dev.launch.k8s.internal.watch.DigestReader;
+import dev.launch.k8s.internal.watch.CompactReader;
 import dev.launch.k8s.watch.ObjectReader;
 import java.math.BigInteger;
 import java.util.HashMap;
@@ -46,7 +46,7 @@ final class PodLoad {
 
   static ObjectReader<PodLoad> reader() {
     Map<List<String>, List<String>> sharedNames = new HashMap<>();
-    return DigestReader.<PodLoad>of(
+    return CompactReader.<PodLoad>of(
             in -> {
               Metadata meta = new Metadata();
               JsonObject spec = new JsonObject();

@@ -102,7 +102,7 @@ final class Exchange {
   }
 
   void head(int code, String extraHeaders) throws IOException {
-    holdIfFrozen();
+    staySilentIfFrozen();
     out.write(
         ("HTTP/1.1 " + code + " \r\nTransfer-Encoding: chunked\r\n" + extraHeaders + "\r\n")
             .getBytes(UTF_8));
@@ -110,7 +110,7 @@ final class Exchange {
   }
 
   private void chunk(byte[] bytes, int length) throws IOException {
-    holdIfFrozen();
+    staySilentIfFrozen();
     out.write((Integer.toHexString(length) + "\r\n").getBytes(UTF_8));
     out.write(bytes, 0, length);
     out.write(new byte[] {'\r', '\n'});
@@ -121,14 +121,14 @@ final class Exchange {
     frozen = true;
   }
 
-  private void holdIfFrozen() throws IOException {
+  private void staySilentIfFrozen() throws IOException {
     if (frozen) {
-      hold();
+      staySilent();
     }
   }
 
   /** Says nothing until the client gives up. */
-  void hold() throws IOException {
+  void staySilent() throws IOException {
     in.transferTo(OutputStream.nullOutputStream());
     throw new EOFException();
   }

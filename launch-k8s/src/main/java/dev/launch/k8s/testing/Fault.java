@@ -73,7 +73,7 @@ public final class Fault {
 
   /** Keeps the connection open and sends nothing. */
   public static Fault silence() {
-    return new Fault(Exchange::hold);
+    return new Fault(Exchange::staySilent);
   }
 
   /** Sends the headers of a success, and then nothing. */
@@ -81,7 +81,7 @@ public final class Fault {
     return new Fault(
         exchange -> {
           exchange.head(200, "");
-          exchange.hold();
+          exchange.staySilent();
         });
   }
 

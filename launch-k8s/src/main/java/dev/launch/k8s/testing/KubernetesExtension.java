@@ -54,13 +54,13 @@ public final class KubernetesExtension implements ParameterResolver {
     return type.cast(
         context
             .getStore(STORE)
-            .getOrComputeIfAbsent(type, key -> new Held(maker.get()), Held.class)
+            .getOrComputeIfAbsent(type, key -> new Owned(maker.get()), Owned.class)
             .value());
   }
 
   /** JUnit closes the one interface before 5.13, and the other from then on. */
   @SuppressWarnings("deprecation")
-  private record Held(AutoCloseable value)
+  private record Owned(AutoCloseable value)
       implements AutoCloseable, ExtensionContext.Store.CloseableResource {
     @Override
     public void close() throws Exception {

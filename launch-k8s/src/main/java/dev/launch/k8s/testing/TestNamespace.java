@@ -158,7 +158,7 @@ public final class TestNamespace implements AutoCloseable {
   /** Makes the two writes with which the scheduler preempts each of the run's running pods. */
   public void preemptPods(SubmittedRun run) {
     for (String pod : runningPods(run)) {
-      JsonObject mark =
+      JsonObject disruption =
           Json.of(
               "type",
               "DisruptionTarget",
@@ -173,7 +173,7 @@ public final class TestNamespace implements AutoCloseable {
       Reply reply;
       do {
         JsonObject object = api.get(Resource.PODS.path(name, pod)).orThrow("read " + pod);
-        Json.ensureArray(Json.ensure(object, "status"), "conditions").add(mark);
+        Json.ensureArray(Json.ensure(object, "status"), "conditions").add(disruption);
         reply = api.call("PUT", Resource.PODS.path(name, pod) + "/status", Map.of(), object);
       } while (reply.code() == 409);
       reply.orThrow("mark " + pod);

@@ -4,7 +4,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.stream.JsonReader;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.watch.DigestReader;
+import dev.launch.k8s.internal.watch.CompactReader;
 import java.io.IOException;
 
 /**
@@ -27,7 +27,7 @@ public interface ObjectReader<T> {
 
   /** Returns a reader of whole trees, which is handy, but keeps several kB for each object. */
   static ObjectReader<JsonObject> trees() {
-    return DigestReader.of(
+    return CompactReader.of(
         in -> JsonParser.parseReader(in).getAsJsonObject(),
         object -> Json.text(object, "metadata.uid"),
         object -> Json.text(object, "metadata.resourceVersion"));

@@ -9,7 +9,7 @@ import com.google.gson.JsonObject;
 import com.sun.net.httpserver.HttpServer;
 import dev.launch.LaunchException;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.watch.DigestReader;
+import dev.launch.k8s.internal.watch.CompactReader;
 import io.kubernetes.client.openapi.ApiClient;
 import io.kubernetes.client.util.ClientBuilder;
 import java.io.IOException;
@@ -106,7 +106,7 @@ class WatchLoopTest {
             .namespace("n")
             .requestTimeout(requestTimeout)
             .start(
-                DigestReader.of(ObjectReader.trees())
+                CompactReader.of(ObjectReader.trees())
                     .keeping(object -> !Json.text(object, "metadata.uid").equals("stranger")),
                 new Recorder());
   }

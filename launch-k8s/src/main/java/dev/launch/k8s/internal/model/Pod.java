@@ -133,7 +133,7 @@ public record Pod(
     return !hasEnded() && (deletedAt == 0 || killAt > deletedAt);
   }
 
-  public boolean isMarkedToGo() {
+  public boolean isBeingRemoved() {
     return deletedAt != 0 || disruption != null;
   }
 

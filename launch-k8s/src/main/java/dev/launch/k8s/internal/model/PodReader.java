@@ -16,7 +16,7 @@ import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonToken;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Times;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -116,17 +116,17 @@ public final class PodReader {
         default -> in.skipValue();
       }
     }
-    return digest(pod);
+    return toRecord(pod);
   }
 
-  private Pod digest(Draft pod) {
+  private Pod toRecord(Draft pod) {
     Metadata meta = pod.meta;
     if (pod.containers.stream().allMatch(container -> container.role != Pod.Role.ORDINARY)) {
       pod.container("");
     }
     pod.containers.sort(Comparator.comparingInt(container -> container.order));
-    String chosen = meta.annotation(Marks.MAIN_CONTAINER);
-    String named = chosen.isEmpty() ? meta.annotation(Marks.DEFAULT_CONTAINER) : chosen;
+    String chosen = meta.annotation(LabelKeys.MAIN_CONTAINER);
+    String named = chosen.isEmpty() ? meta.annotation(LabelKeys.DEFAULT_CONTAINER) : chosen;
     int main = 0;
     int bestRank = -1;
     Pod.Container[] containers = new Pod.Container[pod.containers.size()];
@@ -150,7 +150,9 @@ public final class PodReader {
               ? -1
               : draft.name.equals(named)
                   ? 2
-                  : mainContainers.contains(draft.name) && !meta.label(Marks.RUN).isEmpty() ? 1 : 0;
+                  : mainContainers.contains(draft.name) && !meta.label(LabelKeys.RUN).isEmpty()
+                      ? 1
+                      : 0;
       if (rank > bestRank) {
         bestRank = rank;
         main = i;
@@ -180,7 +182,7 @@ public final class PodReader {
         main,
         bestRank == 2,
         pod.restarts,
-        !meta.annotation(Marks.SIDECARS_STOPPED).isEmpty(),
+        !meta.annotation(LabelKeys.SIDECARS_STOPPED).isEmpty(),
         pod.gates,
         // Removing a gate changes the spec, which a pod's generation counts from Kubernetes 1.33
         // on.
@@ -200,8 +202,8 @@ public final class PodReader {
     if (!keyLabel.isEmpty()) {
       return key(keyLabel, meta.namespace, meta.label(keyLabel));
     }
-    String key = meta.label(Marks.RUN);
-    return key.isEmpty() ? meta.label(Marks.JOB_UID) : key;
+    String key = meta.label(LabelKeys.RUN);
+    return key.isEmpty() ? meta.label(LabelKeys.JOB_UID) : key;
   }
 
   private static void readSpec(JsonReader in, Draft pod) throws IOException {
@@ -268,14 +270,14 @@ public final class PodReader {
 
   private static void readCondition(JsonReader in, Draft pod) throws IOException {
     String type = "";
-    boolean holds = false;
+    boolean isTrue = false;
     String reason = "";
     String message = "";
     String at = "";
     for (boolean open = enterObject(in); open && nextField(in); ) {
       switch (in.nextName()) {
         case "type" -> type = text(in);
-        case "status" -> holds = text(in).equals("True");
+        case "status" -> isTrue = text(in).equals("True");
         case "reason" -> reason = word(in);
         case "message" -> message = word(in);
         case "lastTransitionTime" -> at = text(in);
@@ -284,17 +286,17 @@ public final class PodReader {
     }
     // Kueue and older Volcano schedulers have marks of their own.
     boolean disrupted =
-        holds
+        isTrue
             ? type.equals("DisruptionTarget") || type.equals("TerminationTarget")
             : type.equals("Ready") && reason.equals("Evict");
-    if (disrupted && (pod.disruption == null || holds)) {
+    if (disrupted && (pod.disruption == null || isTrue)) {
       pod.disruption = new Pod.Condition(reason, message, Times.millis(at));
-    } else if (type.equals("PodScheduled") && !holds) {
+    } else if (type.equals("PodScheduled") && !isTrue) {
       pod.unscheduled = new Pod.Condition(reason, message, Times.millis(at));
     } else if (type.equals("ContainersReady")) {
-      pod.containersReady = holds;
+      pod.containersReady = isTrue;
     } else if (type.equals("Ready")
-        && !holds
+        && !isTrue
         && (reason.isEmpty() || reason.equals("NodeNotReady"))) {
       pod.unreadyAt = Times.millis(at);
     }

@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.model;
 import dev.launch.CleanUp;
 import dev.launch.RunState;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +67,7 @@ public record Workload(
   public record Manager(String name, int readyPods, boolean anyEnded) {}
 
   public boolean isQueueManaged() {
-    return labels.containsKey(Marks.QUEUE);
+    return labels.containsKey(LabelKeys.QUEUE);
   }
 
   /**

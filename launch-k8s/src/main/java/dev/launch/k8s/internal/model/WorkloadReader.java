@@ -12,7 +12,7 @@ import dev.launch.CleanUp;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.Kinds;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Table;
 import dev.launch.k8s.internal.kind.Trait;
 import java.io.IOException;
@@ -109,7 +109,7 @@ public final class WorkloadReader {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return digest(meta, object);
+    return toRecord(meta, object);
   }
 
   public Workload read(JsonReader in) throws IOException {
@@ -123,15 +123,15 @@ public final class WorkloadReader {
         default -> in.skipValue();
       }
     }
-    return digest(meta, object);
+    return toRecord(meta, object);
   }
 
-  private Workload digest(Metadata meta, JsonObject object) {
-    String id = meta.annotation(Marks.ID);
+  private Workload toRecord(Metadata meta, JsonObject object) {
+    String id = meta.annotation(LabelKeys.ID);
     // On a Job, the run label marks an operator's child. On one that nothing owns, someone has put
     // it by mistake.
-    String key = kind.isJob() && !meta.hasOwner ? "" : meta.label(Marks.RUN);
-    String timeout = meta.annotation(Marks.START_TIMEOUT);
+    String key = kind.isJob() && !meta.hasOwner ? "" : meta.label(LabelKeys.RUN);
+    String timeout = meta.annotation(LabelKeys.START_TIMEOUT);
     return new Workload(
         kind,
         meta.uid,
@@ -144,9 +144,9 @@ public final class WorkloadReader {
         meta.created,
         meta.deletion != 0,
         wholeNumber(timeout) * 1000,
-        cleanUp(meta.annotation(Marks.CLEAN_UP)),
-        meta.annotation(Marks.SECRETS),
-        Verdict.parse(meta.annotation(Marks.VERDICT)),
+        cleanUp(meta.annotation(LabelKeys.CLEAN_UP)),
+        meta.annotation(LabelKeys.SECRETS),
+        Verdict.parse(meta.annotation(LabelKeys.VERDICT)),
         report(object, meta));
   }
 
@@ -170,7 +170,7 @@ public final class WorkloadReader {
   private static Map<String, String> userLabels(Metadata meta) {
     Map<String, String> labels = new HashMap<>();
     for (int i = 0; i < meta.labels.size(); i += 2) {
-      if (!meta.labels.get(i).startsWith(Marks.PREFIX)) {
+      if (!meta.labels.get(i).startsWith(LabelKeys.PREFIX)) {
         labels.put(shared(meta.labels.get(i)), shared(meta.labels.get(i + 1)));
       }
     }
@@ -198,7 +198,7 @@ public final class WorkloadReader {
       message = message.isEmpty() ? Json.text(object, path) : message;
     }
     int counted = counted(object, "succeeded") + counted(object, "failed");
-    boolean countsAll = kind.isJob() && meta.annotation(Marks.UNCOUNTED_RETRIES).isEmpty();
+    boolean countsAll = kind.isJob() && meta.annotation(LabelKeys.UNCOUNTED_RETRIES).isEmpty();
     boolean ray = kind.is(Trait.RAY_CLUSTER);
     boolean rayShutsDown =
         Json.isTrue(object, "spec.shutdownAfterJobFinishes")
@@ -226,7 +226,7 @@ public final class WorkloadReader {
         ray
             ? !rayShutsDown || Json.number(object, "spec.ttlSecondsAfterFinished", 0) > 0
             : Json.text(object, "spec.runPolicy.cleanPodPolicy").equals("None"),
-        (int) wholeNumber(meta.annotation(Marks.PODS)),
+        (int) wholeNumber(meta.annotation(LabelKeys.PODS)),
         Json.text(object, "spec.podReplacementPolicy").equals("Failed"),
         Json.text(object, "spec.completionMode").equals("Indexed"),
         Json.has(object, "spec.backoffLimitPerIndex"),

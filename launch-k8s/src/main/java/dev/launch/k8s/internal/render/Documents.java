@@ -6,7 +6,7 @@ import com.google.gson.JsonObject;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.KindCatalog;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -39,7 +39,7 @@ record Documents(JsonObject workload, List<JsonObject> others) {
           "deletionTimestamp",
           "deletionGracePeriodSeconds");
   private static final Set<String> GENERATED_LABELS =
-      Set.of("controller-uid", "job-name", Marks.JOB_UID, "batch.kubernetes.io/job-name");
+      Set.of("controller-uid", "job-name", LabelKeys.JOB_UID, "batch.kubernetes.io/job-name");
 
   static Documents of(@Nullable String manifest, KindCatalog kinds) {
     if (manifest == null) {
@@ -114,7 +114,7 @@ record Documents(JsonObject workload, List<JsonObject> others) {
     document.remove("status");
     SERVER_METADATA.forEach(metadata::remove);
     Json.object(metadata, "annotations").remove("kubectl.kubernetes.io/last-applied-configuration");
-    dropMarks(document);
+    dropOwnKeys(document);
     if (Json.object(document, "spec.selector.matchLabels").keySet().stream()
             .anyMatch(key -> key.endsWith("controller-uid"))
         && !Json.isTrue(document, "spec.manualSelector")) {
@@ -124,13 +124,13 @@ record Documents(JsonObject workload, List<JsonObject> others) {
     }
   }
 
-  private static void dropMarks(JsonElement json) {
+  private static void dropOwnKeys(JsonElement json) {
     if (json instanceof JsonArray array) {
-      array.forEach(Documents::dropMarks);
+      array.forEach(Documents::dropOwnKeys);
     } else if (json instanceof JsonObject object) {
-      Json.object(object, "labels").keySet().removeIf(key -> key.startsWith(Marks.PREFIX));
-      Json.object(object, "annotations").keySet().removeIf(key -> key.startsWith(Marks.PREFIX));
-      object.asMap().values().forEach(Documents::dropMarks);
+      Json.object(object, "labels").keySet().removeIf(key -> key.startsWith(LabelKeys.PREFIX));
+      Json.object(object, "annotations").keySet().removeIf(key -> key.startsWith(LabelKeys.PREFIX));
+      object.asMap().values().forEach(Documents::dropOwnKeys);
     }
   }
 }

@@ -8,7 +8,7 @@ import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -137,7 +137,7 @@ final class PodSettings {
     settings.labels.forEach(
         (key, value) -> {
           // The queue's name is for the workload: on a pod, Kueue would queue it a second time.
-          if (!key.equals(Marks.QUEUE)) {
+          if (!key.equals(LabelKeys.QUEUE)) {
             String old = Json.text(labels.get(key), "");
             if (!old.isEmpty() && !old.equals(value)) {
               replacedLabels.add(Map.entry(key, old));
@@ -171,7 +171,7 @@ final class PodSettings {
     }
     return Stream.of(
             settings.mainContainer,
-            Json.annotation(template.object(), Marks.DEFAULT_CONTAINER),
+            Json.annotation(template.object(), LabelKeys.DEFAULT_CONTAINER),
             kind.mainContainer())
         .flatMap(
             name ->
@@ -187,12 +187,13 @@ final class PodSettings {
     boolean only = kind.is(Trait.MAIN_DECIDES) && Json.objects(pod, "containers").size() == 1;
     if (mainName.equals(settings.mainContainer) || (only && !mainName.isEmpty())) {
       Json.ensure(template.object(), "metadata.annotations")
-          .addProperty(Marks.DEFAULT_CONTAINER, mainName);
+          .addProperty(LabelKeys.DEFAULT_CONTAINER, mainName);
     }
     if (Json.objects(pod, "containers").size() > 1) {
-      boolean chosen = mainName.equals(Json.annotation(template.object(), Marks.DEFAULT_CONTAINER));
+      boolean chosen =
+          mainName.equals(Json.annotation(template.object(), LabelKeys.DEFAULT_CONTAINER));
       Json.ensure(template.object(), "metadata.annotations")
-          .addProperty(Marks.MAIN_CONTAINER, chosen ? mainName : Marks.NO_MAIN_CONTAINER);
+          .addProperty(LabelKeys.MAIN_CONTAINER, chosen ? mainName : LabelKeys.NO_MAIN_CONTAINER);
     }
     applyToContainer(main);
     Stream.concat(

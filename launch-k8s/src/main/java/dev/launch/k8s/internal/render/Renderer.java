@@ -14,7 +14,7 @@ import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.KindCatalog;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -93,9 +93,9 @@ public record Renderer(
     metadata.addProperty("namespace", namespace);
 
     List<JsonObject> secrets = RunSecrets.render(settings, name);
-    Map<String, String> podLabels = new TreeMap<>(Map.of(Marks.OWNER, Names.ownerLabel(owner)));
+    Map<String, String> podLabels = new TreeMap<>(Map.of(LabelKeys.OWNER, Names.ownerLabel(owner)));
     if (!kind.isJob()) {
-      podLabels.put(Marks.RUN, Hashes.random(20));
+      podLabels.put(LabelKeys.RUN, Hashes.random(20));
     }
     WorkloadSettings.inheritLabels(workload, kind);
     PodSettings podSettings = new PodSettings(settings, kind, name);
@@ -103,7 +103,7 @@ public record Renderer(
     warnings.addAll(ofAmounts(workload, kind));
     WorkloadSettings.apply(workload, settings, kind, warnings);
     List<JsonObject> sides = Stream.concat(secrets.stream(), documents.others().stream()).toList();
-    sides.forEach(side -> markSideObject(side, id, written, namespace));
+    sides.forEach(side -> labelSideObject(side, id, written, namespace));
     checkNamesDiffer(sides);
     boolean renamed = !given.isEmpty() && !given.equals(name);
     boolean moved = !written.isEmpty() && !written.equals(namespace);
@@ -122,14 +122,16 @@ public record Renderer(
           .forEach(
               label -> stale.ofLabel(label.getKey(), label.getValue()).ifPresent(warnings::add));
     }
-    mark(workload, settings, id, podLabels, sides.stream().filter(RunSecrets::isSecret).toList());
+    addOwnKeys(
+        workload, settings, id, podLabels, sides.stream().filter(RunSecrets::isSecret).toList());
     if (kind.is(Trait.GANG)) {
       int pods =
           Json.number(
               workload,
               "spec.trainer.numNodes",
               Located.podTemplates(workload, kind).stream().mapToInt(Located::replicas).sum());
-      Json.ensure(workload, "metadata.annotations").addProperty(Marks.PODS, Integer.toString(pods));
+      Json.ensure(workload, "metadata.annotations")
+          .addProperty(LabelKeys.PODS, Integer.toString(pods));
     }
     return new Rendering(
         kind,
@@ -171,7 +173,7 @@ public record Renderer(
     }
   }
 
-  private void mark(
+  private void addOwnKeys(
       JsonObject workload,
       Settings settings,
       String id,
@@ -180,29 +182,29 @@ public record Renderer(
     JsonObject labels = Json.ensure(workload, "metadata.labels");
     settings.labels.forEach(labels::addProperty);
     podLabels.forEach(labels::addProperty);
-    labels.addProperty(Marks.ID, Names.idLabel(id));
+    labels.addProperty(LabelKeys.ID, Names.idLabel(id));
     JsonObject annotations = Json.ensure(workload, "metadata.annotations");
     settings.annotations.forEach(annotations::addProperty);
-    annotations.addProperty(Marks.FORMAT, "1");
-    annotations.addProperty(Marks.ID, id);
-    annotations.addProperty(Marks.SPEC_HASH, SpecHash.of(settings));
+    annotations.addProperty(LabelKeys.FORMAT, "1");
+    annotations.addProperty(LabelKeys.ID, id);
+    annotations.addProperty(LabelKeys.SPEC_HASH, SpecHash.of(settings));
     annotations.addProperty(
-        Marks.START_TIMEOUT,
+        LabelKeys.START_TIMEOUT,
         Long.toString(
             Times.wholeSeconds(requireNonNullElse(settings.startTimeout, defaultStartTimeout))));
     if (settings.cleanUp != null) {
-      annotations.addProperty(Marks.CLEAN_UP, settings.cleanUp.name());
+      annotations.addProperty(LabelKeys.CLEAN_UP, settings.cleanUp.name());
     }
     if (!secrets.isEmpty()) {
       annotations.addProperty(
-          Marks.SECRETS,
+          LabelKeys.SECRETS,
           secrets.stream()
               .map(secret -> Json.text(secret, "metadata.name"))
               .collect(Collectors.joining(",")));
     }
   }
 
-  private void markSideObject(JsonObject side, String id, String workloadsOwn, String namespace) {
+  private void labelSideObject(JsonObject side, String id, String workloadsOwn, String namespace) {
     String kind = Json.text(side, "kind");
     String written = Json.text(side, "metadata.namespace");
     if (!written.isEmpty() && !written.equals(workloadsOwn) && !written.equals(namespace)) {
@@ -225,7 +227,7 @@ public record Renderer(
     }
     metadata.remove("generateName");
     metadata.addProperty("namespace", namespace);
-    Json.ensure(metadata, "labels").addProperty(Marks.OWNER, Names.ownerLabel(owner));
-    Json.ensure(metadata, "labels").addProperty(Marks.ID, Names.idLabel(id));
+    Json.ensure(metadata, "labels").addProperty(LabelKeys.OWNER, Names.ownerLabel(owner));
+    Json.ensure(metadata, "labels").addProperty(LabelKeys.ID, Names.idLabel(id));
   }
 }

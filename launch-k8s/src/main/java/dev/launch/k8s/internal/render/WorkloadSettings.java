@@ -7,7 +7,7 @@ import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import java.util.List;
 import java.util.stream.Stream;
@@ -44,7 +44,7 @@ final class WorkloadSettings {
         throw Failures.unsupported(
             "Kueue cannot hold a " + kind.kind() + ", so kueueQueue cannot be set");
       }
-      Json.ensure(workload, "metadata.labels").addProperty(Marks.QUEUE, settings.queue);
+      Json.ensure(workload, "metadata.labels").addProperty(LabelKeys.QUEUE, settings.queue);
       Json.set(workload, kind.suspendField(), true);
     }
     kind.defaults().forEach((path, value) -> Json.setIfAbsent(workload, path, value));
@@ -77,7 +77,7 @@ final class WorkloadSettings {
     }
     if (Json.objects(spec, "podFailurePolicy.rules").stream()
         .anyMatch(rule -> Json.text(rule, "action").equals("Ignore"))) {
-      Json.ensure(job, "metadata.annotations").addProperty(Marks.UNCOUNTED_RETRIES, "true");
+      Json.ensure(job, "metadata.annotations").addProperty(LabelKeys.UNCOUNTED_RETRIES, "true");
     }
     boolean oneTry =
         Json.text(spec, "template.spec.restartPolicy").equals("Never")

@@ -45,8 +45,8 @@ public record Decision(RunStatus status, Step step, long wakeAt) {
    * @param checkView whether it rests on something not having happened, which a lagging watch fakes
    * @param culprit the failed container, whose last lines belong in the verdict
    */
-  public record RecordVerdict(Verdict verdict, boolean checkView, Ending.@Nullable Source culprit)
-      implements Step {
+  public record RecordVerdict(
+      Verdict verdict, boolean checkView, PodFailure.@Nullable Source culprit) implements Step {
     @Override
     public <R> R accept(Visitor<R> visitor) {
       return visitor.recordVerdict(this);

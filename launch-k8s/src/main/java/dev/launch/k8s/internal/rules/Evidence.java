@@ -1,10 +1,10 @@
 package dev.launch.k8s.internal.rules;
 
 import dev.launch.RunState;
-import dev.launch.k8s.internal.model.Admission;
-import dev.launch.k8s.internal.model.Notice;
+import dev.launch.k8s.internal.model.KueueWorkload;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Verdict;
+import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,8 +29,8 @@ public final class Evidence {
   volatile @Nullable Workload workload; // a run's id and labels are read without its lock
   Departure departure = Departure.NONE;
   final List<PodHistory> pods = new ArrayList<>(1);
-  @Nullable Admission admission;
-  @Nullable Notice notice;
+  @Nullable KueueWorkload admission;
+  @Nullable WarningEvent event;
   @Nullable Verdict verdict;
   List<String> warnings = List.of();
   @Nullable RunState state;
@@ -41,7 +41,7 @@ public final class Evidence {
 
   long firstSeenAt;
   long endSeenAt;
-  private long heldUntil;
+  private long pausedUntil;
   long stopSentAt;
 
   public @Nullable Workload workload() {
@@ -93,7 +93,7 @@ public final class Evidence {
         && pods.size() > GONE_PODS_KEPT
         && pods.stream().filter(PodHistory::gone).count() > GONE_PODS_KEPT) {
       PodHistory oldest = pods.stream().filter(PodHistory::gone).findFirst().orElseThrow();
-      forgottenInterruptions += Endings.wasDisrupted(oldest) ? 1 : 0;
+      forgottenInterruptions += PodEndRules.wasDisrupted(oldest) ? 1 : 0;
       pods.remove(oldest);
     }
   }
@@ -116,29 +116,30 @@ public final class Evidence {
   }
 
   /** Takes an Event about one of the pods, or else about the workload. */
-  public void notice(Notice next) {
+  public void event(WarningEvent next) {
     int index = indexOf(next.subjectUid());
-    Notice before = index < 0 ? notice : pods.get(index).notice();
-    String warning = Probes.warning(next);
+    WarningEvent before = index < 0 ? event : pods.get(index).event();
+    String warning = PodProbeRules.warning(next);
     if (warning != null) {
       warn(warning);
     }
-    boolean relevant = Holds.of(next) != null || (Probes.mayKill(next) && index >= 0);
+    boolean relevant =
+        PodStartRules.of(next) != null || (PodProbeRules.mayKill(next) && index >= 0);
     if (!relevant || (before != null && before.at() > next.at())) {
       return;
     }
     if (index < 0) {
-      notice = next;
+      event = next;
     } else {
       pods.set(index, pods.get(index).with(next));
     }
   }
 
-  public @Nullable Admission admission() {
+  public @Nullable KueueWorkload admission() {
     return admission;
   }
 
-  public void admission(Admission next) {
+  public void admission(KueueWorkload next) {
     admission = next;
   }
 
@@ -165,18 +166,18 @@ public final class Evidence {
 
   /** Notes the state that the rules gave, which they use where the evidence is in between two. */
   public void reported(RunState next, long now) {
-    if (isHeld(state) || isHeld(next)) {
-      heldUntil = now;
+    if (isPaused(state) || isPaused(next)) {
+      pausedUntil = now;
     }
     state = next;
   }
 
   /** Returns when the run was last queued or suspended, which is now if that is its last state. */
-  long heldUntil(long now) {
-    return isHeld(state) ? now : heldUntil;
+  long pausedUntil(long now) {
+    return isPaused(state) ? now : pausedUntil;
   }
 
-  private static boolean isHeld(@Nullable RunState state) {
+  private static boolean isPaused(@Nullable RunState state) {
     return state == RunState.QUEUED || state == RunState.SUSPENDED;
   }
 

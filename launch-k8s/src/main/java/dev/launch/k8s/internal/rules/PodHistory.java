@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.rules;
 
-import dev.launch.k8s.internal.model.Notice;
 import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.WarningEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,27 +24,27 @@ public record PodHistory(
     Pod.@Nullable Container restarted,
     long troubledSince,
     long arrival,
-    @Nullable Notice notice) {
+    @Nullable WarningEvent event) {
 
   /** Which was seen first: the end of the work, or the mark that the pod must go. */
   public enum Order {
     NEITHER,
     ENDED_FIRST,
-    MARKED_FIRST,
+    REMOVED_FIRST,
     TOGETHER
   }
 
   static PodHistory next(
       @Nullable PodHistory before, Pod pod, boolean gone, long now, long arrival) {
     Order earlier = before == null ? Order.NEITHER : before.order;
-    boolean marked = gone || pod.isMarkedToGo();
+    boolean removed = gone || pod.isBeingRemoved();
     Order order = earlier;
     // A disruption that came to nothing is withdrawn, and then the order is open again.
-    if (earlier == Order.NEITHER || !marked) {
+    if (earlier == Order.NEITHER || !removed) {
       order =
           pod.isMainDone()
-              ? (marked ? Order.TOGETHER : Order.ENDED_FIRST)
-              : (marked ? Order.MARKED_FIRST : Order.NEITHER);
+              ? (removed ? Order.TOGETHER : Order.ENDED_FIRST)
+              : (removed ? Order.REMOVED_FIRST : Order.NEITHER);
     }
     Pod.Container crash = order == Order.NEITHER || before == null ? crashed(pod) : before.crash;
     if (earlier == Order.NEITHER && crash == null) {
@@ -52,7 +52,9 @@ public record PodHistory(
     }
     long deletedAt = before != null && before.deletedAt != 0 ? before.deletedAt : pod.deletedAt();
     Pod.Condition disruption =
-        pod.disruption() == null && marked && before != null ? before.disruption : pod.disruption();
+        pod.disruption() == null && removed && before != null
+            ? before.disruption
+            : pod.disruption();
     return new PodHistory(
         pod,
         gone,
@@ -65,14 +67,14 @@ public record PodHistory(
             : before.restarted,
         troubledSince(before, pod, now),
         before != null && earlier != Order.NEITHER ? before.arrival : arrival,
-        before == null ? null : before.notice);
+        before == null ? null : before.event);
   }
 
   private static Pod.@Nullable Container crashed(Pod pod) {
     for (Pod.Container container : pod.containers()) {
       if (pod.restarts()
           && container.role() != Pod.Role.NATIVE_SIDECAR
-          && Exits.lastFailure(container) != null) {
+          && ContainerRules.lastFailure(container) != null) {
         return container;
       }
     }
@@ -92,8 +94,8 @@ public record PodHistory(
     if (before != null && before.troubledSince != 0 && progress(before.pod) == progress(pod)) {
       return before.troubledSince;
     }
-    Hold hold = Holds.ofContainers(pod);
-    return hold != null && hold.outlook() == Hold.Outlook.MAY_HEAL ? now : 0;
+    StartBlocker blocker = PodStartRules.ofContainers(pod);
+    return blocker != null && blocker.outlook() == StartBlocker.Outlook.MAY_HEAL ? now : 0;
   }
 
   private static long progress(Pod pod) {
@@ -102,7 +104,7 @@ public record PodHistory(
         .sum();
   }
 
-  PodHistory with(Notice latest) {
+  PodHistory with(WarningEvent latest) {
     return new PodHistory(
         pod, gone, order, deletedAt, disruption, crash, restarted, troubledSince, arrival, latest);
   }
@@ -116,8 +118,8 @@ public record PodHistory(
   boolean hasRun() {
     Pod.Container main = pod.mainContainer();
     return main.isRunning()
-        || (main.exit() != null && !Exits.neverRan(main.exit()))
-        || (main.lastExit() != null && !Exits.neverRan(main.lastExit()));
+        || (main.exit() != null && !ContainerRules.neverRan(main.exit()))
+        || (main.lastExit() != null && !ContainerRules.neverRan(main.lastExit()));
   }
 
   boolean isWaiting() {

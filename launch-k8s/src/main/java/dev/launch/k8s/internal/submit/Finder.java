@@ -11,7 +11,7 @@ import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.render.Names;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.tracking.Address;
@@ -49,7 +49,7 @@ public record Finder(Cluster cluster, Tracker tracker) {
                     requireNonNull(found).resource().path(namespace),
                     Map.of(
                         "labelSelector",
-                        cluster.ownerSelector() + "," + Marks.ID + "=" + Names.idLabel(id)));
+                        cluster.ownerSelector() + "," + LabelKeys.ID + "=" + Names.idLabel(id)));
         // A Role need only name the kinds that the program uses.
         if (!reply.ok() && cluster.followed().contains(kind)) {
           refused = reply.failure("list " + found.resource());
@@ -88,7 +88,7 @@ public record Finder(Cluster cluster, Tracker tracker) {
     JsonObject object = reply.orThrow("read " + address.name());
     boolean same =
         Json.text(object, "metadata.uid").equals(address.uid())
-            && Json.label(object, Marks.OWNER).equals(cluster.owner());
+            && Json.label(object, LabelKeys.OWNER).equals(cluster.owner());
     return same
         ? Optional.of(
             track(new Match(cluster.kinds().get(address.apiVersion(), address.kind()), object)))
@@ -108,12 +108,12 @@ public record Finder(Cluster cluster, Tracker tracker) {
     }
     JsonObject object = reply.orThrow("read " + rendering);
     boolean same =
-        Stream.of(Marks.ID, Marks.SPEC_HASH)
+        Stream.of(LabelKeys.ID, LabelKeys.SPEC_HASH)
                 .allMatch(
                     key ->
                         Json.annotation(object, key)
                             .equals(Json.annotation(rendering.workload(), key)))
-            && Json.label(object, Marks.OWNER).equals(cluster.owner());
+            && Json.label(object, LabelKeys.OWNER).equals(cluster.owner());
     return same ? Optional.of(track(new Match(rendering.kind(), object))) : Optional.empty();
   }
 

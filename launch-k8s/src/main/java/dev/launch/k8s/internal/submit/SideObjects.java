@@ -6,7 +6,7 @@ import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.tracking.Cluster;
 import java.util.List;
@@ -65,15 +65,15 @@ final class SideObjects {
           throw created.failure("create " + subject);
         }
         if (existing.code() != 404) {
-          JsonObject holder = existing.orThrow("read " + subject);
-          if (!isLeftOver(holder, rendering.namespace())) {
+          JsonObject present = existing.orThrow("read " + subject);
+          if (!isLeftOver(present, rendering.namespace())) {
             throw Failures.conflict(
                 subject
                     + " exists and does not belong to run '"
                     + rendering.id()
                     + "'. It was left untouched");
           }
-          api.delete(path, Json.text(holder, "metadata.uid"), null).orThrow("replace " + subject);
+          api.delete(path, Json.text(present, "metadata.uid"), null).orThrow("replace " + subject);
         }
       }
     }
@@ -114,7 +114,7 @@ final class SideObjects {
   /** Whether it is of a deleted run of ours, and the garbage collector has just not come yet. */
   private boolean isLeftOver(JsonObject object, String namespace) {
     JsonObject owner = ownerOf(object);
-    if (!Json.label(object, Marks.OWNER).equals(cluster.owner())
+    if (!Json.label(object, LabelKeys.OWNER).equals(cluster.owner())
         || Json.objects(object, "metadata.ownerReferences").size() != 1) {
       return false;
     }

@@ -12,7 +12,7 @@ import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.tracking.Cluster;
 import dev.launch.k8s.internal.tracking.Tracker;
@@ -69,7 +69,7 @@ public final class Submitter {
     awaitSlot();
     String submittedAt = Instant.now().toString();
     Json.ensure(rendering.workload(), "metadata.annotations")
-        .addProperty(Marks.SUBMITTED_AT, submittedAt);
+        .addProperty(LabelKeys.SUBMITTED_AT, submittedAt);
 
     JsonObject object;
     try {
@@ -90,7 +90,7 @@ public final class Submitter {
     if (object == null) {
       return null;
     }
-    boolean madeNow = Json.annotation(object, Marks.SUBMITTED_AT).equals(submittedAt);
+    boolean madeNow = Json.annotation(object, LabelKeys.SUBMITTED_AT).equals(submittedAt);
     try {
       sideObjects.create(rendering, object, warnings);
     } catch (LaunchException e) {
@@ -130,7 +130,7 @@ public final class Submitter {
   private List<String> preflight(Rendering rendering) {
     rendering.sideObjects().forEach(sideObjects::resource);
     List<String> warnings = new ArrayList<>(rendering.warnings());
-    if (!Json.label(rendering.workload(), Marks.QUEUE).isEmpty()
+    if (!Json.label(rendering.workload(), LabelKeys.QUEUE).isEmpty()
         && cluster.discovery().kueueWorkloads() == null) {
       warnings.add(
           "The run names a queue, but Kueue is not installed, so nothing will admit it if it is suspended");
@@ -167,8 +167,8 @@ public final class Submitter {
       if (existing.code() != 404) {
         JsonObject object = existing.orThrow("read " + rendering);
         boolean sameId =
-            Json.annotation(object, Marks.ID).equals(rendering.id())
-                && Json.label(object, Marks.OWNER).equals(cluster.owner());
+            Json.annotation(object, LabelKeys.ID).equals(rendering.id())
+                && Json.label(object, LabelKeys.OWNER).equals(cluster.owner());
         if (!sameId && rendering.keptName()) {
           return null;
         }
@@ -180,8 +180,8 @@ public final class Submitter {
                   + "' of this owner. It was left untouched");
         }
         if (!Json.has(object, "metadata.deletionTimestamp")) {
-          if (!Json.annotation(object, Marks.SPEC_HASH)
-              .equals(Json.annotation(rendering.workload(), Marks.SPEC_HASH))) {
+          if (!Json.annotation(object, LabelKeys.SPEC_HASH)
+              .equals(Json.annotation(rendering.workload(), LabelKeys.SPEC_HASH))) {
             throw Failures.idTaken(rendering.id());
           }
           return object;

@@ -21,7 +21,7 @@ import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.KindCatalog;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.WorkloadReader;
 import java.time.Duration;
 import java.time.Instant;
@@ -68,7 +68,7 @@ public final class Milestones {
 
   private Timeline read(List<JsonObject> family, KindCatalog kinds) {
     JsonObject workload = family.get(0);
-    earliest(SUBMITTED, instant(Json.annotation(workload, Marks.SUBMITTED_AT)));
+    earliest(SUBMITTED, instant(Json.annotation(workload, LabelKeys.SUBMITTED_AT)));
     earliest(WORKLOAD_CREATED, created(workload));
     List<JsonObject> pods = family.stream().filter(member -> kind(member).equals("Pod")).toList();
     pods.forEach(this::readPod);

@@ -8,7 +8,7 @@ import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.KindCatalog;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
-import dev.launch.k8s.internal.rules.Endings;
+import dev.launch.k8s.internal.rules.PodEndRules;
 import dev.launch.k8s.internal.rules.PodHistory;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -60,8 +60,8 @@ public final class RunTimeline {
             List.of(
                 Json.of(
                     "type", "PodScheduled", "status", pod.node().isEmpty() ? "False" : "True")));
-    Pod.Condition mark = history.disruption();
-    if (mark != null && Endings.wasDisrupted(history)) {
+    Pod.Condition disruption = history.disruption();
+    if (disruption != null && PodEndRules.wasDisrupted(history)) {
       conditions.add(
           Json.of(
               "type",
@@ -69,9 +69,9 @@ public final class RunTimeline {
               "status",
               "True",
               "message",
-              mark.message(),
+              disruption.message(),
               "lastTransitionTime",
-              text(mark.at())));
+              text(disruption.at())));
     }
     JsonObject container = Json.set(new JsonObject(), "state.running.startedAt", text(started));
     return Json.of(

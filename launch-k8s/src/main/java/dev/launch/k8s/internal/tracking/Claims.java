@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.tracking;
 import com.google.gson.JsonObject;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.render.Names;
 import java.util.ArrayList;
@@ -24,7 +24,8 @@ final class Claims {
    * made none.
    */
   static void disown(Cluster cluster, Workload workload) {
-    String selector = cluster.ownerSelector() + "," + Marks.ID + "=" + Names.idLabel(workload.id());
+    String selector =
+        cluster.ownerSelector() + "," + LabelKeys.ID + "=" + Names.idLabel(workload.id());
     for (JsonObject claim :
         Json.objects(
             cluster

@@ -8,7 +8,7 @@ import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.KindCatalog;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ public record Cluster(
   }
 
   public String ownerSelector() {
-    return Marks.OWNER + "=" + owner;
+    return LabelKeys.OWNER + "=" + owner;
   }
 
   public Resource resource(Kind kind) {
@@ -55,7 +55,7 @@ public record Cluster(
     return resource(workload.kind()).path(workload.namespace(), workload.name());
   }
 
-  Workload digest(Kind kind, JsonObject object) {
+  Workload toRecord(Kind kind, JsonObject object) {
     return kinds.reader(kind).read(object);
   }
 
@@ -89,7 +89,9 @@ public record Cluster(
   /** Lists the run's pods afresh. */
   List<JsonObject> pods(Workload workload) {
     String own =
-        (workload.key().equals(workload.uid()) ? Marks.JOB_UID : Marks.RUN) + "=" + workload.key();
+        (workload.key().equals(workload.uid()) ? LabelKeys.JOB_UID : LabelKeys.RUN)
+            + "="
+            + workload.key();
     List<JsonObject> pods =
         new ArrayList<>(api.list(Resource.PODS, workload.namespace(), ownerSelector() + "," + own));
     if (!workload.kind().podLabel().isEmpty()) {
@@ -97,7 +99,7 @@ public record Cluster(
           api.list(
               Resource.PODS,
               workload.namespace(),
-              workload.kind().podLabel() + "=" + workload.name() + ",!" + Marks.OWNER));
+              workload.kind().podLabel() + "=" + workload.name() + ",!" + LabelKeys.OWNER));
     }
     pods.removeIf(pod -> Json.time(pod, "metadata.creationTimestamp") < workload.created());
     return pods;

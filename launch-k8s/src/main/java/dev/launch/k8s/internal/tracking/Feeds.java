@@ -7,7 +7,7 @@ import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.rules.Evidence;
-import dev.launch.k8s.internal.rules.Moment;
+import dev.launch.k8s.internal.rules.View;
 import dev.launch.k8s.internal.watch.WatchLoop;
 import dev.launch.k8s.watch.WatchHandler;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ final class Feeds {
   }
 
   /** Only the watches of a run's own kind count, so that one which fails holds up no other. */
-  Moment moment(Kind kind) {
+  View view(Kind kind) {
     long freshSince = 1;
     boolean afterOutage = false;
     for (Feed feed :
@@ -65,7 +65,7 @@ final class Feeds {
               : Math.max(freshSince, feed.connectedAt);
       afterOutage |= feed != null && feed.hadOutage;
     }
-    return new Moment(
+    return new View(
         cluster.api().now(), freshSince, afterOutage, cluster.startGracePeriod().toMillis());
   }
 
@@ -228,7 +228,7 @@ final class Feeds {
       feed.connected = true;
       feed.failuresInARow = 0;
       readiness.changed();
-      tracker.regainedSight();
+      tracker.watchConnected();
     }
 
     @Override
@@ -246,7 +246,7 @@ final class Feeds {
       return;
     }
     if (feed.isRequired()) {
-      tracker.lostSight(problem);
+      tracker.watchFailed(problem);
       tracker.retireUnusedSoon(scope);
     } else if (!Failures.isInconclusive(problem)
         || ++feed.failuresInARow == FAILURES_BEFORE_WARNING) {

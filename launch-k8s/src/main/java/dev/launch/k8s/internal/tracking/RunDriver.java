@@ -10,8 +10,8 @@ import dev.launch.internal.util.Backoff;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.Decision;
-import dev.launch.k8s.internal.rules.Moment;
-import dev.launch.k8s.internal.rules.Rules;
+import dev.launch.k8s.internal.rules.View;
+import dev.launch.k8s.internal.rules.WorkloadRules;
 import java.util.concurrent.Future;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -62,11 +62,11 @@ final class RunDriver {
   }
 
   private void decide() {
-    Moment moment = run.moment();
-    Decision decision = Rules.decide(run.evidence, moment);
-    run.evidence.reported(decision.status().state(), moment.now());
+    View view = run.view();
+    Decision decision = WorkloadRules.decide(run.evidence, view);
+    run.evidence.reported(decision.status().state(), view.now());
     run.report(decision.status());
-    setAlarm(decision.wakeAt(), moment.now());
+    setAlarm(decision.wakeAt(), view.now());
     if (decision.step() instanceof Decision.CatchUp) {
       run.scope.feeds.catchUp();
     } else if (!(decision.step() instanceof Decision.Nothing)
@@ -169,7 +169,7 @@ final class RunDriver {
     change(
         () -> {
           retryAfter.accept(RETRY.millis(++failures));
-          boolean lasts = failures == FAILURES_BEFORE_WARNING && run.moment().isFresh();
+          boolean lasts = failures == FAILURES_BEFORE_WARNING && run.view().isFresh();
           if (lasts || !Failures.isInconclusive(failure)) {
             String problem = requireNonNullElse(failure.getMessage(), failure.toString());
             run.evidence.warn(problem);

@@ -1,15 +1,15 @@
 package dev.launch.k8s.internal.tracking;
 
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.model.Admission;
-import dev.launch.k8s.internal.model.Notice;
+import dev.launch.k8s.internal.model.KueueWorkload;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.PodReader;
+import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.Evidence;
 import dev.launch.k8s.internal.rules.Evidence.Departure;
-import dev.launch.k8s.internal.rules.Holds;
-import dev.launch.k8s.internal.rules.Probes;
+import dev.launch.k8s.internal.rules.PodProbeRules;
+import dev.launch.k8s.internal.rules.PodStartRules;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -34,9 +34,9 @@ final class Scope {
   private final Map<String, TrackedRun> released = bounded();
 
   /** The latest about what we do not know, in case it is ours and its own watch is just behind. */
-  private final Map<String, Consumer<TrackedRun>> strays = bounded();
+  private final Map<String, Consumer<TrackedRun>> unmatched = bounded();
 
-  private final Departures departures = new Departures(this);
+  private final DeletionChecks departures = new DeletionChecks(this);
   private long arrivals;
 
   Scope(Tracker tracker, String namespace) {
@@ -132,11 +132,11 @@ final class Scope {
   }
 
   private void link(String key, TrackedRun run) {
-    if (index.put(key, run) != run || !strays.isEmpty()) {
+    if (index.put(key, run) != run || !unmatched.isEmpty()) {
       for (String waiting : List.of(key, "admission " + key)) {
-        Consumer<TrackedRun> stray = strays.remove(waiting);
-        if (stray != null) {
-          stray.accept(run);
+        Consumer<TrackedRun> early = unmatched.remove(waiting);
+        if (early != null) {
+          early.accept(run);
         }
       }
     }
@@ -186,7 +186,7 @@ final class Scope {
   synchronized void labelledPod(Pod pod, Departure departure, boolean live) {
     TrackedRun run = index.getOrDefault(pod.uid(), index.get(pod.key()));
     if (run == null) {
-      strays.put(pod.key(), late -> feeds.relistLabelledPods());
+      unmatched.put(pod.key(), late -> feeds.relistLabelledPods());
     } else if (pod.created() >= run.workload().created()) {
       add(run, pod, departure, live);
     }
@@ -206,23 +206,23 @@ final class Scope {
         });
   }
 
-  synchronized void notice(Notice notice, Departure departure, boolean live) {
+  synchronized void event(WarningEvent event, Departure departure, boolean live) {
     if (departure != Departure.NONE
-        || !(Holds.EVENTS.containsKey(notice.reason()) || Probes.mayKill(notice))) {
+        || !(PodStartRules.EVENTS.containsKey(event.reason()) || PodProbeRules.mayKill(event))) {
       return;
     }
-    TrackedRun run = index.get(notice.subjectUid());
+    TrackedRun run = index.get(event.subjectUid());
     // An operator names its child Jobs after the workload.
-    String name = notice.subjectName();
+    String name = event.subjectName();
     for (int end = name.length();
-        run == null && notice.subjectKind().equals("Job") && end > 0;
+        run == null && event.subjectKind().equals("Job") && end > 0;
         end = name.lastIndexOf('-', end - 1)) {
-      run = index.get(byName(notice.namespace(), name.substring(0, end)));
+      run = index.get(byName(event.namespace(), name.substring(0, end)));
     }
-    deliver(run, notice.subjectUid(), evidence -> evidence.notice(notice));
+    deliver(run, event.subjectUid(), evidence -> evidence.event(event));
   }
 
-  synchronized void admission(Admission admission, Departure departure, boolean live) {
+  synchronized void admission(KueueWorkload admission, Departure departure, boolean live) {
     if (departure == Departure.NONE) {
       deliver(
           index.get(admission.workloadUid()),
@@ -233,7 +233,7 @@ final class Scope {
 
   private void deliver(@Nullable TrackedRun run, String key, Consumer<Evidence> change) {
     if (run == null) {
-      strays.put(key, late -> change.accept(late.evidence));
+      unmatched.put(key, late -> change.accept(late.evidence));
     } else {
       update(run, change);
     }

@@ -2,15 +2,15 @@ package dev.launch.k8s.internal.tracking;
 
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.Marks;
-import dev.launch.k8s.internal.model.Admission;
-import dev.launch.k8s.internal.model.Notice;
+import dev.launch.k8s.internal.kind.LabelKeys;
+import dev.launch.k8s.internal.model.KueueWorkload;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.PodReader;
+import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.model.WorkloadReader;
 import dev.launch.k8s.internal.rules.Evidence;
-import dev.launch.k8s.internal.watch.DigestReader;
+import dev.launch.k8s.internal.watch.CompactReader;
 import dev.launch.k8s.internal.watch.WatchLoop;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.WatchHandler;
@@ -36,19 +36,19 @@ record Source<T>(
   static Source<Pod> labelledPods(Cluster cluster, Scope scope, String label) {
     return new Source<>(
         Resource.PODS,
-        label + ",!" + Marks.OWNER,
+        label + ",!" + LabelKeys.OWNER,
         "",
         podReader(cluster, label).keeping(pod -> scope.knows(pod.key())),
         scope::labelledPod);
   }
 
-  private static DigestReader<Pod> podReader(Cluster cluster, String keyLabel) {
+  private static CompactReader<Pod> podReader(Cluster cluster, String keyLabel) {
     Set<String> mains =
         cluster.kinds().all().stream()
             .map(Kind::mainContainer)
             .filter(name -> !name.isEmpty())
             .collect(Collectors.toSet());
-    return DigestReader.of(new PodReader(keyLabel, mains)::read, Pod::uid, Pod::resourceVersion)
+    return CompactReader.of(new PodReader(keyLabel, mains)::read, Pod::uid, Pod::resourceVersion)
         .without(PodReader.UNUSED_KEYS);
   }
 
@@ -59,27 +59,27 @@ record Source<T>(
         cluster.resource(kind),
         cluster.ownerSelector(),
         "",
-        DigestReader.<Workload>of(reader::read, Workload::uid, Workload::resourceVersion)
+        CompactReader.<Workload>of(reader::read, Workload::uid, Workload::resourceVersion)
             .without(reader.unusedKeys()),
         scope::workload);
   }
 
-  static Source<Notice> events(Scope scope) {
+  static Source<WarningEvent> events(Scope scope) {
     return new Source<>(
         Resource.EVENTS,
         "",
         "type=Warning",
-        DigestReader.of(Notice::read, Notice::uid, Notice::resourceVersion)
-            .keeping(notice -> false),
-        scope::notice);
+        CompactReader.of(WarningEvent::read, WarningEvent::uid, WarningEvent::resourceVersion)
+            .keeping(event -> false),
+        scope::event);
   }
 
-  static Source<Admission> admissions(Resource kueueWorkloads, Scope scope) {
+  static Source<KueueWorkload> admissions(Resource kueueWorkloads, Scope scope) {
     return new Source<>(
         kueueWorkloads,
         "",
         "",
-        DigestReader.of(Admission::read, Admission::uid, Admission::resourceVersion)
+        CompactReader.of(KueueWorkload::read, KueueWorkload::uid, KueueWorkload::resourceVersion)
             .keeping(admission -> false),
         scope::admission);
   }

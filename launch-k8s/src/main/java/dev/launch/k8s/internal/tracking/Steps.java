@@ -10,13 +10,13 @@ import dev.launch.RunStatus;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Verdict;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.Decision;
 import dev.launch.k8s.internal.rules.Evidence;
-import dev.launch.k8s.internal.rules.Rules;
+import dev.launch.k8s.internal.rules.WorkloadRules;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -26,13 +26,13 @@ import org.jspecify.annotations.Nullable;
 /** Carries out the rules' decisions. */
 final class Steps {
   private final Cluster cluster;
-  private final Controls controls;
-  private final LastWords lastWords;
+  private final WorkloadControls controls;
+  private final FailureLogTail logTail;
 
   Steps(Cluster cluster) {
     this.cluster = cluster;
-    controls = new Controls(cluster);
-    lastWords = new LastWords(cluster);
+    controls = new WorkloadControls(cluster);
+    logTail = new FailureLogTail(cluster);
   }
 
   /** Returns false if the step should be decided on again in a moment. */
@@ -120,9 +120,10 @@ final class Steps {
     }
     Verdict verdict =
         namespaceDeleted
-            ? run.scope.read(run, Rules::namespaceDeleted)
-            : lastWords.complete(basis, step.verdict(), step.culprit());
-    if (!run.scope.read(run, evidence -> stillStands(step, Rules.decide(evidence, run.moment())))) {
+            ? run.scope.read(run, WorkloadRules::namespaceDeleted)
+            : logTail.complete(basis, step.verdict(), step.culprit());
+    if (!run.scope.read(
+        run, evidence -> stillStands(step, WorkloadRules.decide(evidence, run.view())))) {
       return false;
     }
     Verdict standing;
@@ -188,7 +189,7 @@ final class Steps {
               "resourceVersion",
               current.resourceVersion(),
               "annotations",
-              Json.of(Marks.VERDICT, verdict.toJson()));
+              Json.of(LabelKeys.VERDICT, verdict.toJson()));
       Reply reply = cluster.api().patch(cluster.path(basis), Json.of("metadata", metadata));
       if (reply.ok()) {
         return verdict;
@@ -201,7 +202,7 @@ final class Steps {
       if (fresh == null) {
         return null;
       }
-      current = cluster.digest(basis.kind(), fresh);
+      current = cluster.toRecord(basis.kind(), fresh);
     }
   }
 }

@@ -15,9 +15,9 @@ import dev.launch.k8s.internal.logs.RunPods;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.Evidence;
-import dev.launch.k8s.internal.rules.Moment;
 import dev.launch.k8s.internal.rules.PodHistory;
-import dev.launch.k8s.internal.rules.Rules;
+import dev.launch.k8s.internal.rules.View;
+import dev.launch.k8s.internal.rules.WorkloadRules;
 import dev.launch.k8s.internal.timeline.RunTimeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -51,8 +51,8 @@ final class TrackedRun extends AbstractRun implements RunPods {
     return requireNonNull(evidence.workload());
   }
 
-  Moment moment() {
-    return scope.feeds.moment(workload().kind());
+  View view() {
+    return scope.feeds.view(workload().kind());
   }
 
   /** Acts on a change of the evidence. */
@@ -135,7 +135,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
   protected void requestCancel(String reason, @Nullable Duration gracePeriod) {
     Long graceSeconds = gracePeriod == null ? null : Long.valueOf(Times.wholeSeconds(gracePeriod));
     scope.tracker.steps.cancel(
-        this, scope.read(this, unused -> Rules.cancelled(evidence, reason, graceSeconds)));
+        this, scope.read(this, unused -> WorkloadRules.cancelled(evidence, reason, graceSeconds)));
   }
 
   @Override

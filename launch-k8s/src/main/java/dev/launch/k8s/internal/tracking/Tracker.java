@@ -45,16 +45,16 @@ public final class Tracker extends RunRegistry {
   /** For users' calls. */
   final Steps steps;
 
-  final Controls controls;
+  final WorkloadControls controls;
 
   /** For the workers. */
   final Steps backgroundSteps;
 
-  final Controls backgroundControls;
+  final WorkloadControls backgroundControls;
 
   private final Map<String, Scope> scopes = new ConcurrentHashMap<>();
   private final Set<String> warned = ConcurrentHashMap.newKeySet();
-  private final AtomicBoolean blind = new AtomicBoolean();
+  private final AtomicBoolean stale = new AtomicBoolean();
 
   /**
    * How many calls are under way that need a watch. Its lock also makes starting and retiring
@@ -71,9 +71,9 @@ public final class Tracker extends RunRegistry {
 
   public Tracker(Cluster cluster) {
     this.cluster = cluster;
-    controls = new Controls(cluster);
+    controls = new WorkloadControls(cluster);
     steps = new Steps(cluster);
-    backgroundControls = new Controls(cluster.inBackground());
+    backgroundControls = new WorkloadControls(cluster.inBackground());
     backgroundSteps = new Steps(cluster.inBackground());
   }
 
@@ -183,13 +183,13 @@ public final class Tracker extends RunRegistry {
       scope.feeds.close();
     }
     unused.forEach(feed -> feed.ifStarted(WatchLoop::close));
-    regainedSight();
+    watchConnected();
   }
 
   /** Returns the run of an object that we made or found, whether or not its watch has shown it. */
   public SubmittedRun adopt(Kind kind, JsonObject object, List<String> warnings) {
     cluster.kinds().markUsed(kind);
-    Workload workload = cluster.digest(kind, object);
+    Workload workload = cluster.toRecord(kind, object);
     TrackedRun run = scope(workload.namespace()).adopt(workload, warnings);
     checkOpen();
     return workload.verdict() != null || workload.report().hasEnded() ? settled(run) : run;
@@ -236,17 +236,17 @@ public final class Tracker extends RunRegistry {
         (failed.isEmpty() ? required : failed).stream().map(Feed::health).toList());
   }
 
-  void lostSight(LaunchException problem) {
+  void watchFailed(LaunchException problem) {
     if (problem.isRetryable()) {
       cluster.api().sawOutage();
     }
-    if (blind.compareAndSet(false, true)) {
+    if (stale.compareAndSet(false, true)) {
       log.warn("Statuses may be stale until the watch catches up. {}", problem.getMessage());
     }
   }
 
-  void regainedSight() {
-    if (blind.get() && health().isFresh() && blind.compareAndSet(true, false)) {
+  void watchConnected() {
+    if (stale.get() && health().isFresh() && stale.compareAndSet(true, false)) {
       log.info("The watches have caught up");
     }
   }

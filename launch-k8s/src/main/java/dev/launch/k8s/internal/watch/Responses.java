@@ -24,10 +24,10 @@ import java.util.function.Consumer;
 
 /** Takes apart the server's pages and events, and hands their objects on. */
 final class Responses {
-  private final Known<?> known;
+  private final ObjectCache<?> known;
   private final AtomicLong events = new AtomicLong();
 
-  Responses(Known<?> known) {
+  Responses(ObjectCache<?> known) {
     this.known = known;
   }
 

@@ -51,7 +51,7 @@ public final class WatchLoop {
   private final Resource resource;
   private final String namespace;
   private final Map<String, String> selectors;
-  private final Known<?> known;
+  private final ObjectCache<?> known;
   private final Responses responses;
   private final Lifetime lifetime = new Lifetime();
   private final Lifetime stream = new Lifetime();
@@ -84,13 +84,17 @@ public final class WatchLoop {
             resource,
             namespace,
             Map.copyOf(selectors),
-            new Known<>(DigestReader.of(reader), handler));
+            new ObjectCache<>(CompactReader.of(reader), handler));
     loop.thread.start();
     return loop;
   }
 
   private WatchLoop(
-      Api api, Resource resource, String namespace, Map<String, String> selectors, Known<?> known) {
+      Api api,
+      Resource resource,
+      String namespace,
+      Map<String, String> selectors,
+      ObjectCache<?> known) {
     this.api = api;
     this.resource = resource;
     this.namespace = namespace;

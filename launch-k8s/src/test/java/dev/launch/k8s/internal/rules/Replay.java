@@ -10,10 +10,10 @@ import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.KindCatalog;
 import dev.launch.k8s.internal.kind.Table;
-import dev.launch.k8s.internal.model.Admission;
-import dev.launch.k8s.internal.model.Notice;
+import dev.launch.k8s.internal.model.KueueWorkload;
 import dev.launch.k8s.internal.model.PodReader;
 import dev.launch.k8s.internal.model.Verdict;
+import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.WorkloadReader;
 import java.io.IOException;
 import java.io.StringReader;
@@ -54,8 +54,8 @@ final class Replay {
         case "Pod" ->
             evidence.pod(
                 new PodReader("", Set.of("pytorch")).read(in), deleted, now, live ? ++arrivals : 0);
-        case "Event" -> evidence.notice(Notice.read(in));
-        case "Workload" -> evidence.admission(Admission.read(in));
+        case "Event" -> evidence.event(WarningEvent.read(in));
+        case "Workload" -> evidence.admission(KueueWorkload.read(in));
         default -> {
           Kind kind =
               new KindCatalog(List.of(OWN_KIND))
@@ -90,7 +90,7 @@ final class Replay {
     if (evidence.workload() == null || (decision != null && decision.status().state().isFinal())) {
       return;
     }
-    decision = Rules.decide(evidence, new Moment(now, freshSince, afterOutage, GRACE_MILLIS));
+    decision = WorkloadRules.decide(evidence, new View(now, freshSince, afterOutage, GRACE_MILLIS));
     RunState state = decision.status().state();
     evidence.reported(state, now);
     messages.add(decision.status().message());

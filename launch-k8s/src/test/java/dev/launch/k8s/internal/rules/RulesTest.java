@@ -8,7 +8,7 @@ import com.google.gson.JsonObject;
 import dev.launch.RunState;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.KindCatalog;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Table;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,7 +63,8 @@ class RulesTest {
       }
       if (step.has("cancel")) {
         replay.evidence.recorded(
-            Rules.cancelled(replay.evidence, "enough", (long) Json.number(step, "cancel", 0)));
+            WorkloadRules.cancelled(
+                replay.evidence, "enough", (long) Json.number(step, "cancel", 0)));
         replay.decide();
       }
       if (step.has("vanished")) {
@@ -145,11 +146,11 @@ class RulesTest {
                         "2026-01-01T00:00:00Z",
                         "annotations",
                         Json.of(
-                            Marks.PODS,
+                            LabelKeys.PODS,
                             "2",
-                            Marks.SECRETS,
+                            LabelKeys.SECRETS,
                             Json.text(step, "secrets"),
-                            Marks.START_TIMEOUT,
+                            LabelKeys.START_TIMEOUT,
                             "" + Json.number(step, "timeout", 600)));
                 objects.add(
                     Json.of(
@@ -237,7 +238,7 @@ class RulesTest {
             "deletionGracePeriodSeconds",
             step.get("grace"),
             "annotations",
-            Json.of(Marks.DEFAULT_CONTAINER, step.has("unnamed") ? null : "main"));
+            Json.of(LabelKeys.DEFAULT_CONTAINER, step.has("unnamed") ? null : "main"));
     JsonObject spec =
         Json.of(
             "restartPolicy",

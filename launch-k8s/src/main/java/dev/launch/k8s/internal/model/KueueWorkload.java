@@ -14,7 +14,7 @@ import java.util.List;
  * @param active false once it was deactivated, after which nothing admits it
  * @param since when it was last admitted
  */
-public record Admission(
+public record KueueWorkload(
     String uid,
     String resourceVersion,
     String name,
@@ -26,7 +26,7 @@ public record Admission(
     long since,
     int evictions) {
 
-  public static Admission read(JsonReader in) throws IOException {
+  public static KueueWorkload read(JsonReader in) throws IOException {
     JsonObject object = new JsonObject();
     for (boolean open = Streaming.enterObject(in); open && Streaming.nextField(in); ) {
       String part = in.nextName();
@@ -51,7 +51,7 @@ public record Admission(
             .filter(entry -> !Json.text(entry, "reason").startsWith("Deactivated"))
             .mapToInt(entry -> Json.number(entry, "count", 0))
             .sum();
-    return new Admission(
+    return new KueueWorkload(
         Json.text(object, "metadata.uid"),
         Json.text(object, "metadata.resourceVersion"),
         Json.text(object, "metadata.name"),

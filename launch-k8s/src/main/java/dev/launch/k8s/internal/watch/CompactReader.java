@@ -15,7 +15,7 @@ import java.util.function.Predicate;
  * @param keep which objects the watch remembers. The handler hears of the others too, and again
  *     with each list, but never that they have vanished
  */
-public record DigestReader<T>(
+public record CompactReader<T>(
     Parser<T> parser,
     Function<T, String> uid,
     Function<T, String> resourceVersion,
@@ -26,23 +26,23 @@ public record DigestReader<T>(
     T read(JsonReader in) throws IOException;
   }
 
-  public static <T> DigestReader<T> of(
+  public static <T> CompactReader<T> of(
       Parser<T> parser, Function<T, String> uid, Function<T, String> resourceVersion) {
-    return new DigestReader<>(parser, uid, resourceVersion, Set.of(), object -> true);
+    return new CompactReader<>(parser, uid, resourceVersion, Set.of(), object -> true);
   }
 
-  public static <T> DigestReader<T> of(ObjectReader<T> reader) {
-    return reader instanceof DigestReader<T> own
+  public static <T> CompactReader<T> of(ObjectReader<T> reader) {
+    return reader instanceof CompactReader<T> own
         ? own
         : of(reader::read, reader::uid, reader::resourceVersion);
   }
 
-  public DigestReader<T> without(Set<String> keys) {
-    return new DigestReader<>(parser, uid, resourceVersion, keys, keep);
+  public CompactReader<T> without(Set<String> keys) {
+    return new CompactReader<>(parser, uid, resourceVersion, keys, keep);
   }
 
-  public DigestReader<T> keeping(Predicate<T> kept) {
-    return new DigestReader<>(parser, uid, resourceVersion, unusedKeys, kept);
+  public CompactReader<T> keeping(Predicate<T> kept) {
+    return new CompactReader<>(parser, uid, resourceVersion, unusedKeys, kept);
   }
 
   @Override

@@ -6,14 +6,14 @@ import dev.launch.Cause;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
-import dev.launch.k8s.internal.rules.Ending.Blame;
+import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds, among the pods of a workload that has failed, the one that caused its end. */
-final class Culprits {
+final class WorkloadFailureRules {
   private static final long CLOCK_TOLERANCE_MILLIS = 2000;
   static final long SAME_INCIDENT_MILLIS = 60_000;
 
@@ -28,7 +28,7 @@ final class Culprits {
 
   private static final long JOB_BACKOFF_MILLIS = 10_000;
 
-  private Culprits() {}
+  private WorkloadFailureRules() {}
 
   /** Returns when the workload ended, in whole seconds as the pods' times are. */
   static long endedAt(Evidence evidence, Workload workload) {
@@ -36,21 +36,21 @@ final class Culprits {
     return told >= workload.created() && told > 0 ? told : evidence.endSeenAt / 1000 * 1000;
   }
 
-  static @Nullable Ending find(Evidence evidence, Workload workload) {
-    Ending ending = amongEndings(evidence, workload);
-    Ending restarts =
-        ending == null || ending.blame() == Blame.DELETION
+  static @Nullable PodFailure find(Evidence evidence, Workload workload) {
+    PodFailure failure = amongFailures(evidence, workload);
+    PodFailure restarts =
+        failure == null || failure.blame() == Blame.DELETION
             ? tooManyRestarts(evidence, workload)
             : null;
-    return restarts != null ? restarts : ending;
+    return restarts != null ? restarts : failure;
   }
 
   /**
    * A controller deletes pods whose containers have restarted too often, however well they run now.
    */
-  private static @Nullable Ending tooManyRestarts(Evidence evidence, Workload workload) {
+  private static @Nullable PodFailure tooManyRestarts(Evidence evidence, Workload workload) {
     long restarts = 0;
-    Ending worst = null;
+    PodFailure worst = null;
     int most = 0;
     for (PodHistory history : evidence.currentPods()) {
       Pod.Container container = history.pod().restarts() ? history.restarted() : null;
@@ -58,45 +58,45 @@ final class Culprits {
         restarts += history.pod().containers().stream().mapToLong(Pod.Container::restarts).sum();
         if (container.restarts() > most) {
           most = container.restarts();
-          worst = Endings.ofRestarts(history, container);
+          worst = PodEndRules.ofRestarts(history, container);
         }
       }
     }
     return restarts >= workload.report().backoffLimit() ? worst : null;
   }
 
-  private static @Nullable Ending amongEndings(Evidence evidence, Workload workload) {
+  private static @Nullable PodFailure amongFailures(Evidence evidence, Workload workload) {
     long endedAt = endedAt(evidence, workload);
-    List<Ending> endings = endings(evidence.currentPods(), endedAt);
-    if (endings.isEmpty()) {
+    List<PodFailure> failures = failures(evidence.currentPods(), endedAt);
+    if (failures.isEmpty()) {
       // A replacement may have been made just before the failure was counted.
-      return endings(evidence.pods, endedAt).stream()
-          .max(Comparator.comparingLong(Ending::at))
+      return failures(evidence.pods, endedAt).stream()
+          .max(Comparator.comparingLong(PodFailure::at))
           .orElse(null);
     }
-    FailureRule rule = FailureRule.of(workload.report());
-    Ending named =
+    FailurePolicyMatch rule = FailurePolicyMatch.of(workload.report());
+    PodFailure named =
         evidence.pods.stream()
             .filter(history -> rule != null && rule.names(history))
-            .flatMap(history -> Stream.ofNullable(Endings.of(history)))
+            .flatMap(history -> Stream.ofNullable(PodEndRules.of(history)))
             .findAny()
             .orElse(null);
     boolean byExitCode = rule != null && rule.exitCode() != null;
     if (named != null && named.blame() == Blame.CLUSTER && !byExitCode) {
       return named;
     }
-    Ending own =
+    PodFailure own =
         named != null && named.blame() == Blame.OWN && byExitCode
             ? named
-            : first(endings, Blame.OWN);
-    Ending cluster = first(endings, Blame.CLUSTER);
-    Ending deletion = first(endings, Blame.DELETION);
+            : first(failures, Blame.OWN);
+    PodFailure cluster = first(failures, Blame.CLUSTER);
+    PodFailure deletion = first(failures, Blame.DELETION);
     if (own == null) {
       // A Job replaces no failed pod so soon, so the newer pod was for other work.
-      Ending late =
+      PodFailure late =
           first(
-              endings(evidence.pods, endedAt).stream()
-                  .filter(ending -> ending.at() > endedAt - JOB_BACKOFF_MILLIS)
+              failures(evidence.pods, endedAt).stream()
+                  .filter(failure -> failure.at() > endedAt - JOB_BACKOFF_MILLIS)
                   .toList(),
               Blame.OWN);
       return cluster != null ? cluster : late != null && workload.kind().isJob() ? late : deletion;
@@ -104,7 +104,7 @@ final class Culprits {
     if (workload.report().independent()) {
       return own;
     }
-    for (Ending other : endings) {
+    for (PodFailure other : failures) {
       if (other.blame() == Blame.CLUSTER && explains(other, own, workload)) {
         return other;
       }
@@ -119,7 +119,7 @@ final class Culprits {
   }
 
   /** Returns whether an interruption lies near enough to a failure to have caused it. */
-  private static boolean explains(Ending interruption, Ending own, Workload workload) {
+  private static boolean explains(PodFailure interruption, PodFailure own, Workload workload) {
     // A lost node is noticed long after its peers have failed for want of it.
     long late =
         interruption.cause().equals(Cause.NODE_LOST) ? NODE_NOTICED_MILLIS : CLOCK_TOLERANCE_MILLIS;
@@ -137,50 +137,51 @@ final class Culprits {
    * A new pod or container in place of an interrupted one does not save the ranks that have lost
    * their peer.
    */
-  private static @Nullable Ending replacedCulprit(
-      Evidence evidence, Workload workload, Ending own) {
-    Ending.Source failed = own.source();
+  private static @Nullable PodFailure replacedCulprit(
+      Evidence evidence, Workload workload, PodFailure own) {
+    PodFailure.Source failed = own.source();
     if (failed == null || !own.cause().equals(Cause.EXIT_CODE)) {
       return null;
     }
     List<PodHistory> current = evidence.currentPods();
     for (PodHistory history : evidence.pods) {
-      Ending ending = current.contains(history) ? Endings.lastCrash(history) : Endings.of(history);
-      if (ending != null
-          && ending.blame() == Blame.CLUSTER
-          && ending.at() <= own.at() + CLOCK_TOLERANCE_MILLIS) {
+      PodFailure failure =
+          current.contains(history) ? PodEndRules.lastCrash(history) : PodEndRules.of(history);
+      if (failure != null
+          && failure.blame() == Blame.CLUSTER
+          && failure.at() <= own.at() + CLOCK_TOLERANCE_MILLIS) {
         // An elastic gang regroups within its containers.
         boolean regrouped =
-            (failed.startedAt() > ending.at() || !workload.needsEveryPod())
+            (failed.startedAt() > failure.at() || !workload.needsEveryPod())
                 && current.stream()
                     .anyMatch(
                         later -> later.pod().slot() == history.pod().slot() && later.hasRun());
-        if (own.at() - ending.at() <= (regrouped ? REGROUPING_MILLIS : PEER_TIMEOUT_MILLIS)) {
-          return ending;
+        if (own.at() - failure.at() <= (regrouped ? REGROUPING_MILLIS : PEER_TIMEOUT_MILLIS)) {
+          return failure;
         }
       }
     }
     return null;
   }
 
-  private static List<Ending> endings(List<PodHistory> pods, long endedAt) {
+  private static List<PodFailure> failures(List<PodHistory> pods, long endedAt) {
     return pods.stream()
-        .map(Endings::of)
+        .map(PodEndRules::of)
         .flatMap(Stream::ofNullable)
-        .filter(ending -> ending.blame() != Blame.DELETION || ending.at() <= endedAt)
+        .filter(failure -> failure.blame() != Blame.DELETION || failure.at() <= endedAt)
         .sorted(
-            Comparator.comparingLong(Ending::at)
-                .thenComparingLong(Ending::arrival)
-                .thenComparing(Ending::message))
+            Comparator.comparingLong(PodFailure::at)
+                .thenComparingLong(PodFailure::arrival)
+                .thenComparing(PodFailure::message))
         .toList();
   }
 
-  private static @Nullable Ending first(List<Ending> endings, Blame blame) {
-    return endings.stream().filter(ending -> ending.blame() == blame).findFirst().orElse(null);
+  private static @Nullable PodFailure first(List<PodFailure> failures, Blame blame) {
+    return failures.stream().filter(failure -> failure.blame() == blame).findFirst().orElse(null);
   }
 
   /** Within one second the watch's order tells, since a controller reacts to the same stream. */
-  private static boolean precedes(Ending one, Ending other) {
+  private static boolean precedes(PodFailure one, PodFailure other) {
     return one.at() < other.at()
         || (one.at() == other.at() && one.arrival() > 0 && one.arrival() < other.arrival());
   }

@@ -7,7 +7,7 @@ package dev.launch.k8s.internal.rules;
  * @param afterOutage whether the view was lost before that
  * @param graceMillis how long something that may heal is given
  */
-public record Moment(long now, long freshSince, boolean afterOutage, long graceMillis) {
+public record View(long now, long freshSince, boolean afterOutage, long graceMillis) {
   public boolean isFresh() {
     return freshSince != 0;
   }

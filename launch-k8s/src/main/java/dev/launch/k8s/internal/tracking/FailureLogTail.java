@@ -13,8 +13,8 @@ import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.model.Verdict;
 import dev.launch.k8s.internal.model.Workload;
-import dev.launch.k8s.internal.rules.Ending;
-import dev.launch.k8s.internal.rules.Exits;
+import dev.launch.k8s.internal.rules.ContainerRules;
+import dev.launch.k8s.internal.rules.PodFailure;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -27,17 +27,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Adds a failed container's last output to a verdict, with the run's secret values taken out. */
-final class LastWords {
-  private static final Logger log = LoggerFactory.getLogger(LastWords.class);
+final class FailureLogTail {
+  private static final Logger log = LoggerFactory.getLogger(FailureLogTail.class);
 
   private final Cluster cluster;
   private final AtomicBoolean warned = new AtomicBoolean();
 
-  LastWords(Cluster cluster) {
+  FailureLogTail(Cluster cluster) {
     this.cluster = cluster;
   }
 
-  Verdict complete(Workload workload, Verdict verdict, Ending.@Nullable Source culprit) {
+  Verdict complete(Workload workload, Verdict verdict, PodFailure.@Nullable Source culprit) {
     RunStatus status = verdict.status();
     if (status.state() != RunState.FAILED) {
       return verdict;
@@ -49,10 +49,10 @@ final class LastWords {
     if (secrets == null) {
       // What cannot be checked stays off the workload.
       tail = "";
-      message = Exits.withoutOutput(message);
+      message = ContainerRules.withoutOutput(message);
     } else {
       tail = new SecretMask(secrets).apply(tail);
-      message = Exits.mask(message, secrets);
+      message = ContainerRules.mask(message, secrets);
     }
     return new Verdict(
         status.toBuilder().message(message).logTail(LogTails.cut(tail)).build(),
@@ -61,7 +61,7 @@ final class LastWords {
   }
 
   /** One short try: trouble with logs must neither change a verdict nor hold it up. */
-  private String fetchTail(String namespace, Ending.Source source) {
+  private String fetchTail(String namespace, PodFailure.Source source) {
     Map<String, String> query =
         Map.of(
             "container",

@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.rules;
 import dev.launch.Cause;
 
 /** Why a pod cannot start. */
-public record Hold(Cause cause, Outlook outlook, String message) {
+public record StartBlocker(Cause cause, Outlook outlook, String message) {
   /** Most severe first. */
   public enum Outlook {
     /** Fails the run at once. */

@@ -12,16 +12,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The objects that the handler knows of, so that a fresh list tells it only what changed. */
-final class Known<T> {
+final class ObjectCache<T> {
   private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s.watch.ResumingWatch");
 
-  private final DigestReader<T> reader;
+  private final CompactReader<T> reader;
   private final WatchHandler<T> handler;
 
   private final Map<String, T> objects = new HashMap<>();
   private Map<String, T> unlisted = new HashMap<>();
 
-  Known(DigestReader<T> reader, WatchHandler<T> handler) {
+  ObjectCache(CompactReader<T> reader, WatchHandler<T> handler) {
     this.reader = reader;
     this.handler = handler;
   }

@@ -12,10 +12,10 @@ import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.k8s.internal.kind.Trait;
-import dev.launch.k8s.internal.model.Admission;
-import dev.launch.k8s.internal.model.Notice;
+import dev.launch.k8s.internal.model.KueueWorkload;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Verdict;
+import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The state of a run that has not ended, and whether it has waited too long to start. */
-final class Underway {
+final class WorkloadProgressRules {
   /** How long a controller gets to react to a pod's end, or to make the first pod. */
   private static final long REACTION_MILLIS = 5000;
 
@@ -38,7 +38,7 @@ final class Underway {
   private final Evidence evidence;
   private final Workload workload;
   private final Workload.Report report;
-  private final Moment moment;
+  private final View view;
   private final List<PodHistory> waiting = new ArrayList<>(0);
   private int running;
   private boolean anyLive;
@@ -50,11 +50,11 @@ final class Underway {
   private long lastCreated;
   private long wakeAt;
 
-  Underway(Evidence evidence, Workload workload, Moment moment) {
+  WorkloadProgressRules(Evidence evidence, Workload workload, View view) {
     this.evidence = evidence;
     this.workload = workload;
     this.report = workload.report();
-    this.moment = moment;
+    this.view = view;
     boolean wasRunning = evidence.state == null || evidence.state == RUNNING;
     for (PodHistory history : evidence.pods) {
       Pod pod = history.pod();
@@ -81,29 +81,34 @@ final class Underway {
   }
 
   Decision decide() {
-    RunStatus.Builder held = held();
-    if (held != null) {
-      return new Decision(Details.add(held, evidence), Decision.NOTHING, wakeAt);
+    RunStatus.Builder paused = paused();
+    if (paused != null) {
+      return new Decision(StatusDetails.add(paused, evidence), Decision.NOTHING, wakeAt);
     }
-    Hold hold = hold();
-    RunState state = state(hold);
+    StartBlocker blocker = blocker();
+    RunState state = state(blocker);
     RunStatus.Builder status = RunStatus.builder(state);
-    boolean starting = state == STARTING || (state == RUNNING && gangIsIncomplete(hold));
-    if (hold != null && (starting || !waiting.isEmpty())) {
+    boolean starting = state == STARTING || (state == RUNNING && gangIsIncomplete(blocker));
+    if (blocker != null && (starting || !waiting.isEmpty())) {
       // Only a verdict is searched for secret values, since that takes a request.
       status.message(
-          workload.secrets().isEmpty() ? hold.message() : Exits.withoutOutput(hold.message()));
+          workload.secrets().isEmpty()
+              ? blocker.message()
+              : ContainerRules.withoutOutput(blocker.message()));
       if (starting) {
-        status.cause(hold.cause());
+        status.cause(blocker.cause());
       }
     } else if (state == RUNNING) {
       status.message(concern());
     }
-    Ending stranded = stranded();
+    PodFailure stranded = stranded();
     Decision.Step step =
-        stranded != null ? impose(stranded.toStatus()) : starting ? giveUp(hold) : Decision.NOTHING;
+        stranded != null
+            ? impose(stranded.toStatus())
+            : starting ? giveUp(blocker) : Decision.NOTHING;
     String stuck = stuckOnSidecars();
-    RunStatus described = Details.add(stuck == null ? status : status.message(stuck), evidence);
+    RunStatus described =
+        StatusDetails.add(stuck == null ? status : status.message(stuck), evidence);
     if (stuck != null) {
       described =
           described.toBuilder()
@@ -154,17 +159,17 @@ final class Underway {
   }
 
   /** No kubelet ever ends a pod on a dead node, and its controller may wait for that for ever. */
-  private @Nullable Ending stranded() {
+  private @Nullable PodFailure stranded() {
     for (PodHistory history : evidence.pods) {
-      Ending ending =
+      PodFailure failure =
           history.isLive() && history.pod().killAt() != 0 && cannotGoOnWithout(history.pod())
-              ? Endings.of(history)
+              ? PodEndRules.of(history)
               : null;
       boolean nodeLost =
-          ending != null
-              && (ending.cause().equals(Cause.NODE_LOST) || history.pod().unreachableAt() != 0);
-      if (nodeLost && isOverdue(history.pod().killAt(), Rules.UNREACHABLE_MILLIS)) {
-        return ending;
+          failure != null
+              && (failure.cause().equals(Cause.NODE_LOST) || history.pod().unreachableAt() != 0);
+      if (nodeLost && isOverdue(history.pod().killAt(), WorkloadRules.UNREACHABLE_MILLIS)) {
+        return failure;
       }
     }
     return null;
@@ -184,11 +189,11 @@ final class Underway {
     return pod.duty() == Pod.Duty.LEADS
         || staying.size() < report.needed()
         || (staying.stream().noneMatch(PodHistory::isLive)
-            && isPast(lastEnd + Rules.UNREACHABLE_MILLIS));
+            && isPast(lastEnd + WorkloadRules.UNREACHABLE_MILLIS));
   }
 
-  private RunStatus.@Nullable Builder held() {
-    Admission admission = evidence.admission;
+  private RunStatus.@Nullable Builder paused() {
+    KueueWorkload admission = evidence.admission;
     if (admission != null && !admission.active() && (report.suspended() || running == 0)) {
       return RunStatus.builder(SUSPENDED)
           .message(
@@ -223,10 +228,12 @@ final class Underway {
         running == 0
             && !waiting.isEmpty()
             && waiting.stream().noneMatch(history -> history.pod().gates().isEmpty());
-    return gated ? RunStatus.builder(QUEUED).message(Holds.gated(waiting.get(0).pod())) : null;
+    return gated
+        ? RunStatus.builder(QUEUED).message(PodStartRules.gated(waiting.get(0).pod()))
+        : null;
   }
 
-  private RunState state(@Nullable Hold hold) {
+  private RunState state(@Nullable StartBlocker blocker) {
     if (report.state() == null) {
       return requireNonNullElse(evidence.state, running > 0 ? RUNNING : STARTING);
     }
@@ -235,7 +242,7 @@ final class Underway {
           ? STARTING
           : RUNNING;
     }
-    if (!waiting.isEmpty() || hold != null) {
+    if (!waiting.isEmpty() || blocker != null) {
       return STARTING;
     }
     Workload.Manager manager = report.manager();
@@ -253,7 +260,7 @@ final class Underway {
         evidence.state == RUNNING
             || (anyRan
                 && lastCreated
-                    >= Math.max(report.since(), evidence.heldUntil(moment.now())) - 1000);
+                    >= Math.max(report.since(), evidence.pausedUntil(view.now())) - 1000);
     if (justRan && lastEnd > 0 && !isPast(lastEnd + REACTION_MILLIS)) {
       return RUNNING;
     }
@@ -266,40 +273,40 @@ final class Underway {
     return noPodComes ? QUEUED : STARTING;
   }
 
-  private boolean gangIsIncomplete(@Nullable Hold hold) {
+  private boolean gangIsIncomplete(@Nullable StartBlocker blocker) {
     return workload.kind().is(Trait.GANG)
         && running < report.needed()
-        && (!waiting.isEmpty() || (hold != null && evidence.pods.size() < report.planned()));
+        && (!waiting.isEmpty() || (blocker != null && evidence.pods.size() < report.planned()));
   }
 
-  private @Nullable Hold hold() {
-    Hold worst = null;
+  private @Nullable StartBlocker blocker() {
+    StartBlocker worst = null;
     for (PodHistory history : evidence.pods) {
-      Hold hold =
+      StartBlocker blocker =
           history.isLive()
                   && history.deletedAt() == 0
                   && !history.pod().isMainRunning()
                   && !history.pod().isMainDone()
-              ? Holds.of(history)
+              ? PodStartRules.of(history)
               : null;
-      if (hold != null && (worst == null || hold.outlook().compareTo(worst.outlook()) < 0)) {
-        worst = hold;
+      if (blocker != null && (worst == null || blocker.outlook().compareTo(worst.outlook()) < 0)) {
+        worst = blocker;
       }
     }
-    return worst != null ? worst : workloadHold();
+    return worst != null ? worst : workloadBlocker();
   }
 
   /** An Event about making pods has been overtaken once a pod has been made since. */
-  private @Nullable Hold workloadHold() {
-    Notice notice = evidence.notice;
+  private @Nullable StartBlocker workloadBlocker() {
+    WarningEvent event = evidence.event;
     boolean current =
-        notice != null && notice.at() >= lastCreated + (workload.kind().is(Trait.GANG) ? 0 : 1000);
-    return current && notice != null ? Holds.of(notice) : null;
+        event != null && event.at() >= lastCreated + (workload.kind().is(Trait.GANG) ? 0 : 1000);
+    return current && event != null ? PodStartRules.of(event) : null;
   }
 
-  private Decision.Step giveUp(@Nullable Hold hold) {
-    if (hold != null && hold.outlook() == Hold.Outlook.NEVER_HEALS) {
-      return fail(hold, "");
+  private Decision.Step giveUp(@Nullable StartBlocker blocker) {
+    if (blocker != null && blocker.outlook() == StartBlocker.Outlook.NEVER_HEALS) {
+      return fail(blocker, "");
     }
     long troubledSince =
         evidence.pods.stream()
@@ -308,27 +315,27 @@ final class Underway {
             .filter(time -> time > 0)
             .min()
             .orElse(0);
-    if (hold != null
-        && hold.outlook() == Hold.Outlook.MAY_HEAL
+    if (blocker != null
+        && blocker.outlook() == StartBlocker.Outlook.MAY_HEAL
         && troubledSince > 0
-        && isOverdue(troubledSince, moment.graceMillis())) {
+        && isOverdue(troubledSince, view.graceMillis())) {
       return fail(
-          hold, "Gave up after the grace period of " + moment.graceMillis() / 1000 + " s. ");
+          blocker, "Gave up after the grace period of " + view.graceMillis() / 1000 + " s. ");
     }
     long timeout = workload.startTimeoutMillis();
     boolean crashLoop =
         waiting.isEmpty()
             && anyLive
             && !workload.kind().is(Trait.RAY_CLUSTER)
-            && workloadHold() == null;
+            && workloadBlocker() == null;
     // The cluster's times are rounded down to the second.
-    if (timeout > 0 && !crashLoop && isOverdue(waitingSince(hold) + 1000, timeout)) {
-      Hold why =
-          hold != null
-              ? hold
-              : new Hold(
+    if (timeout > 0 && !crashLoop && isOverdue(waitingSince(blocker) + 1000, timeout)) {
+      StartBlocker why =
+          blocker != null
+              ? blocker
+              : new StartBlocker(
                   Cause.START_TIMEOUT,
-                  Hold.Outlook.WAITS,
+                  StartBlocker.Outlook.WAITS,
                   waiting.isEmpty() ? noPod() : stillWaiting(waiting.get(0).pod()));
       return fail(why, "Did not start within " + timeout / 1000 + " s. ");
     }
@@ -351,10 +358,10 @@ final class Underway {
   }
 
   /** Where the evidence leaves it open, the later time is taken: giving up early costs more. */
-  private long waitingSince(@Nullable Hold hold) {
+  private long waitingSince(@Nullable StartBlocker blocker) {
     long since =
         Math.max(
-            Math.max(report.since(), evidence.heldUntil(moment.now())),
+            Math.max(report.since(), evidence.pausedUntil(view.now())),
             evidence.admission == null ? 0 : evidence.admission.since());
     if (waiting.stream().anyMatch(history -> history.pod().mayHaveBeenGated())) {
       since = Math.max(since, evidence.firstSeenAt); // nothing records when a gate went
@@ -363,7 +370,7 @@ final class Underway {
         waiting.stream().mapToLong(history -> history.pod().created()).min().orElse(0);
     if (anyStarted) {
       long backoff =
-          waiting.isEmpty() && hold == null && workload.kind().isJob()
+          waiting.isEmpty() && blocker == null && workload.kind().isJob()
               ? LONGEST_JOB_BACKOFF_MILLIS
               : 0;
       return Math.max(since, Math.max(oldestWaiting, lastEnd + backoff));
@@ -376,23 +383,23 @@ final class Underway {
 
   private boolean isOverdue(long since, long limit) {
     return isPast(since + limit)
-        && isPast(
-            moment.watchedFor(moment.afterOutage() ? Math.min(limit, RECOVERY_MILLIS) : 1000, 0));
+        && isPast(view.watchedFor(view.afterOutage() ? Math.min(limit, RECOVERY_MILLIS) : 1000, 0));
   }
 
   private boolean isPast(long time) {
-    if (moment.now() < time) {
+    if (view.now() < time) {
       wakeAt = wakeAt == 0 ? time : Math.min(wakeAt, time);
     }
-    return moment.now() >= time;
+    return view.now() >= time;
   }
 
-  private Decision.Step fail(Hold hold, String prefix) {
-    return impose(RunStatus.builder(FAILED).cause(hold.cause()).message(prefix + hold.message()));
+  private Decision.Step fail(StartBlocker blocker, String prefix) {
+    return impose(
+        RunStatus.builder(FAILED).cause(blocker.cause()).message(prefix + blocker.message()));
   }
 
   private Decision.Step impose(RunStatus.Builder status) {
     return new Decision.RecordVerdict(
-        new Verdict(Details.add(status, evidence), true, null), true, null);
+        new Verdict(StatusDetails.add(status, evidence), true, null), true, null);
   }
 }

@@ -12,14 +12,14 @@ import static dev.launch.Cause.UNKNOWN;
 
 import dev.launch.Cause;
 import dev.launch.k8s.internal.model.Pod;
-import dev.launch.k8s.internal.rules.Ending.Blame;
+import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import dev.launch.k8s.internal.rules.PodHistory.Order;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads how one pod ended. */
-public final class Endings {
+public final class PodEndRules {
   /** By the reason of a disruption condition. Any other reason is an eviction. */
   public static final Map<String, Cause> DISRUPTIONS =
       Map.of(
@@ -62,15 +62,15 @@ public final class Endings {
       Pattern.compile("ephemeral local storage|local ephemeral storage limit|EmptyDir volume");
   private static final long JUST_RESTARTED_MILLIS = 15_000;
 
-  private Endings() {}
+  private PodEndRules() {}
 
   /** Returns null if the pod is doing well, or did its work. */
-  static @Nullable Ending of(PodHistory history) {
-    Ending ending = read(history);
-    return ending == null ? null : ending.arrived(history.arrival());
+  static @Nullable PodFailure of(PodHistory history) {
+    PodFailure failure = read(history);
+    return failure == null ? null : failure.arrived(history.arrival());
   }
 
-  private static @Nullable Ending read(PodHistory history) {
+  private static @Nullable PodFailure read(PodHistory history) {
     Pod pod = history.pod();
     if (pod.reason().equals("Evicted") && OWN_STORAGE_LIMIT.matcher(pod.message()).find()) {
       return ofPod(
@@ -80,7 +80,7 @@ public final class Endings {
           "broke its storage limit: " + pod.message(),
           history.endedAt());
     }
-    Ending disruption = disruption(history);
+    PodFailure disruption = disruption(history);
     if (disruption != null) {
       return disruption;
     }
@@ -99,15 +99,16 @@ public final class Endings {
   }
 
   public static boolean wasDisrupted(PodHistory history) {
-    Ending ending = history.order() == Order.NEITHER ? null : of(history);
-    return ending != null && ending.blame() == Blame.CLUSTER;
+    PodFailure failure = history.order() == Order.NEITHER ? null : of(history);
+    return failure != null && failure.blame() == Blame.CLUSTER;
   }
 
-  private static @Nullable Ending disruption(PodHistory history) {
+  private static @Nullable PodFailure disruption(PodHistory history) {
     Pod pod = history.pod();
     Cause turnedAway = pod.hasEnded() ? turnedAway(pod) : null;
-    Pod.Condition mark = history.disruption();
-    if (turnedAway != null && (mark == null || mark.reason().equals("TerminationByKubelet"))) {
+    Pod.Condition disruption = history.disruption();
+    if (turnedAway != null
+        && (disruption == null || disruption.reason().equals("TerminationByKubelet"))) {
       return ofPod(
           history,
           Blame.CLUSTER,
@@ -116,21 +117,22 @@ public final class Endings {
           history.endedAt());
     }
     // The kubelet publishes its own mark only after the containers have stopped.
-    if (mark != null
-        && (mark.reason().equals("TerminationByKubelet") || !endedBefore(history, mark.at()))) {
+    if (disruption != null
+        && (disruption.reason().equals("TerminationByKubelet")
+            || !endedBefore(history, disruption.at()))) {
       Cause cause =
-          mark.message().contains("node shutdown")
+          disruption.message().contains("node shutdown")
               ? NODE_LOST
-              : DISRUPTIONS.getOrDefault(mark.reason(), EVICTED);
+              : DISRUPTIONS.getOrDefault(disruption.reason(), EVICTED);
       long at =
-          mark.at() == 0 || (!history.isLive() && history.endedAt() < mark.at())
+          disruption.at() == 0 || (!history.isLive() && history.endedAt() < disruption.at())
               ? history.endedAt()
-              : mark.at();
+              : disruption.at();
       return ofPod(
           history,
           Blame.CLUSTER,
           cause,
-          "was interrupted: " + mark.reason() + ": " + mark.message(),
+          "was interrupted: " + disruption.reason() + ": " + disruption.message(),
           at);
     }
     if (pod.unreachableAt() != 0 && !pod.isMainDone()) {
@@ -156,18 +158,18 @@ public final class Endings {
     return known == null && rejected ? NODE_PRESSURE : known;
   }
 
-  private static boolean endedBefore(PodHistory history, long markedAt) {
+  private static boolean endedBefore(PodHistory history, long disruptedAt) {
     Pod.Exit exit = history.pod().mainContainer().exit();
     return history.order() == Order.ENDED_FIRST
         || (history.order() == Order.TOGETHER
             && exit != null
             && exit.finishedAt() > 0
-            && exit.finishedAt() < markedAt);
+            && exit.finishedAt() < disruptedAt);
   }
 
   private static boolean wasDeletedAtWork(PodHistory history) {
     if (history.order() != Order.TOGETHER) {
-      return history.order() == Order.MARKED_FIRST && (history.gone() || history.deletedAt() != 0);
+      return history.order() == Order.REMOVED_FIRST && (history.gone() || history.deletedAt() != 0);
     }
     // The last step of a deletion moves its timestamp, so times alone could clear a killed pod.
     Pod.Exit exit = history.pod().mainContainer().exit();
@@ -179,9 +181,9 @@ public final class Endings {
   }
 
   /** A controller deletes a pod that crashes too often, and then the crash is the cause. */
-  private static Ending ofDeletion(PodHistory history) {
+  private static PodFailure ofDeletion(PodHistory history) {
     Pod.Container crashed = history.crash();
-    Ending crash = lastCrash(history);
+    PodFailure crash = lastCrash(history);
     long deletedAt = history.deletedAt() != 0 ? history.deletedAt() : history.endedAt();
     if (crashed != null
         && crash != null
@@ -194,19 +196,20 @@ public final class Endings {
   }
 
   /** Returns the last failure of a container that was to be restarted. */
-  static @Nullable Ending lastCrash(PodHistory history) {
+  static @Nullable PodFailure lastCrash(PodHistory history) {
     Pod.Container crashed = history.crash();
-    Pod.Exit exit = crashed == null ? null : Exits.lastFailure(crashed);
-    return crashed == null || exit == null || Exits.isInvented(exit)
+    Pod.Exit exit = crashed == null ? null : ContainerRules.lastFailure(crashed);
+    return crashed == null || exit == null || ContainerRules.isInvented(exit)
         ? null
-        : Exits.explain(history.pod(), crashed, exit, Probes.suspicion(history, exit));
+        : ContainerRules.explain(
+            history.pod(), crashed, exit, PodProbeRules.possibleKill(history, exit));
   }
 
-  static Ending ofRestarts(PodHistory history, Pod.Container container) {
+  static PodFailure ofRestarts(PodHistory history, Pod.Container container) {
     String count = container.restarts() == 1 ? "1 restart" : container.restarts() + " restarts";
     Pod.Exit exit = container.lastExit();
-    return exit == null || exit.code() == 0 || Exits.isInvented(exit)
-        ? new Ending(
+    return exit == null || exit.code() == 0 || ContainerRules.isInvented(exit)
+        ? new PodFailure(
             Blame.OWN,
             UNKNOWN,
             null,
@@ -216,18 +219,20 @@ public final class Endings {
                 + history.pod().name()
                 + " reached the backoff limit with "
                 + count
-                + Probes.suspicion(history, exit),
+                + PodProbeRules.possibleKill(history, exit),
             history.endedAt(),
             0,
             null)
-        : Exits.explain(
+        : ContainerRules.explain(
             history.pod(),
             container,
             exit,
-            Probes.suspicion(history, exit) + ", and reached the backoff limit with " + count);
+            PodProbeRules.possibleKill(history, exit)
+                + ", and reached the backoff limit with "
+                + count);
   }
 
-  private static @Nullable Ending ofContainers(PodHistory history) {
+  private static @Nullable PodFailure ofContainers(PodHistory history) {
     Pod pod = history.pod();
     Pod.Container main = pod.mainContainer();
     boolean succeeded =
@@ -238,24 +243,25 @@ public final class Endings {
                         container.role() == Pod.Role.ORDINARY
                             && container.exit() != null
                             && container.exit().ranOutOfMemory());
-    if (succeeded || (pod.mainDecides() && Exits.succeeded(main))) {
+    if (succeeded || (pod.mainDecides() && ContainerRules.succeeded(main))) {
       return null;
     }
-    Ending first = null;
-    Ending lost = null;
+    PodFailure first = null;
+    PodFailure lost = null;
     for (Pod.Container container : pod.containers()) {
       Pod.Exit exit =
           container.role() == Pod.Role.NATIVE_SIDECAR || container.isRunning()
               ? null
-              : Exits.lastFailure(container);
+              : ContainerRules.lastFailure(container);
       boolean isMain = container.name().equals(main.name());
-      if (exit != null && Exits.wasLost(exit)) {
-        lost = pod.reason().isEmpty() ? Exits.explain(pod, container, exit) : null;
+      if (exit != null && ContainerRules.wasLost(exit)) {
+        lost = pod.reason().isEmpty() ? ContainerRules.explain(pod, container, exit) : null;
       } else if (exit != null
           && (first == null
               || (isMain && pod.mainDecides())
               || (!pod.mainDecides() && exit.finishedAt() < first.at()))) {
-        first = Exits.explain(pod, container, exit, Probes.suspicion(history, exit));
+        first =
+            ContainerRules.explain(pod, container, exit, PodProbeRules.possibleKill(history, exit));
       }
     }
     first = first != null ? first : lost;
@@ -270,21 +276,22 @@ public final class Endings {
     return first;
   }
 
-  private static Ending ofPod(PodHistory history, Blame blame, Cause cause, String what, long at) {
+  private static PodFailure ofPod(
+      PodHistory history, Blame blame, Cause cause, String what, long at) {
     Pod pod = history.pod();
     Pod.Exit exit = pod.mainContainer().exit();
 
-    boolean real = exit != null && !Exits.isInvented(exit);
-    Ending.Source source =
+    boolean real = exit != null && !ContainerRules.isInvented(exit);
+    PodFailure.Source source =
         blame == Blame.OWN
-            ? new Ending.Source(
+            ? new PodFailure.Source(
                 pod.name(),
                 pod.mainContainer().name(),
                 false,
                 0,
                 real && exit != null ? exit.message() : "")
             : null;
-    return new Ending(
+    return new PodFailure(
         blame,
         cause,
         real && exit != null ? Integer.valueOf(exit.code()) : null,

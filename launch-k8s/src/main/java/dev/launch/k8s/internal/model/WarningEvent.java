@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** The digest of a warning Event. Events explain a wait, and never decide an end. */
-public record Notice(
+public record WarningEvent(
     String uid,
     String resourceVersion,
     String namespace,
@@ -22,7 +22,7 @@ public record Notice(
   private static final Set<String> FIELDS =
       Set.of("involvedObject", "reason", "message", "lastTimestamp", "eventTime", "series");
 
-  public static Notice read(JsonReader in) throws IOException {
+  public static WarningEvent read(JsonReader in) throws IOException {
     JsonObject event =
         Streaming.fields(in, name -> name.equals("metadata") || FIELDS.contains(name));
     long at =
@@ -34,7 +34,7 @@ public record Notice(
             .mapToLong(path -> Json.time(event, path))
             .max()
             .orElse(0);
-    return new Notice(
+    return new WarningEvent(
         Json.text(event, "metadata.uid"),
         Json.text(event, "metadata.resourceVersion"),
         Json.text(event, "metadata.namespace"),

@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.kind;
 
 /** The labels and annotations by which runs are found again. A stored format: never rename one. */
-public final class Marks {
+public final class LabelKeys {
   public static final String PREFIX = "launch.dev/";
 
   /** Label on workloads, pods and side objects. */
@@ -43,5 +43,5 @@ public final class Marks {
   public static final String JOB_UID = "batch.kubernetes.io/controller-uid";
   public static final String QUEUE = "kueue.x-k8s.io/queue-name";
 
-  private Marks() {}
+  private LabelKeys() {}
 }

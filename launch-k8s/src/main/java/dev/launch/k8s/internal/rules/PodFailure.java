@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param at when it began to go wrong, or 0 if nothing tells
  * @param arrival see {@link PodHistory#arrival()}
  */
-public record Ending(
+public record PodFailure(
     Blame blame,
     Cause cause,
     @Nullable Integer exitCode,
@@ -33,8 +33,8 @@ public record Ending(
   public record Source(
       String pod, String container, boolean previous, long startedAt, String output) {}
 
-  Ending arrived(long order) {
-    return new Ending(blame, cause, exitCode, message, at, order, source);
+  PodFailure arrived(long order) {
+    return new PodFailure(blame, cause, exitCode, message, at, order, source);
   }
 
   RunStatus.Builder toStatus() {

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
  * Asks the server whether a workload or a pod has gone, where its watch cannot be taken at its
  * word. Its scope's lock guards it.
  */
-final class Departures {
+final class DeletionChecks {
   private static final long UNSEEN_MILLIS = 10_000;
   private static final long RETRY_MILLIS = 2000;
 
@@ -23,7 +23,7 @@ final class Departures {
 
   private boolean checkScheduled;
 
-  Departures(Scope scope) {
+  DeletionChecks(Scope scope) {
     this.scope = scope;
   }
 
@@ -44,7 +44,7 @@ final class Departures {
   private void checkUnseen(Set<TrackedRun> unseenLastTime) {
     synchronized (scope) {
       Set<TrackedRun> overdue =
-          unseen.stream().filter(run -> run.moment().isFresh()).collect(Collectors.toSet());
+          unseen.stream().filter(run -> run.view().isFresh()).collect(Collectors.toSet());
       overdue.stream()
           .filter(unseenLastTime::contains)
           .forEach(run -> confirm(run, Departure.VANISHED));
@@ -63,7 +63,7 @@ final class Departures {
     scope.tracker.workers.execute(
         () -> {
           try {
-            if (scope.tracker.backgroundControls.keepInSight(run.workload())) {
+            if (scope.tracker.backgroundControls.restoreOwnerLabel(run.workload())) {
               return;
             }
           } catch (LaunchException e) {
@@ -87,7 +87,7 @@ final class Departures {
     scope.tracker.workers.execute(
         () -> {
           try {
-            if (scope.tracker.backgroundControls.keepInSight(pod)) {
+            if (scope.tracker.backgroundControls.restoreOwnerLabel(pod)) {
               return;
             }
           } catch (LaunchException e) {

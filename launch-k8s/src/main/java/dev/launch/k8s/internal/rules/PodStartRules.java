@@ -5,22 +5,22 @@ import static dev.launch.Cause.IMAGE_PULL;
 import static dev.launch.Cause.QUOTA;
 import static dev.launch.Cause.UNSCHEDULABLE;
 import static dev.launch.Cause.VOLUME;
-import static dev.launch.k8s.internal.rules.Hold.Outlook.MAY_HEAL;
-import static dev.launch.k8s.internal.rules.Hold.Outlook.NEVER_HEALS;
-import static dev.launch.k8s.internal.rules.Hold.Outlook.WAITS;
+import static dev.launch.k8s.internal.rules.StartBlocker.Outlook.MAY_HEAL;
+import static dev.launch.k8s.internal.rules.StartBlocker.Outlook.NEVER_HEALS;
+import static dev.launch.k8s.internal.rules.StartBlocker.Outlook.WAITS;
 
 import dev.launch.Cause;
-import dev.launch.k8s.internal.model.Notice;
 import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.WarningEvent;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads why a run cannot start from its pods and Events. */
-public final class Holds {
+public final class PodStartRules {
   /** By the reason for which a container waits. */
-  public static final Map<String, Hold> WAITING = new TreeMap<>();
+  public static final Map<String, StartBlocker> WAITING = new TreeMap<>();
 
   /** By the reason of a warning Event. */
   public static final Map<String, Cause> EVENTS =
@@ -62,34 +62,34 @@ public final class Holds {
         "PostStartHookError");
   }
 
-  private Holds() {}
+  private PodStartRules() {}
 
-  private static void waiting(Cause cause, Hold.Outlook outlook, String... reasons) {
+  private static void waiting(Cause cause, StartBlocker.Outlook outlook, String... reasons) {
     for (String reason : reasons) {
-      WAITING.put(reason, new Hold(cause, outlook, ""));
+      WAITING.put(reason, new StartBlocker(cause, outlook, ""));
     }
   }
 
-  static @Nullable Hold of(PodHistory history) {
+  static @Nullable StartBlocker of(PodHistory history) {
     Pod pod = history.pod();
-    Hold hold = ofContainers(pod);
-    if (hold != null) {
-      return hold;
+    StartBlocker blocker = ofContainers(pod);
+    if (blocker != null) {
+      return blocker;
     }
     if (!pod.gates().isEmpty()) {
-      return new Hold(UNSCHEDULABLE, WAITS, gated(pod));
+      return new StartBlocker(UNSCHEDULABLE, WAITS, gated(pod));
     }
     Pod.Condition condition = pod.unscheduled();
     if (condition != null && !condition.reason().equals("SchedulingGated")) {
-      return new Hold(
+      return new StartBlocker(
           refine(UNSCHEDULABLE, condition.message()),
           WAITS,
           "Pod " + pod.name() + " cannot be scheduled: " + condition.message());
     }
     // An Event stays after its trouble has passed, so it counts only until the pod gets further.
-    Hold told = history.notice() == null ? null : of(history.notice());
+    StartBlocker told = history.event() == null ? null : of(history.event());
     boolean scheduling =
-        history.notice() != null && history.notice().reason().equals("FailedScheduling");
+        history.event() != null && history.event().reason().equals("FailedScheduling");
     boolean passed =
         scheduling
             ? !pod.node().isEmpty()
@@ -101,14 +101,14 @@ public final class Holds {
     return "Pod " + pod.name() + " waits for the scheduling gate " + pod.gates();
   }
 
-  static @Nullable Hold ofContainers(Pod pod) {
+  static @Nullable StartBlocker ofContainers(Pod pod) {
     for (Pod.Container container : pod.containers()) {
-      Hold known =
+      StartBlocker known =
           container.waitingReason().isEmpty() ? null : WAITING.get(container.waitingReason());
       if (known != null) {
         String image = known.cause().equals(IMAGE_PULL) ? " (image " + container.image() + ")" : "";
         boolean runsAsRoot = container.waitingMessage().contains("has runAsNonRoot and image");
-        return new Hold(
+        return new StartBlocker(
             known.cause(),
             runsAsRoot ? NEVER_HEALS : known.outlook(),
             "Container "
@@ -124,29 +124,29 @@ public final class Holds {
       Pod.Exit crash =
           container.isRunning() || !(pod.restarts() || container.role() == Pod.Role.NATIVE_SIDECAR)
               ? null
-              : Exits.lastFailure(container);
+              : ContainerRules.lastFailure(container);
       if (crash != null) {
-        Ending failure = Exits.explain(pod, container, crash);
-        return new Hold(failure.cause(), WAITS, failure.message());
+        PodFailure failure = ContainerRules.explain(pod, container, crash);
+        return new StartBlocker(failure.cause(), WAITS, failure.message());
       }
     }
     return null;
   }
 
-  static @Nullable Hold of(Notice notice) {
-    Cause cause = EVENTS.get(notice.reason());
+  static @Nullable StartBlocker of(WarningEvent event) {
+    Cause cause = EVENTS.get(event.reason());
     return cause == null
         ? null
-        : new Hold(
-            refine(cause, notice.message()),
+        : new StartBlocker(
+            refine(cause, event.message()),
             WAITS,
-            notice.subjectKind()
+            event.subjectKind()
                 + " "
-                + notice.subjectName()
+                + event.subjectName()
                 + ": "
-                + notice.reason()
+                + event.reason()
                 + ": "
-                + notice.message());
+                + event.message());
   }
 
   private static Cause refine(Cause cause, String message) {

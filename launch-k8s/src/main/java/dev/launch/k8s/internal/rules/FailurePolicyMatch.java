@@ -10,15 +10,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param exitCode null if the rule is about a disruption
  */
-record FailureRule(String pod, @Nullable Integer exitCode) {
+record FailurePolicyMatch(String pod, @Nullable Integer exitCode) {
   private static final Pattern MATCHED =
       Pattern.compile(
           "[Pp]od (?:\\S+/)?(\\S+) (?:failed with exit code (\\d{1,3})\\b|has condition DisruptionTarget)");
 
-  static @Nullable FailureRule of(Workload.Report report) {
+  static @Nullable FailurePolicyMatch of(Workload.Report report) {
     Matcher matched = MATCHED.matcher(report.message());
     return matched.find()
-        ? new FailureRule(
+        ? new FailurePolicyMatch(
             matched.group(1), matched.group(2) == null ? null : Integer.valueOf(matched.group(2)))
         : null;
   }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The verdict, as a pure function. The workload's own status says whether a run has ended, its pods
  * say why, and Events only explain.
  */
-public final class Rules {
+public final class WorkloadRules {
   /** How long the pod watch gets to explain an end that the workload's watch has shown. */
   static final long EXPLANATION_MILLIS = 3000;
 
@@ -33,29 +33,30 @@ public final class Rules {
 
   private final Evidence evidence;
   private final Workload workload;
-  private final Moment moment;
+  private final View view;
 
-  private Rules(Evidence evidence, Workload workload, Moment moment) {
+  private WorkloadRules(Evidence evidence, Workload workload, View view) {
     this.evidence = evidence;
     this.workload = workload;
-    this.moment = moment;
+    this.view = view;
   }
 
-  public static Decision decide(Evidence evidence, Moment moment) {
-    return new Rules(evidence, requireNonNull(evidence.workload), moment).decide();
+  public static Decision decide(Evidence evidence, View view) {
+    return new WorkloadRules(evidence, requireNonNull(evidence.workload), view).decide();
   }
 
   /** Returns the verdict for a cancellation. */
   public static Verdict cancelled(Evidence evidence, String reason, @Nullable Long graceSeconds) {
     return new Verdict(
-        Details.add(RunStatus.builder(STOPPED).cause(Cause.CANCELLED).message(reason), evidence),
+        StatusDetails.add(
+            RunStatus.builder(STOPPED).cause(Cause.CANCELLED).message(reason), evidence),
         true,
         graceSeconds);
   }
 
   public static Verdict namespaceDeleted(Evidence evidence) {
     return new Verdict(
-        Details.add(
+        StatusDetails.add(
             RunStatus.builder(STOPPED).cause(Cause.DELETED).message("Its namespace was deleted"),
             evidence),
         false,
@@ -67,10 +68,10 @@ public final class Rules {
       return enforce(evidence.verdict);
     }
     boolean ended = workload.report().hasEnded() && !evidence.deletedFirst;
-    RunStatus.Builder ofMains = Successes.ofMainContainers(evidence, workload);
+    RunStatus.Builder ofMains = WorkloadSuccessRules.ofMainContainers(evidence, workload);
     if (ofMains != null) {
       return record(
-          new Verdict(Details.add(ofMains, evidence), !ended, null),
+          new Verdict(StatusDetails.add(ofMains, evidence), !ended, null),
           !workload.kind().isJob(),
           null);
     }
@@ -84,45 +85,45 @@ public final class Rules {
       return imposeUnrecorded(
           RunStatus.builder(LOST).cause(Cause.UNKNOWN), " vanished while it could not be watched");
     }
-    Decision progress = new Underway(evidence, workload, moment).decide();
-    List<Pod> held = heldBySidecars(false);
-    return held.isEmpty() || !(progress.step() instanceof Decision.Nothing)
+    Decision progress = new WorkloadProgressRules(evidence, workload, view).decide();
+    List<Pod> keptAlive = keptAliveBySidecars(false);
+    return keptAlive.isEmpty() || !(progress.step() instanceof Decision.Nothing)
         ? progress
-        : new Decision(progress.status(), new Decision.StopSidecars(held), progress.wakeAt());
+        : new Decision(progress.status(), new Decision.StopSidecars(keptAlive), progress.wakeAt());
   }
 
   private Decision imposeUnrecorded(RunStatus.Builder status, String what) {
     return enforce(
         new Verdict(
-            Details.add(
+            StatusDetails.add(
                 status.message(workload.kind().kind() + " " + workload.name() + what), evidence),
             false,
             null));
   }
 
   /** Ending a pod whose main container failed lets its controller retry or fail as it would. */
-  private List<Pod> heldBySidecars(boolean succeeded) {
+  private List<Pod> keptAliveBySidecars(boolean succeeded) {
     if (!workload.kind().is(Trait.MAIN_DECIDES)) {
       return List.of();
     }
-    List<Pod> held = new ArrayList<>(0);
+    List<Pod> keptAlive = new ArrayList<>(0);
     for (PodHistory history : evidence.pods) {
       Pod pod = history.pod();
       if (history.isLive()
           && pod.deletedAt() == 0
           && pod.isMainDone()
           && pod.mainDecides()
-          && Exits.succeeded(pod.mainContainer()) == succeeded) {
-        held.add(pod);
+          && ContainerRules.succeeded(pod.mainContainer()) == succeeded) {
+        keptAlive.add(pod);
       }
     }
-    return held;
+    return keptAlive;
   }
 
   private Decision conclude() {
-    Outcomes.Outcome outcome = Outcomes.of(evidence, workload);
-    long settledAt = moment.watchedFor(EXPLANATION_MILLIS, evidence.endSeenAt);
-    boolean settled = moment.now() >= settledAt;
+    WorkloadEndRules.Outcome outcome = WorkloadEndRules.of(evidence, workload);
+    long settledAt = view.watchedFor(EXPLANATION_MILLIS, evidence.endSeenAt);
+    boolean settled = view.now() >= settledAt;
     List<Pod> live = livePods();
     if (!live.isEmpty()) {
       // A Job's controller stops its pods. Others get a moment, in which a peer may show a cause.
@@ -134,7 +135,7 @@ public final class Rules {
     if (!outcome.complete() && !settled) {
       return waitUntil(settledAt, false);
     }
-    RunStatus status = Details.add(outcome.status(), evidence);
+    RunStatus status = StatusDetails.add(outcome.status(), evidence);
     // Any JVM reads a plain success from the Job alone.
     boolean plain =
         outcome.complete()
@@ -149,21 +150,22 @@ public final class Rules {
 
   private Decision waitUntil(long settledAt, boolean stopping) {
     long overdueAt = settledAt - EXPLANATION_MILLIS / 2;
-    boolean overdue = moment.now() >= overdueAt;
+    boolean overdue = view.now() >= overdueAt;
     return new Decision(
         inBetween(stopping),
         overdue ? new Decision.CatchUp() : Decision.NOTHING,
         overdue ? settledAt : overdueAt);
   }
 
-  private Decision record(Verdict verdict, boolean checkView, Ending.@Nullable Source culprit) {
+  private Decision record(Verdict verdict, boolean checkView, PodFailure.@Nullable Source culprit) {
     return new Decision(
         inBetween(false), new Decision.RecordVerdict(verdict, checkView, culprit), 0);
   }
 
   /** Nothing goes on after a final status, so a verdict is published once all has stopped. */
   private Decision enforce(Verdict verdict) {
-    List<Pod> sidecars = verdict.status().state() == FINISHED ? heldBySidecars(true) : List.of();
+    List<Pod> sidecars =
+        verdict.status().state() == FINISHED ? keptAliveBySidecars(true) : List.of();
     if (!sidecars.isEmpty()) {
       return new Decision(inBetween(true), new Decision.StopSidecars(sidecars), 0);
     }
@@ -176,9 +178,8 @@ public final class Rules {
       }
       // Until its controller has seen the stop, it may still make a pod.
       long seenAt =
-          moment.watchedFor(
-              workload.kind().isJob() ? EXPLANATION_MILLIS : 1000, evidence.stopSentAt);
-      if (moment.now() < seenAt && livePods().isEmpty()) {
+          view.watchedFor(workload.kind().isJob() ? EXPLANATION_MILLIS : 1000, evidence.stopSentAt);
+      if (view.now() < seenAt && livePods().isEmpty()) {
         return new Decision(inBetween(true), Decision.NOTHING, seenAt);
       }
       Workload.Manager manager = workload.report().manager();
@@ -186,12 +187,12 @@ public final class Rules {
       if (manager != null
           && manager.readyPods() > 0
           && !workload.report().suspended()
-          && moment.now() < stoppedBy) {
+          && view.now() < stoppedBy) {
         return new Decision(inBetween(true), Decision.NOTHING, stoppedBy);
       }
     }
     List<Pod> live = livePods();
-    if (!live.isEmpty() || (!moment.isFresh() && !evidence.hasDeparted())) {
+    if (!live.isEmpty() || (!view.isFresh() && !evidence.hasDeparted())) {
       return awaitPods(live, true, verdict.graceSeconds());
     }
     return publish(verdict.status());
@@ -213,7 +214,7 @@ public final class Rules {
             .filter(pod -> pod.killAt() != 0)
             .mapToLong(this::unreachableAt)
             .min()
-            .orElse(moment.isFresh() ? 0 : moment.now() + 1000);
+            .orElse(view.isFresh() ? 0 : view.now() + 1000);
     Step step =
         toDelete.isEmpty() ? Decision.NOTHING : new Decision.DeletePods(toDelete, graceSeconds);
     return new Decision(inBetween(true), step, wakeAt);
@@ -228,25 +229,24 @@ public final class Rules {
         .map(PodHistory::pod)
         .filter(
             pod ->
-                pod.killAt() == 0
-                    || (pod.unreachableAt() == 0 && moment.now() < unreachableAt(pod)))
+                pod.killAt() == 0 || (pod.unreachableAt() == 0 && view.now() < unreachableAt(pod)))
         .toList();
   }
 
   private long unreachableAt(Pod pod) {
     return Math.max(
         pod.killAt() + UNREACHABLE_MILLIS,
-        moment.watchedFor(moment.afterOutage() ? UNREACHABLE_MILLIS : 0, 0));
+        view.watchedFor(view.afterOutage() ? UNREACHABLE_MILLIS : 0, 0));
   }
 
   private RunStatus inBetween(boolean stopping) {
-    return Details.add(
+    return StatusDetails.add(
         RunStatus.builder(stopping || evidence.state == null ? STOPPING : evidence.state),
         evidence);
   }
 
   private Decision publish(RunStatus verdict) {
     return new Decision(
-        verdict.toBuilder().pods(Details.pods(evidence, true)).build(), Decision.NOTHING, 0);
+        verdict.toBuilder().pods(StatusDetails.pods(evidence, true)).build(), Decision.NOTHING, 0);
   }
 }

@@ -4,7 +4,7 @@ import dev.launch.Cause;
 import dev.launch.internal.logs.SecretMask;
 import dev.launch.internal.run.ExitCodes;
 import dev.launch.k8s.internal.model.Pod;
-import dev.launch.k8s.internal.rules.Ending.Blame;
+import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads how one container ended. */
-public final class Exits {
+public final class ContainerRules {
   private static final Set<String> COULD_NOT_START = Set.of("StartError", "ContainerCannotRun");
 
   /** The kubelet invents this exit for a container that it never started or lost track of. */
@@ -23,7 +23,7 @@ public final class Exits {
 
   private static final int DISTINCTIVE_LENGTH = 6;
 
-  private Exits() {}
+  private ContainerRules() {}
 
   static boolean isInvented(Pod.Exit exit) {
     return exit.reason().equals(INVENTED_EXIT);
@@ -53,12 +53,12 @@ public final class Exits {
     return exit.code() != 0 || (exit.ranOutOfMemory() && container.role() == Pod.Role.ORDINARY);
   }
 
-  static Ending explain(Pod pod, Pod.Container container, Pod.Exit exit) {
+  static PodFailure explain(Pod pod, Pod.Container container, Pod.Exit exit) {
     return explain(pod, container, exit, "");
   }
 
   /** Puts a remark behind the exit code. */
-  static Ending explain(Pod pod, Pod.Container container, Pod.Exit exit, String remark) {
+  static PodFailure explain(Pod pod, Pod.Container container, Pod.Exit exit, String remark) {
     String subject =
         switch (container.role()) {
               case ORDINARY -> "Container ";
@@ -69,7 +69,7 @@ public final class Exits {
             + " of pod "
             + pod.name();
     if (wasLost(exit)) {
-      return new Ending(
+      return new PodFailure(
           Blame.CLUSTER,
           Cause.NODE_LOST,
           null,
@@ -94,14 +94,14 @@ public final class Exits {
       cause = Cause.CONFIGURATION;
       what = " could not be started, " + code;
     }
-    Ending.Source source =
-        new Ending.Source(
+    PodFailure.Source source =
+        new PodFailure.Source(
             pod.name(), container.name(), container.isRunning(), exit.startedAt(), exit.message());
-    return new Ending(
+    return new PodFailure(
         Blame.OWN,
         cause,
         exit.code(),
-        subject + what + remark + lastWords(exit.message()),
+        subject + what + remark + endOfOutput(exit.message()),
         exit.finishedAt(),
         0,
         source);
@@ -131,7 +131,7 @@ public final class Exits {
   }
 
   /** The termination message may be 80 lines of log, of which a message has room for the end. */
-  private static String lastWords(String output) {
+  private static String endOfOutput(String output) {
     List<String> lines = output.strip().lines().toList();
     int from = lines.size();
     for (int room = 1000;

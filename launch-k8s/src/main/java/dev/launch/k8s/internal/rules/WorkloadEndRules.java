@@ -4,26 +4,26 @@ import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.k8s.internal.model.Workload;
-import dev.launch.k8s.internal.rules.Ending.Blame;
+import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the end of a workload from its own status, and from the pods that explain it. */
-final class Outcomes {
+final class WorkloadEndRules {
   /**
    * A final status.
    *
    * @param complete whether the pods seen so far tell the whole story
    */
-  record Outcome(RunStatus.Builder status, boolean complete, Ending.@Nullable Source culprit) {}
+  record Outcome(RunStatus.Builder status, boolean complete, PodFailure.@Nullable Source culprit) {}
 
   private static final Pattern DEADLINE =
       Pattern.compile("(?i)DeadlineExceeded|specified deadline|exceeded its deadline");
   private static final Pattern REFUSED =
       Pattern.compile("ValidationFailed|TrainingRuntimeNotSupported");
 
-  private Outcomes() {}
+  private WorkloadEndRules() {}
 
   static Outcome of(Evidence evidence, Workload workload) {
     Workload.Report report = workload.report();
@@ -36,7 +36,7 @@ final class Outcomes {
           null);
     }
     return report.state() == RunState.FINISHED
-        ? Successes.read(evidence, workload)
+        ? WorkloadSuccessRules.read(evidence, workload)
         : ofFailure(evidence, workload);
   }
 
@@ -51,8 +51,8 @@ final class Outcomes {
     if (DEADLINE.matcher(told).find()) {
       return ofDeadline(evidence, told);
     }
-    Ending culprit = Culprits.find(evidence, workload);
-    FailureRule rule = FailureRule.of(report);
+    PodFailure culprit = WorkloadFailureRules.find(evidence, workload);
+    FailurePolicyMatch rule = FailurePolicyMatch.of(report);
     // Once the pod that a rule names has shown its mark, we know better which came first.
     boolean disrupted =
         report.state() == RunState.PREEMPTED
@@ -85,8 +85,8 @@ final class Outcomes {
     RunStatus.Builder status = RunStatus.builder(RunState.FAILED).cause(Cause.DEADLINE_EXCEEDED);
     String crash =
         evidence.pods.stream()
-            .flatMap(history -> Stream.ofNullable(Endings.lastCrash(history)))
-            .map(ending -> ". Before that: " + ending.message())
+            .flatMap(history -> Stream.ofNullable(PodEndRules.lastCrash(history)))
+            .map(failure -> ". Before that: " + failure.message())
             .findFirst()
             .orElse("");
     return new Outcome(status.message(told + crash), true, null);

@@ -9,7 +9,7 @@ import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.Marks;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
@@ -22,13 +22,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The writes that stop, suspend and delete workloads and their pods. Each is safe to repeat. */
-final class Controls {
+final class WorkloadControls {
   private static final Resource COMMANDS = new Resource("bus.volcano.sh/v1alpha1", "commands");
 
   private final Cluster cluster;
   private final Api api;
 
-  Controls(Cluster cluster) {
+  WorkloadControls(Cluster cluster) {
     this.cluster = cluster;
     api = cluster.api();
   }
@@ -85,7 +85,7 @@ final class Controls {
 
   void setSuspended(Workload known, boolean admitted, boolean suspended) {
     JsonObject object = cluster.fetch(known);
-    Workload workload = object == null ? null : cluster.digest(known.kind(), object);
+    Workload workload = object == null ? null : cluster.toRecord(known.kind(), object);
     if (workload == null || workload.verdict() != null || workload.report().hasEnded()) {
       throw Failures.ended(known.id());
     }
@@ -204,7 +204,7 @@ final class Controls {
   /** A deadline that has passed makes the kubelet end the containers, and leaves the logs. */
   void stopSidecars(Pod pod) {
     JsonObject metadata =
-        Json.of("uid", pod.uid(), "annotations", Json.of(Marks.SIDECARS_STOPPED, "true"));
+        Json.of("uid", pod.uid(), "annotations", Json.of(LabelKeys.SIDECARS_STOPPED, "true"));
     if (!api.patch(
             Resource.PODS.path(pod.namespace(), pod.name()),
             Json.of("metadata", metadata, "spec", Json.of("activeDeadlineSeconds", 1)))
@@ -214,28 +214,28 @@ final class Controls {
   }
 
   /** Returns false if the workload is gone. One that only lost our label gets it back. */
-  boolean keepInSight(Workload workload) {
-    return keepInSight(cluster.path(workload), workload.name(), workload.uid());
+  boolean restoreOwnerLabel(Workload workload) {
+    return restoreOwnerLabel(cluster.path(workload), workload.name(), workload.uid());
   }
 
-  boolean keepInSight(Pod pod) {
-    return keepInSight(
+  boolean restoreOwnerLabel(Pod pod) {
+    return restoreOwnerLabel(
         Resource.PODS.path(pod.namespace(), pod.name()), "pod " + pod.name(), pod.uid());
   }
 
-  private boolean keepInSight(String path, String name, String uid) {
+  private boolean restoreOwnerLabel(String path, String name, String uid) {
     Reply reply = api.get(path);
     if (reply.code() == 404
         || !Json.text(reply.orThrow("read " + name), "metadata.uid").equals(uid)) {
       return false;
     }
-    if (!Json.label(reply.body(), Marks.OWNER).equals(cluster.owner())) {
+    if (!Json.label(reply.body(), LabelKeys.OWNER).equals(cluster.owner())) {
       reply =
           api.patch(
               path,
               Json.of(
                   "metadata",
-                  Json.of("uid", uid, "labels", Json.of(Marks.OWNER, cluster.owner()))));
+                  Json.of("uid", uid, "labels", Json.of(LabelKeys.OWNER, cluster.owner()))));
       if (!reply.ok() && reply.code() != 404) {
         throw reply.failure("label " + name);
       }

@@ -6,30 +6,30 @@ import dev.launch.RunStatus;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
-import dev.launch.k8s.internal.rules.Ending.Blame;
-import dev.launch.k8s.internal.rules.Outcomes.Outcome;
+import dev.launch.k8s.internal.rules.PodFailure.Blame;
+import dev.launch.k8s.internal.rules.WorkloadEndRules.Outcome;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a real success from one that only looks so, because an interrupted pod exited with 0. */
-final class Successes {
-  private Successes() {}
+final class WorkloadSuccessRules {
+  private WorkloadSuccessRules() {}
 
   private static RunStatus.Builder finished() {
     return RunStatus.builder(RunState.FINISHED).exitCode(0);
   }
 
   private static boolean didItsWork(PodHistory history) {
-    return exitedZero(history) && Endings.of(history) == null;
+    return exitedZero(history) && PodEndRules.of(history) == null;
   }
 
   private static boolean exitedZero(PodHistory history) {
     return history.pod().phase().equals("Succeeded")
-        || Exits.succeeded(history.pod().mainContainer());
+        || ContainerRules.succeeded(history.pod().mainContainer());
   }
 
   private static List<PodHistory> done(Evidence evidence) {
-    return evidence.pods.stream().filter(Successes::didItsWork).toList();
+    return evidence.pods.stream().filter(WorkloadSuccessRules::didItsWork).toList();
   }
 
   /** Returns how many of a Job's completions are done. An index that ran twice counts once. */
@@ -70,18 +70,19 @@ final class Successes {
         pods.stream().filter(history -> history.pod().duty() == duty).toList();
     long doneAt = deciding.stream().mapToLong(PodHistory::endedAt).max().orElse(0);
     return !deciding.isEmpty()
-        && deciding.stream().allMatch(Successes::didItsWork)
+        && deciding.stream().allMatch(WorkloadSuccessRules::didItsWork)
         && pods.stream()
-            .map(Endings::of)
+            .map(PodEndRules::of)
             .noneMatch(
-                ending -> ending != null && ending.blame() == Blame.OWN && ending.at() <= doneAt);
+                failure ->
+                    failure != null && failure.blame() == Blame.OWN && failure.at() <= doneAt);
   }
 
   static Outcome read(Evidence evidence, Workload workload) {
     if (workload.kind().is(Trait.RAY_CLUSTER)) {
       return new Outcome(finished(), true, null);
     }
-    Ending outOfMemory = outOfMemory(evidence, workload);
+    PodFailure outOfMemory = outOfMemory(evidence, workload);
     if (outOfMemory != null) {
       return new Outcome(outOfMemory.toStatus(), true, outOfMemory.source());
     }
@@ -94,19 +95,19 @@ final class Successes {
    * Returns the end of a pod that its controller counted as a success, though it was killed for its
    * use of memory.
    */
-  private static @Nullable Ending outOfMemory(Evidence evidence, Workload workload) {
+  private static @Nullable PodFailure outOfMemory(Evidence evidence, Workload workload) {
     for (PodHistory history : evidence.pods) {
-      Ending ending =
+      PodFailure failure =
           history.pod().phase().equals("Succeeded") && history.pod().duty() != Pod.Duty.WATCHES
-              ? Endings.of(history)
+              ? PodEndRules.of(history)
               : null;
-      if (ending != null && ending.cause().equals(Cause.OUT_OF_MEMORY)) {
+      if (failure != null && failure.cause().equals(Cause.OUT_OF_MEMORY)) {
         boolean doneByOthers =
             workload.kind().isJob()
                 ? count(evidence, workload) >= workload.report().needed()
                 : wasRedone(history, evidence);
         if (!doneByOthers) {
-          return ending;
+          return failure;
         }
       }
     }
@@ -118,16 +119,16 @@ final class Successes {
       return new Outcome(finished(), true, null);
     }
     for (PodHistory history : evidence.pods) {
-      Ending ending = cutShort(history);
+      PodFailure failure = cutShort(history);
       // A Job does not count the pods that it stopped when it was suspended.
       boolean doneAgain =
           job.report().indexed()
               ? wasRedone(history, evidence)
-              : ending != null
-                  && ending.blame() == Blame.DELETION
-                  && ending.at() < job.report().since();
-      if (ending != null && !doneAgain) {
-        return new Outcome(ending.toStatus(), false, null);
+              : failure != null
+                  && failure.blame() == Blame.DELETION
+                  && failure.at() < job.report().since();
+      if (failure != null && !doneAgain) {
+        return new Outcome(failure.toStatus(), false, null);
       }
     }
     return new Outcome(finished(), false, null);
@@ -137,43 +138,46 @@ final class Successes {
     List<PodHistory> done = done(evidence);
     boolean gang = workload.kind().is(Trait.GANG);
     long lastDone = done.stream().mapToLong(PodHistory::endedAt).max().orElse(0);
-    long wentOnWithoutIt = gang ? Culprits.SAME_INCIDENT_MILLIS : 0;
+    long wentOnWithoutIt = gang ? WorkloadFailureRules.SAME_INCIDENT_MILLIS : 0;
     for (PodHistory history : gang ? evidence.pods : evidence.currentPods()) {
-      Ending ending =
-          workload.needsEveryPod() && wasTakenFirst(history, lastDone)
-              ? Endings.of(history)
+      PodFailure failure =
+          workload.needsEveryPod() && wasInterruptedFirst(history, lastDone)
+              ? PodEndRules.of(history)
               : cutShort(history);
-      if (ending == null || (gang && wasRedone(history, evidence))) {
+      if (failure == null || (gang && wasRedone(history, evidence))) {
         continue;
       }
       boolean tidiedUp =
-          ending.blame() == Blame.DELETION
-              && (!done.isEmpty() || ending.at() >= Culprits.endedAt(evidence, workload));
+          failure.blame() == Blame.DELETION
+              && (!done.isEmpty()
+                  || failure.at() >= WorkloadFailureRules.endedAt(evidence, workload));
       boolean leftBehind =
           done.isEmpty()
               ? !evidence.currentPods().contains(history)
               : lastDone >= history.endedAt() + wentOnWithoutIt;
       if (!tidiedUp && !leftBehind) {
-        return new Outcome(ending.toStatus(), false, null);
+        return new Outcome(failure.toStatus(), false, null);
       }
     }
     return new Outcome(finished(), !workload.kind().isJob() && !done.isEmpty(), null);
   }
 
   /** Ranks may save and exit with 0 when they lose a peer, however that peer ends. */
-  private static boolean wasTakenFirst(PodHistory history, long othersDoneAt) {
-    Ending ending =
-        history.pod().duty() == Pod.Duty.WATCHES || !history.hasRun() ? null : Endings.of(history);
-    return ending != null
-        && ending.blame() == Blame.CLUSTER
+  private static boolean wasInterruptedFirst(PodHistory history, long othersDoneAt) {
+    PodFailure failure =
+        history.pod().duty() == Pod.Duty.WATCHES || !history.hasRun()
+            ? null
+            : PodEndRules.of(history);
+    return failure != null
+        && failure.blame() == Blame.CLUSTER
         && othersDoneAt > 0
-        && ending.at() <= othersDoneAt;
+        && failure.at() <= othersDoneAt;
   }
 
   /** Returns how a pod was interrupted, if it then exited with 0. */
-  private static @Nullable Ending cutShort(PodHistory history) {
-    Ending ending = exitedZero(history) ? Endings.of(history) : null;
-    return ending == null || ending.blame() == Blame.OWN ? null : ending;
+  private static @Nullable PodFailure cutShort(PodHistory history) {
+    PodFailure failure = exitedZero(history) ? PodEndRules.of(history) : null;
+    return failure == null || failure.blame() == Blame.OWN ? null : failure;
   }
 
   private static boolean wasRedone(PodHistory history, Evidence evidence) {

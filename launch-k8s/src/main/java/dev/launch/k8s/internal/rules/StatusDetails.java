@@ -9,15 +9,15 @@ import java.util.Comparator;
 import java.util.List;
 
 /** What every status carries beside its state and cause. */
-final class Details {
-  private Details() {}
+final class StatusDetails {
+  private StatusDetails() {}
 
   static RunStatus add(RunStatus.Builder status, Evidence evidence) {
     int interruptions =
         evidence.forgottenInterruptions
             + (evidence.admission == null ? 0 : evidence.admission.evictions());
     for (PodHistory history : evidence.pods) {
-      interruptions += Endings.wasDisrupted(history) ? 1 : 0;
+      interruptions += PodEndRules.wasDisrupted(history) ? 1 : 0;
     }
     RunStatus described =
         status
