@@ -20,6 +20,8 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
@@ -81,11 +83,19 @@ record KubeconfigFile(Path path) {
   }
 
   /**
-   * Takes the lock that kubectl takes to write the file: a file beside it. Goes on without if the
-   * folder is read-only, or if the lock stays, as after a crash.
+   * Makes other users of Launch wait with their refresh. It is not kubectl's lock, since kubectl
+   * fails at once where it finds that one taken.
    */
-  Closeable lock() throws InterruptedIOException {
-    Path lock = path.resolveSibling(path.getFileName() + ".lock");
+  Closeable lockForRefresh() throws InterruptedIOException {
+    return lock(".launch.lock");
+  }
+
+  /**
+   * Takes a lock, which is a file beside this one. Goes on without if the folder is read-only, or
+   * if the lock stays, as after a crash.
+   */
+  private Closeable lock(String suffix) throws InterruptedIOException {
+    Path lock = path.resolveSibling(path.getFileName() + suffix);
     for (long deadline = System.nanoTime() + LOCK_WAIT.toNanos();
         deadline - System.nanoTime() > 0; ) {
       try {
@@ -108,15 +118,23 @@ record KubeconfigFile(Path path) {
    * permissions stay.
    */
   void saveAuthProviderConfig(String user, Map<String, String> values) throws IOException {
+    try (Closeable kubectlsLock = lock(".lock")) {
+      rewrite(user, values);
+    }
+  }
+
+  private void rewrite(String user, Map<String, String> values) throws IOException {
     DumperOptions output = new DumperOptions();
     output.setProcessComments(true);
     output.setSplitLines(false);
     Yaml yaml = new Yaml(new LoaderOptions().setProcessComments(true), output);
     String text = text();
-    Node root =
-        yaml.compose(
+    List<Node> documents = new ArrayList<>();
+    yaml.composeAll(
             new StringReader(
-                text.stripLeading().startsWith("{") ? text.replaceAll("(?m)^\t+", " ") : text));
+                text.stripLeading().startsWith("{") ? text.replaceAll("(?m)^\t+", " ") : text))
+        .forEach(documents::add);
+    Node root = documents.get(0);
     MappingNode config =
         field(root, "users")
             .flatMap(
@@ -147,7 +165,12 @@ record KubeconfigFile(Path path) {
                           Tag.STR, value, null, null, DumperOptions.ScalarStyle.DOUBLE_QUOTED)));
         });
     StringWriter changed = new StringWriter();
-    yaml.serialize(root, changed);
+    for (Node document : documents) {
+      if (!document.getTag().equals(Tag.NULL)) {
+        changed.write(changed.getBuffer().isEmpty() ? "" : "---\n");
+        yaml.serialize(document, changed);
+      }
+    }
     // Not a channel, which an interrupt would close in mid-write.
     try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
       file.write(changed.toString().getBytes(UTF_8));

@@ -65,7 +65,7 @@ final class OidcProvider {
   JsonObject fetch() throws IOException {
     readAgain();
     if (hasExpired()) {
-      try (Closeable lock = file.lock()) {
+      try (Closeable lock = file.lockForRefresh()) {
         readAgain();
         if (hasExpired()) {
           refresh();

@@ -21,6 +21,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.KeyStore;
 import java.time.Duration;
@@ -47,6 +48,7 @@ class KubeconfigTest {
   private final List<String> serverNames = new CopyOnWriteArrayList<>();
   private final AtomicInteger refreshes = new AtomicInteger();
   private HttpServer server;
+  private volatile boolean kubectlWasLockedOut;
 
   @AfterEach
   void stop() {
@@ -85,6 +87,7 @@ class KubeconfigTest {
                   .forEach(name -> serverNames.add(new String(name.getEncoded(), UTF_8)));
             }
           } else if (form.contains("refresh_token=r" + refreshes.get())) {
+            kubectlWasLockedOut |= Files.exists(dir.resolve("link.lock"));
             body =
                 "{\"id_token\": \"%s\", \"refresh_token\": \"r%d\"}"
                     .formatted(jwt(Instant.now().plusSeconds(3600)), refreshes.incrementAndGet());
@@ -168,6 +171,7 @@ class KubeconfigTest {
             "server: '" + url + "', certificate-authority: ca.crt, disable-compression: true",
             "auth-provider: {name: oidc, config: {idp-issuer-url: '%s/', idp-certificate-authority: '%s', client-id: cli, id-token: %s, refresh-token: r0}}"
                 .formatted(url, dir.resolve("ca.crt"), jwt(Instant.EPOCH)));
+    Files.writeString(real, "---\n", StandardOpenOption.APPEND);
     Files.setPosixFilePermissions(real, PosixFilePermissions.fromString("rw-------"));
     Path link = Files.createSymbolicLink(dir.resolve("link"), real);
 
@@ -178,6 +182,7 @@ class KubeconfigTest {
         .forEach(CompletableFuture::join);
 
     assertThat(refreshes).hasValue(1);
+    assertThat(kubectlWasLockedOut).isFalse();
     String sent = apiRequests.get(0).getFirst("Authorization").substring("Bearer ".length());
     assertThat(real)
         .content()
