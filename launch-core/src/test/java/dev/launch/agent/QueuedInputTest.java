@@ -27,6 +27,7 @@ class QueuedInputTest extends AgentFixture {
         "{\"kind\": \"Secr\\u0065t\", \"data\": {}}",
         "x: &k Secret\nkind: *k",
         "kind: Job\n---\n? kind\n: Secret",
+        "kind: Secret\ndata: {a: Yg==}\nkind: ConfigMap\ndata: {}",
         "kind: ${k}\nstringData: {a: b}",
         "kind: List\nitems: [{kind: Secret, data: {a: Yg==}}]",
         "kind: SecretList\nitems: [{data: {a: Yg==}}]",

@@ -69,6 +69,7 @@ public final class YamlReader {
   private final Predicate<String> isTextOnly;
   private long bytesLeft;
   private int valuesLeft;
+  private boolean kindRepeated;
 
   /**
    * Makes a reader for one text.
@@ -101,6 +102,14 @@ public final class YamlReader {
     return isJson(text)
         ? List.of(keepAsTyped(JsonParser.parseString(text), ""))
         : yaml(text.replaceAll("(?m)^\t+", " "));
+  }
+
+  /**
+   * Returns whether a document that was read has two kinds, as two objects have with no {@code ---}
+   * between them.
+   */
+  public boolean sawTwoKinds() {
+    return kindRepeated;
   }
 
   private LaunchException invalid(String problem) {
@@ -258,6 +267,7 @@ public final class YamlReader {
           }
         }
       } else {
+        kindRepeated |= depth == 0 && key.getValue().equals("kind") && object.has("kind");
         object.add(key.getValue(), convert(value, child(path, key.getValue()), depth + 1));
       }
     }

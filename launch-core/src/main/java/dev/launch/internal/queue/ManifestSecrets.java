@@ -40,8 +40,9 @@ final class ManifestSecrets {
   }
 
   private static boolean hasSecret(String manifest) {
-    return new YamlReader("The manifest", 3, path -> true)
-        .read(manifest).stream().anyMatch(document -> hasSecret(document, true));
+    YamlReader reader = new YamlReader("The manifest", 3, path -> true);
+    return reader.read(manifest).stream().anyMatch(document -> hasSecret(document, true))
+        || (reader.sawTwoKinds() && WORD.matcher(manifest).find());
   }
 
   /** Below the top, a mapping with no data only refers to a Secret. */
