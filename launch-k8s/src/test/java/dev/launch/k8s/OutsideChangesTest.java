@@ -13,6 +13,8 @@ import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.testing.Fault;
+import dev.launch.k8s.testing.FaultProxy;
 import dev.launch.support.Jvms;
 import dev.launch.support.Programs;
 import java.nio.file.Files;
@@ -285,5 +287,31 @@ class OutsideChangesTest extends ClusterTest {
 
     assertThat(printed[0]).isEqualTo("UNSCHEDULABLE");
     assertThat(Instant.parse(printed[1])).isAfter(Instant.now().plusSeconds(200));
+  }
+
+  @Test
+  void aDeletedPodIsAPreemptionThoughAWebhookFails() throws Exception {
+    FaultProxy proxy = proxy();
+    SubmittedRun run =
+        awaitState(runner(proxy).submit(script("sleep 600").build()), RunState.RUNNING);
+    proxy.inject(
+        request -> request.method().equals("POST"), Fault.status(500, "failed calling webhook"));
+    namespace.deletePods(run);
+    assertEnds(run, RunState.PREEMPTED, Cause.DELETED);
+  }
+
+  @Test
+  void aRoleThatIsBeingReplacedIsNoDeletedNamespace() throws Exception {
+    FaultProxy proxy = proxy();
+    SubmittedRun run =
+        awaitState(runner(proxy).submit(script("sleep 600").build()), RunState.RUNNING);
+    proxy.inject(request -> !request.isWatch(), Fault.forbidden());
+    namespace.deletePods(run);
+    eventually(
+        () ->
+            assertThat(run.status().warnings())
+                .anyMatch(warning -> warning.contains("Cannot tell yet")));
+    proxy.heal();
+    assertEnds(run, RunState.PREEMPTED, Cause.DELETED);
   }
 }

@@ -1,6 +1,7 @@
 package dev.launch.k8s.internal.tracking;
 
 import com.google.gson.JsonObject;
+import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Reply;
@@ -71,7 +72,7 @@ public record Cluster(
    * but a dry run of a create tells:
    * https://kubernetes.io/docs/reference/access-authn-authz/admission-controllers/#namespacelifecycle
    */
-  boolean namespaceIsGoing(Workload workload) {
+  boolean namespaceIsGoing(Workload workload, boolean workloadIsGone) {
     JsonObject probe =
         Json.of(
             "apiVersion",
@@ -80,10 +81,27 @@ public record Cluster(
             workload.kind().kind(),
             "metadata",
             Json.of("name", workload.name()));
-    Reply reply = api.create(resource(workload.kind()).path(workload.namespace()), probe, true);
-    // The Role goes with its namespace, and then we may not even read the workload.
-    return Reply.isForLackOfNamespace(reply.message(), workload.namespace())
-        || (reply.code() == 403 && api.get(path(workload)).code() == 403);
+    Reply reply;
+    try {
+      reply = api.create(resource(workload.kind()).path(workload.namespace()), probe, true);
+    } catch (LaunchException e) {
+      if (e.reason() == LaunchException.Reason.UNAVAILABLE && !e.isRunnerFault()) {
+        return false; // a webhook failed, and webhooks are asked only in a namespace that stays
+      }
+      throw e;
+    }
+    if (Reply.isForLackOfNamespace(reply.message(), workload.namespace())) {
+      return true;
+    }
+    // The Role goes with its namespace, but someone may also be replacing it. Only the workload's
+    // deletion tells which.
+    boolean lockedOut = reply.code() == 403 && api.get(path(workload)).code() == 403;
+    if (lockedOut && !workloadIsGone) {
+      throw new LaunchException(
+          LaunchException.Reason.UNAVAILABLE,
+          "Cannot tell yet why the pods of " + workload.name() + " were deleted: " + reply);
+    }
+    return lockedOut;
   }
 
   /** Lists the run's pods afresh. */

@@ -113,7 +113,8 @@ final class Steps {
     boolean namespaceDeleted =
         read.cause().equals(Optional.of(Cause.DELETED))
             && read.state() == RunState.PREEMPTED
-            && cluster.namespaceIsGoing(basis);
+            && cluster.namespaceIsGoing(
+                basis, basis.deleting() || run.scope.read(run, Evidence::hasDeparted));
     if (!namespaceDeleted && step.checkView() && !viewIsCurrent(run)) {
       run.scope.feeds.catchUp();
       return false;
