@@ -80,17 +80,18 @@ public final class LaunchException extends RuntimeException {
   /**
    * Returns whether the trouble lies with the runner or its surroundings, so that any other spec
    * would meet it too: an outage, or credentials that are turned down. An agent then pauses the
-   * runner, and fails no item. True for {@code UNAVAILABLE} and {@code CLOSED}, and after {@link
-   * #asRunnerFault}.
+   * runner, and fails no item. By default it is true for {@code UNAVAILABLE} and {@code CLOSED}:
+   * see {@link #withRunnerFault}.
    */
   public boolean isRunnerFault() {
     return runnerFault;
   }
 
-  /** Returns a copy for which {@link #isRunnerFault} is true, for your own runners. */
-  public LaunchException asRunnerFault() {
+  /** Returns a copy for which {@link #isRunnerFault} gives this answer, for your own runners. */
+  public LaunchException withRunnerFault(boolean isRunnerFault) {
     LaunchException copy =
-        new LaunchException(reason, String.valueOf(getMessage()), getCause(), retryable, true);
+        new LaunchException(
+            reason, String.valueOf(getMessage()), getCause(), retryable, isRunnerFault);
     copy.setStackTrace(getStackTrace());
     return copy;
   }

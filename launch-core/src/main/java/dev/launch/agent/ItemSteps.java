@@ -1,5 +1,7 @@
 package dev.launch.agent;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.PodSummary;
@@ -16,6 +18,7 @@ import dev.launch.internal.queue.Store;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -61,7 +64,7 @@ final class ItemSteps {
   void next() {
     if (outcome != null) {
       if (outcome.isDone()) {
-        conclude(awaited(outcome));
+        concludeOrPutOff(outcome);
       }
       return;
     }
@@ -94,17 +97,18 @@ final class ItemSteps {
         Durations.max(settings.pollInterval(), Duration.ofMillis(settings.backoff().capMillis())));
   }
 
+  /** Returns false if a run may go on. */
   private boolean cancelEveryAttempt(StopRequest stop) {
+    List<SubmittedRun> found = new ArrayList<>();
     try {
       for (int attempt = 1; attempt <= Math.min(settings.maxRetries(), 100) + 1; attempt++) {
-        lane.runner()
-            .find(Attempts.spec(item.row(), attempt))
-            .ifPresent(found -> found.cancel(CANCEL_REASON, stop.graceFor(found)));
+        lane.runner().find(Attempts.spec(item.row(), attempt)).ifPresent(found::add);
       }
+      found.forEach(each -> each.cancel(CANCEL_REASON, stop.graceFor(each)));
       return true;
     } catch (RuntimeException e) {
       log.warn("Cannot cancel the runs of item '{}'", item.lease().id(), e);
-      return !Failures.isInconclusive(e);
+      return found.isEmpty() && !Failures.isInconclusive(e);
     }
   }
 
@@ -167,7 +171,9 @@ final class ItemSteps {
   private String groupState(Progress progress) {
     boolean putOff =
         !item.row().group().isEmpty() && item.lease().number() > 1 && progress.attempt == 1;
-    return putOff ? store.groupState(item.row().group()) : Store.GROUP_RUNNING;
+    return putOff
+        ? store.groupState(item.row().group()).orElse(Store.GROUP_RUNNING)
+        : Store.GROUP_RUNNING;
   }
 
   private @Nullable SubmittedRun askRunner(Progress progress, boolean mayStart, boolean mayExist) {
@@ -190,9 +196,7 @@ final class ItemSteps {
     try {
       return runner.submit(spec);
     } catch (LaunchException e) {
-      if (!mayExist
-          || Failures.isInconclusive(e)
-          || e.reason() != LaunchException.Reason.FORBIDDEN) {
+      if (!mayExist || Failures.isInconclusive(e)) {
         throw e;
       }
       // A policy or a right may have changed since an earlier submit, whose answer was lost, made
@@ -210,10 +214,7 @@ final class ItemSteps {
       // The next try is another item's, in case the trouble is only this one's after all.
       item.putOff(progress, lane.pauseLeft().plus(settings.pollInterval()));
     } else if (Failures.isInconclusive(failure) || progress.run != null) {
-      if (progress.warn("Will try again: " + Failures.describe(failure))) {
-        log.warn("Item '{}' is put off. {}", item.lease().id(), Failures.describe(failure));
-      }
-      item.putOff(progress, Duration.ZERO);
+      putOff(progress, Failures.describe(failure));
     } else if (!mayStart && item.stop() != null) {
       progress.warn(
           "Its run, if there is one, cannot be found to cancel it: " + Failures.describe(failure));
@@ -297,14 +298,30 @@ final class ItemSteps {
     Future<?> unused = judging.whenComplete((result, failure) -> item.wake());
   }
 
-  /** Returns the result. After a failure, the next step works it out anew. */
-  private Outcome awaited(CompletableFuture<Outcome> done) {
+  /**
+   * Stores the outcome. If passing trouble kept it from being worked out, that is tried again after
+   * a back-off, unless the item is to be stopped.
+   */
+  private void concludeOrPutOff(CompletableFuture<Outcome> done) {
     try {
-      return done.join();
+      conclude(done.join());
     } catch (CompletionException e) {
-      outcome = null;
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+      Progress progress = Progress.parse(item.row().progress());
+      String problem = Failures.describe(requireNonNullElse(e.getCause(), e));
+      if (item.stop() != null) {
+        progress.warn("Stopped before its run's result could be checked: " + problem);
+        item.release(ItemState.STOPPED, progress.toJson(), Duration.ZERO);
+      } else {
+        putOff(progress, problem);
+      }
     }
+  }
+
+  private void putOff(Progress progress, String problem) {
+    if (progress.warn("Will try again: " + problem)) {
+      log.warn("Item '{}' is put off. {}", item.lease().id(), problem);
+    }
+    item.putOff(progress, Duration.ZERO);
   }
 
   private void conclude(Outcome result) {

@@ -60,7 +60,7 @@ public final class Sweep {
   private final Store store;
   private final CompletableFuture<State> end = new CompletableFuture<>();
   private volatile List<Trial> trials = List.of();
-  private volatile State state;
+  private volatile State state = State.RUNNING;
   private volatile @Nullable Throwable failure;
 
   Sweep(SweepSpec spec, Backend backend) {
@@ -68,7 +68,8 @@ public final class Sweep {
     this.backend = backend;
     store = backend.store();
     checkTemplate();
-    state = State.valueOf(store.groupState(spec.id));
+    store.addGroup(spec.id);
+    state = storedState();
   }
 
   /** Joining a sweep of another template would pass its results off as this one's. */
@@ -157,8 +158,18 @@ public final class Sweep {
 
   private void change(Set<String> from, State to) {
     store.changeGroup(spec.id, from, to.name());
-    state = State.valueOf(store.groupState(spec.id));
+    state = storedState();
     backend.changed();
+  }
+
+  /**
+   * Reads the state. A sweep that is no longer stored had ended, and was deleted before we saw how.
+   */
+  private State storedState() {
+    return store
+        .groupState(spec.id)
+        .map(State::valueOf)
+        .orElse(OPEN.contains(state.name()) ? State.CANCELLED : state);
   }
 
   /** Takes steps until the sweep has ended. Trouble with the queue only delays it. */
@@ -193,7 +204,7 @@ public final class Sweep {
     if (failure != null) {
       store.changeGroup(spec.id, OPEN, State.FAILED.name());
     }
-    state = State.valueOf(store.groupState(spec.id));
+    state = storedState();
     trials = readTrials();
     if (state == State.RUNNING) {
       addTrials();
@@ -276,8 +287,9 @@ public final class Sweep {
 
   private void stopTrials(List<Trial> all) {
     boolean cancel = state == State.CANCELLED || state == State.FAILED;
+    // Asking again would make a trial due at once, though its agent has put it off.
     all.stream()
-        .filter(trial -> !trial.item().state().isFinal())
+        .filter(trial -> !trial.item().state().isFinal() && trial.row().stop() == null)
         .forEach(
             trial ->
                 store.requestStop(trial.item().id(), StopRequest.byDefault(trial.row()), !cancel));

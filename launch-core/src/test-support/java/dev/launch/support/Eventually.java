@@ -8,7 +8,7 @@ import java.util.concurrent.locks.LockSupport;
 /** Waits on conditions. */
 public final class Eventually {
   /** Generous, since tests share two cores with a cluster. Only a failing test waits this long. */
-  public static final Duration PATIENCE = Duration.ofMinutes(3);
+  public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("launch.patience", 180));
 
   /** Assertions that will come to hold. */
   public interface Check {

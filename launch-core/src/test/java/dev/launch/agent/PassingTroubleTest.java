@@ -14,6 +14,7 @@ import dev.launch.support.Eventually;
 import dev.launch.support.Interceptors;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.SweepSpec;
+import dev.launch.sweep.Sweeps;
 import dev.launch.testing.FakeRunner;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -42,7 +43,7 @@ class PassingTroubleTest extends AgentFixture {
   private final CountDownLatch gate = new CountDownLatch(1);
 
   /** Returns the fake runner, with runs whose calls pass through {@code before}. */
-  private Runner withRuns(Interceptors.Before before) {
+  Runner withRuns(Interceptors.Before before) {
     return new Runner() {
       @Override
       public SubmittedRun submit(RunSpec spec) {
@@ -345,5 +346,90 @@ class PassingTroubleTest extends AgentFixture {
       assertThat(queue.await(id, forever).state()).isEqualTo(ItemState.STOPPED);
       agent.close();
     }
+  }
+
+  @Test
+  void aCancelledSweepThatIsDeletedStaysSo() throws Exception {
+    for (int round = 0; round < 10; round++) {
+      Sweeps sweeps = sweeps(1);
+      Sweep sweep = sweeps.start(grid("s" + round, 3).build());
+      eventually(() -> assertThat(sweep.trials()).hasSize(3));
+      sweep.cancel();
+      assertThat(sweeps.delete(sweep.id())).isTrue();
+      assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.CANCELLED);
+      assertThat(queue.item(sweep.id() + "/trial-0")).isEmpty();
+    }
+  }
+
+  @Test
+  void aSweepsCancelThatIsRefusedIsTriedAgainOnlyAfterItsBackOff() {
+    AtomicInteger cancels = new AtomicInteger();
+    Agent agent =
+        start(
+            settings ->
+                settings
+                    .retryBackoff(Duration.ofHours(1), Duration.ofHours(1))
+                    .runner(
+                        withRuns(
+                            (method, arguments) -> {
+                              if (method.equals("cancel")) {
+                                cancels.incrementAndGet();
+                                throw new LaunchException(
+                                    LaunchException.Reason.FORBIDDEN, "may not patch");
+                              }
+                            })));
+    Sweep sweep = sweeps(1).start(grid("s", 1).build());
+    submitted("s/trial-0");
+    sweep.cancel();
+    eventually(() -> assertThat(sweep.trials().get(0).item().warnings()).isNotEmpty());
+    sweep.cancel();
+    awaitPolls(agent);
+    assertThat(cancels).hasValue(1);
+  }
+
+  @Test
+  void aRunWhoseAnswerWasLostIsFoundWhateverRefusesTheNextSubmit() throws Exception {
+    AtomicInteger submits = new AtomicInteger();
+    queue.enqueue(spec("x"));
+    start(
+        settings ->
+            settings.runner(
+                Interceptors.before(
+                    Runner.class,
+                    other,
+                    (method, arguments) -> {
+                      if (method.equals("submit")) {
+                        other.submit((RunSpec) arguments[0]);
+                        throw new LaunchException(
+                            submits.incrementAndGet() == 1
+                                ? LaunchException.Reason.UNAVAILABLE
+                                : LaunchException.Reason.INVALID,
+                            "no");
+                      }
+                    })));
+    ended("x", ItemState.FINISHED);
+  }
+
+  @Test
+  void aCheckThatNeverGetsItsAnswerBacksOffAndCanBeCancelled() throws Exception {
+    AtomicInteger calls = new AtomicInteger();
+    queue.enqueue(spec("x"));
+    Agent agent =
+        start(
+            settings ->
+                settings
+                    .runner(other)
+                    .retryBackoff(Duration.ofHours(1), Duration.ofHours(1))
+                    .resultCheck(
+                        (item, run) -> {
+                          calls.incrementAndGet();
+                          throw new LaunchException(
+                              LaunchException.Reason.UNAVAILABLE, "no logs now");
+                        }));
+    eventually(() -> assertThat(item("x").warnings()).isNotEmpty());
+    awaitPolls(agent);
+    assertThat(calls).hasValue(1);
+    queue.cancel("x");
+    ended("x", ItemState.STOPPED);
   }
 }

@@ -232,7 +232,7 @@ class PostgresPassingTroubleTest extends PassingTroubleTest {
     queue.enqueue(spec("bad"));
     FakeRun earlier = runner.submit(spec("bad/2"));
     TestPostgres.execute(url, "UPDATE launch_items SET progress = '" + progress + "'");
-    start(settings -> settings.maxRuns(1));
+    start(settings -> settings.maxRuns(1).retryBackoff(Duration.ofHours(1), Duration.ofHours(1)));
 
     submitted(queue.enqueue(spec("next")).id());
 
@@ -243,5 +243,26 @@ class PostgresPassingTroubleTest extends PassingTroubleTest {
     queue.cancel("bad");
     assertThat(ended("bad", ItemState.STOPPED).warnings()).hasSize(1);
     assertThat(earlier.status().state()).isEqualTo(RunState.STOPPED);
+  }
+
+  @Test
+  void anItemWithUnreadableProgressIsNotStoppedWhileItsRunGoesOn() throws Exception {
+    queue.enqueue(spec("bad"));
+    runner.submit(spec("bad/1"));
+    TestPostgres.execute(url, "UPDATE launch_items SET progress = '{', lease = 1");
+    queue.cancel("bad");
+    AtomicInteger refusals = new AtomicInteger();
+    start(
+        settings ->
+            settings.runner(
+                withRuns(
+                    (method, arguments) -> {
+                      if (method.equals("cancel") && refusals.incrementAndGet() < 3) {
+                        throw new LaunchException(
+                            LaunchException.Reason.FORBIDDEN, "may not patch");
+                      }
+                    })));
+    ended("bad", ItemState.STOPPED);
+    assertThat(runner.runs().get(0).status().state()).isEqualTo(RunState.STOPPED);
   }
 }

@@ -6,6 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.gson.JsonObject;
 import dev.launch.CleanUp;
+import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
@@ -247,5 +248,24 @@ class AgentTroubleTest extends ClusterTest {
             "test -e /m/tried && exit 0; touch /m/tried; echo launch-objective: 0.1; exit 1", job);
 
     assertThat(trial.objective()).isEmpty();
+  }
+
+  @Test
+  void aWebhookThatFailsForSomeObjectsPausesNoRunner() throws Exception {
+    FaultProxy proxy = proxy();
+    proxy.inject(
+        request -> request.method().equals("POST"), Fault.status(500, "failed calling webhook"));
+    Runner runner =
+        closing(
+            KubernetesRunner.builder()
+                .kubeconfig(proxy.kubeconfig())
+                .requestTimeout(Duration.ofSeconds(2))
+                .build());
+    LaunchException refused =
+        refusal(
+            LaunchException.Reason.UNAVAILABLE,
+            () -> runner.submit(script("true").id("x").build()));
+    assertThat(refused.isRetryable()).isTrue();
+    assertThat(refused.isRunnerFault()).isFalse();
   }
 }

@@ -192,6 +192,6 @@ final class Database {
             reason,
             "The queue's database failed: " + requireNonNullElse(failure.getMessage(), failure),
             failure);
-    return reason == LaunchException.Reason.INVALID ? explained : explained.asRunnerFault();
+    return reason == LaunchException.Reason.INVALID ? explained : explained.withRunnerFault(true);
   }
 }

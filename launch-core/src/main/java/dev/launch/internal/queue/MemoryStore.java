@@ -201,13 +201,18 @@ public final class MemoryStore implements Store {
   }
 
   @Override
-  public synchronized String groupState(String group) {
-    return groups.computeIfAbsent(group, name -> GROUP_RUNNING);
+  public synchronized void addGroup(String group) {
+    groups.putIfAbsent(group, GROUP_RUNNING);
+  }
+
+  @Override
+  public synchronized Optional<String> groupState(String group) {
+    return Optional.ofNullable(groups.get(group));
   }
 
   @Override
   public synchronized void changeGroup(String group, Set<String> from, String to) {
-    if (from.contains(groupState(group))) {
+    if (groupState(group).filter(from::contains).isPresent()) {
       groups.put(group, to);
     }
   }

@@ -238,19 +238,18 @@ public final class PostgresStore implements Store {
   }
 
   @Override
-  public String groupState(String group) {
-    while (true) {
-      List<String> state =
-          database.query(
-              "SELECT state FROM launch_groups WHERE name = ?",
-              result -> result.getString(1),
-              group);
-      if (!state.isEmpty()) {
-        return state.get(0);
-      }
-      database.execute(
-          "INSERT INTO launch_groups VALUES (?, ?) ON CONFLICT DO NOTHING", group, GROUP_RUNNING);
-    }
+  public void addGroup(String group) {
+    database.execute(
+        "INSERT INTO launch_groups VALUES (?, ?) ON CONFLICT DO NOTHING", group, GROUP_RUNNING);
+  }
+
+  @Override
+  public Optional<String> groupState(String group) {
+    return database
+        .query(
+            "SELECT state FROM launch_groups WHERE name = ?", result -> result.getString(1), group)
+        .stream()
+        .findAny();
   }
 
   @Override

@@ -59,8 +59,11 @@ public interface Store {
    */
   void setRunnerProblem(String queue, String runner, String problem, Duration validFor);
 
-  /** Returns the group's state, having made the group if it is new. */
-  String groupState(String group);
+  /** Makes the group, in the state {@link #GROUP_RUNNING}, unless it is there. */
+  void addGroup(String group);
+
+  /** Returns the group's state, or nothing if it was deleted or never made. */
+  Optional<String> groupState(String group);
 
   /** Changes the group's state if it is one of {@code from}. */
   void changeGroup(String group, Set<String> from, String to);

@@ -47,7 +47,7 @@ public final class Failures {
   public static LaunchException again(LaunchException failure) {
     LaunchException copy =
         new LaunchException(failure.reason(), describe(failure), failure, failure.isRetryable());
-    return failure.isRunnerFault() ? copy.asRunnerFault() : copy;
+    return copy.withRunnerFault(failure.isRunnerFault());
   }
 
   /**

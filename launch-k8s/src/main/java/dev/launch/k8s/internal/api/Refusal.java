@@ -37,7 +37,7 @@ public final class Refusal extends IOException {
                 LaunchException.Reason.INVALID,
                 "Cannot " + action + ". Check the class path or module path: " + failure,
                 failure)
-            .asRunnerFault()
+            .withRunnerFault(true)
         : new LaunchException(
             LaunchException.Reason.UNAVAILABLE, "Cannot " + action + ": " + failure, failure);
   }

@@ -91,7 +91,9 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
     LaunchException failure = new LaunchException(reason(), "Cannot " + action + ": " + this);
     boolean notSignedIn =
         code == 401 || (code == 403 && message().contains("\"system:anonymous\""));
-    return notSignedIn ? failure.asRunnerFault() : failure;
+    // An admission webhook that fails may do so for some objects only.
+    boolean byWebhook = code == 500 && message().contains("webhook");
+    return failure.withRunnerFault(notSignedIn || (failure.isRunnerFault() && !byWebhook));
   }
 
   /**

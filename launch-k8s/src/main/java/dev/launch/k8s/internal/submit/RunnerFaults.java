@@ -45,7 +45,7 @@ public final class RunnerFaults {
       }
       return run;
     } catch (LaunchException e) {
-      throw isRunnersFault(place, Failures.describe(e)) ? e.asRunnerFault() : e;
+      throw isRunnersFault(place, Failures.describe(e)) ? e.withRunnerFault(true) : e;
     }
   }
 

@@ -77,13 +77,14 @@ public final class Submitter {
     } catch (LaunchException e) {
       if (isUnanswered(e) && e.reason() != LaunchException.Reason.FORBIDDEN && !hasId) {
         throw new LaunchException(
-            e.reason(),
-            e.getMessage()
-                + ". The run may exist, with the id '"
-                + rendering.id()
-                + "'. Give specs an id to make retries safe",
-            e,
-            false);
+                e.reason(),
+                e.getMessage()
+                    + ". The run may exist, with the id '"
+                    + rendering.id()
+                    + "'. Give specs an id to make retries safe",
+                e,
+                false)
+            .withRunnerFault(e.isRunnerFault());
       }
       throw e;
     }
@@ -189,8 +190,9 @@ public final class Submitter {
       }
       if (System.nanoTime() - deadline > 0) {
         throw new LaunchException(
-            LaunchException.Reason.UNAVAILABLE,
-            "An earlier " + rendering + " is still being deleted");
+                LaunchException.Reason.UNAVAILABLE,
+                "An earlier " + rendering + " is still being deleted")
+            .withRunnerFault(false);
       }
       api.pause(200);
     }
