@@ -106,6 +106,13 @@
   </dependencyManagement>
 
   <dependencies>
+    <!-- Only the compiler needs it, for @GuardedBy. Gson brings it to users all the same. -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.42.0</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>

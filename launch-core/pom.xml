@@ -33,6 +33,12 @@
       <version>2.6</version>
       <optional>true</optional>
     </dependency>
+    <!-- Only for RunnerContract. -->
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.internal.format.Quantities;
-import dev.launch.internal.format.Settings;
 import dev.launch.internal.util.Require;
 import java.time.Duration;
 import java.util.Collections;
@@ -12,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,9 +20,6 @@ import org.jspecify.annotations.Nullable;
  * refuses, by name, any setting that it cannot honour. Immutable.
  */
 public final class RunSpec {
-  static {
-    Settings.readSpecsWith(spec -> spec.settings, RunSpec::new);
-  }
 
   private final Settings settings;
 
@@ -37,20 +35,62 @@ public final class RunSpec {
     return new Builder(settings.copy());
   }
 
+  /**
+   * Reads the text that {@link #toJson} gave, in this release or an earlier one.
+   *
+   * @throws IllegalArgumentException if it has a setting that this release does not know, has a
+   *     value that a setter would refuse, or is of a spec with secret values
+   */
+  public static RunSpec fromJson(String json) {
+    return new Builder(Settings.fromJson(json)).checked();
+  }
+
+  /** Returns the id, which makes submitting idempotent. */
   public Optional<String> id() {
     return Optional.ofNullable(settings.id);
   }
 
+  /** Returns the readable start of the id that is made for a spec with none. */
+  public Optional<String> name() {
+    return Optional.ofNullable(settings.name);
+  }
+
+  /** Returns the manifest's text, with its placeholders not yet filled. */
+  public Optional<String> manifest() {
+    return Optional.ofNullable(settings.manifest);
+  }
+
+  /** Returns the values for the manifest's placeholders. */
+  public Map<String, String> variables() {
+    return Collections.unmodifiableMap(settings.variables);
+  }
+
+  /** Returns the name of the manifest's container that does the work. */
+  public Optional<String> mainContainer() {
+    return Optional.ofNullable(settings.mainContainer);
+  }
+
+  /** Returns the image of the main container. */
   public Optional<String> image() {
     return Optional.ofNullable(settings.image);
   }
 
+  /**
+   * Returns what replaces the image's entry point. {@link #settingsInUse} tells an empty one from
+   * none.
+   */
   public List<String> command() {
     return requireNonNullElse(settings.command, List.of());
   }
 
+  /** Returns the command's arguments. {@link #settingsInUse} tells an empty list from none. */
   public List<String> args() {
     return requireNonNullElse(settings.args, List.of());
+  }
+
+  /** Returns the folder in which the command starts. */
+  public Optional<String> workingDirectory() {
+    return Optional.ofNullable(settings.workingDirectory);
   }
 
   /** Returns the plain env values, without secret ones. */
@@ -58,25 +98,115 @@ public final class RunSpec {
     return Collections.unmodifiableMap(settings.env);
   }
 
+  /** Returns the env variables that come from existing Secrets, by name. */
+  public Map<String, SecretKey> envFromSecret() {
+    return mapValues(settings.envFromSecret, SecretKey::new);
+  }
+
+  /** Returns the secret env values. Keep them out of logs and of whatever is stored. */
+  public Map<String, String> secretEnv() {
+    return Collections.unmodifiableMap(settings.secretEnv);
+  }
+
   /** Returns the quantity of each resource, such as {@code cpu} or {@code nvidia.com/gpu}. */
   public Map<String, String> resources() {
     return Collections.unmodifiableMap(settings.resources);
   }
 
+  /** Returns the size of {@code /dev/shm}. */
+  public Optional<String> sharedMemory() {
+    return Optional.ofNullable(settings.sharedMemory);
+  }
+
+  /** Returns the claims to mount, by path. */
+  public Map<String, Mount> mounts() {
+    return mapValues(settings.mountClaim, Mount::new);
+  }
+
+  /** Returns the namespace, if it is not the runner's or the manifest's. */
   public Optional<String> namespace() {
     return Optional.ofNullable(settings.namespace);
   }
 
+  /** Returns the labels for the workload and its pods. */
   public Map<String, String> labels() {
     return Collections.unmodifiableMap(settings.labels);
   }
 
+  /** Returns the annotations for the workload and its pods. */
+  public Map<String, String> annotations() {
+    return Collections.unmodifiableMap(settings.annotations);
+  }
+
+  /** Returns the labels that a node must have. */
+  public Map<String, String> nodeSelector() {
+    return Collections.unmodifiableMap(settings.nodeSelector);
+  }
+
+  /** Returns the taints that the pods tolerate. */
+  public List<Toleration> tolerations() {
+    return settings.tolerations.stream()
+        .map(taint -> new Toleration(taint.key(), taint.value(), taint.effect()))
+        .toList();
+  }
+
+  /** Returns the ServiceAccount that the pods run as. */
+  public Optional<String> serviceAccount() {
+    return Optional.ofNullable(settings.serviceAccount);
+  }
+
+  /** Returns the pods' PriorityClass. */
+  public Optional<String> priorityClass() {
+    return Optional.ofNullable(settings.priorityClass);
+  }
+
+  /** Returns the Kueue LocalQueue that admits the run. */
+  public Optional<String> kueueQueue() {
+    return Optional.ofNullable(settings.queue);
+  }
+
+  /** Returns the names of existing image pull Secrets. */
+  public List<String> pullSecrets() {
+    return Collections.unmodifiableList(settings.pullSecrets);
+  }
+
+  /** Returns the login for each registry. Keep them out of logs and of whatever is stored. */
+  public Map<String, Login> registryCredentials() {
+    return mapValues(settings.registryCredentials, Login::new);
+  }
+
+  /** Returns the time between TERM and KILL. */
+  public Optional<Duration> terminationGracePeriod() {
+    return Optional.ofNullable(settings.terminationGracePeriod);
+  }
+
+  /**
+   * Returns how long the run may fail to start. If it is empty, the runner's default holds, unless
+   * {@link #hasNoStartTimeout}.
+   */
+  public Optional<Duration> startTimeout() {
+    return Optional.ofNullable(settings.startTimeout).filter(timeout -> !timeout.isZero());
+  }
+
+  /** Returns whether the run may wait to start for as long as it takes. */
+  public boolean hasNoStartTimeout() {
+    return Duration.ZERO.equals(settings.startTimeout);
+  }
+
+  /** Returns how long the run may take. */
   public Optional<Duration> timeLimit() {
     return Optional.ofNullable(settings.timeLimit);
   }
 
-  public Optional<String> manifest() {
-    return Optional.ofNullable(settings.manifest);
+  /** Returns what becomes of the ended run. */
+  public Optional<CleanUp> cleanUp() {
+    return Optional.ofNullable(settings.cleanUp);
+  }
+
+  private static <S, V> Map<String, V> mapValues(Map<String, S> stored, Function<S, V> view) {
+    Map<String, V> values = new TreeMap<>();
+    stored.forEach((key, value) -> values.put(key, view.apply(value)));
+    return Collections.unmodifiableMap(values);
   }
 
   /**
@@ -86,6 +216,35 @@ public final class RunSpec {
    */
   public Set<String> settingsInUse() {
     return settings.inUse();
+  }
+
+  /** Returns every name that {@link #settingsInUse} can give. Later releases add some. */
+  public static Set<String> settingNames() {
+    return Settings.names();
+  }
+
+  /**
+   * Returns whether it has {@code secretEnv} or {@code registryCredentials}, and so cannot be
+   * stored whole.
+   */
+  public boolean hasSecretValues() {
+    return settings.hasSecretValues();
+  }
+
+  /**
+   * Returns a hash of all settings but the secret values. Every later release gives the same for
+   * the same spec.
+   */
+  public String fingerprint() {
+    return settings.fingerprint();
+  }
+
+  /**
+   * Returns the spec as JSON for {@link #fromJson}. Of its own secret values it holds only the
+   * names. The manifest is as it was given.
+   */
+  public String toJson() {
+    return settings.toJson().toString();
   }
 
   @Override
@@ -108,6 +267,102 @@ public final class RunSpec {
         + ", uses="
         + settings.inUse()
         + "}";
+  }
+
+  /** One key of a Secret. Immutable. */
+  public static final class SecretKey {
+    private final Settings.SecretKey stored;
+
+    private SecretKey(Settings.SecretKey stored) {
+      this.stored = stored;
+    }
+
+    public String secret() {
+      return stored.secret();
+    }
+
+    public String key() {
+      return stored.key();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof SecretKey that && stored.equals(that.stored);
+    }
+
+    @Override
+    public int hashCode() {
+      return stored.hashCode();
+    }
+
+    @Override
+    public String toString() {
+      return stored.toString();
+    }
+  }
+
+  /** A PersistentVolumeClaim as it is mounted. Immutable. */
+  public static final class Mount {
+    private final Settings.Mount stored;
+
+    private Mount(Settings.Mount stored) {
+      this.stored = stored;
+    }
+
+    public String claim() {
+      return stored.claim();
+    }
+
+    public boolean isReadOnly() {
+      return stored.readOnly();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Mount that && stored.equals(that.stored);
+    }
+
+    @Override
+    public int hashCode() {
+      return stored.hashCode();
+    }
+
+    @Override
+    public String toString() {
+      return stored.toString();
+    }
+  }
+
+  /** A login to a registry, which {@code toString()} does not show. Immutable. */
+  public static final class Login {
+    private final Settings.Login stored;
+
+    private Login(Settings.Login stored) {
+      this.stored = stored;
+    }
+
+    public String username() {
+      return stored.username();
+    }
+
+    public String password() {
+      return stored.password();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Login that && stored.equals(that.stored);
+    }
+
+    @Override
+    public int hashCode() {
+      return stored.hashCode();
+    }
+
+    @Override
+    public String toString() {
+      return stored.toString();
+    }
   }
 
   /**
@@ -166,6 +421,7 @@ public final class RunSpec {
       return this;
     }
 
+    /** Sets the image of the main container. */
     public Builder image(String image) {
       settings.image = Require.text(image, "image");
       return this;
@@ -182,10 +438,12 @@ public final class RunSpec {
       return this;
     }
 
+    /** Replaces the image's default arguments. No shell reads them. */
     public Builder args(String... args) {
       return args(List.of(args));
     }
 
+    /** Replaces the image's default arguments. No shell reads them. */
     public Builder args(List<String> args) {
       settings.args = wellFormed(args, "args");
       return this;
@@ -195,16 +453,19 @@ public final class RunSpec {
       return words.stream().map(word -> Require.wellFormed(word, name)).toList();
     }
 
+    /** Sets the folder in which the command starts, in place of the image's. */
     public Builder workingDirectory(String path) {
       settings.workingDirectory = Require.text(path, "workingDirectory");
       return this;
     }
 
+    /** Sets an env variable, in place of any other of this name. */
     public Builder env(String name, String value) {
       settings.env.put(claimEnv(name), Require.wellFormed(value, "The value of " + name));
       return this;
     }
 
+    /** Sets several env variables. */
     public Builder env(Map<String, String> values) {
       values.forEach(this::env);
       return this;
@@ -276,6 +537,7 @@ public final class RunSpec {
       return this;
     }
 
+    /** Sets the namespace, in place of the manifest's or the runner's. */
     public Builder namespace(String namespace) {
       settings.namespace = Require.namespace(namespace);
       return this;
@@ -299,12 +561,14 @@ public final class RunSpec {
       return Require.text(key, "key");
     }
 
+    /** Keeps the pods to nodes that have this label. */
     public Builder nodeSelector(String key, String value) {
       settings.nodeSelector.put(
           Require.text(key, "key"), Require.wellFormed(value, "The value of " + key));
       return this;
     }
 
+    /** Lets the pods onto nodes that have a taint. */
     public Builder toleration(Toleration toleration) {
       settings.tolerations.add(
           new Settings.Tolerated(
@@ -312,11 +576,13 @@ public final class RunSpec {
       return this;
     }
 
+    /** Sets the ServiceAccount that the pods run as. */
     public Builder serviceAccount(String name) {
       settings.serviceAccount = Require.text(name, "serviceAccount");
       return this;
     }
 
+    /** Sets the pods' PriorityClass, by which the scheduler orders and preempts them. */
     public Builder priorityClass(String name) {
       settings.priorityClass = Require.text(name, "priorityClass");
       return this;
@@ -392,6 +658,31 @@ public final class RunSpec {
         throw new IllegalStateException("A RunSpec needs an image, a command or a manifest");
       }
       return new RunSpec(settings.copy());
+    }
+
+    /**
+     * Builds, having passed settings that were read from JSON through the setters that check them.
+     */
+    private RunSpec checked() {
+      RunSpec spec;
+      try {
+        spec = build();
+      } catch (IllegalStateException e) {
+        throw new IllegalArgumentException(e.getMessage(), e);
+      }
+      spec.id().ifPresent(this::id);
+      spec.variables().forEach(this::variable);
+      env(spec.env());
+      spec.resources().forEach(this::resource);
+      spec.sharedMemory().ifPresent(this::sharedMemory);
+      spec.mounts().forEach((path, mount) -> mountClaim(mount.claim(), path));
+      spec.namespace().ifPresent(this::namespace);
+      spec.labels().forEach(this::label);
+      spec.annotations().forEach(this::annotation);
+      spec.terminationGracePeriod().ifPresent(this::terminationGracePeriod);
+      spec.startTimeout().ifPresent(this::startTimeout);
+      spec.timeLimit().ifPresent(this::timeLimit);
+      return spec;
     }
   }
 }

@@ -17,7 +17,7 @@ public final class Toleration {
   private final @Nullable String value;
   private final @Nullable String effect;
 
-  private Toleration(String key, @Nullable String value, @Nullable String effect) {
+  Toleration(String key, @Nullable String value, @Nullable String effect) {
     this.key = Require.wellFormed(key, "key");
     this.value = value == null ? null : Require.wellFormed(value, "value");
     this.effect = effect;

@@ -5,13 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.launch.agent.Placement;
 import dev.launch.internal.format.Quantities;
-import dev.launch.internal.format.Settings;
 import dev.launch.sweep.SearchSpace;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -55,14 +53,82 @@ public class RunSpecTest {
     RunSpec withSecrets =
         spec.toBuilder().secretEnv("P", "hunter2").registryCredentials("r", "u", "hunter2").build();
 
-    assertThat(withSecrets.settingsInUse())
-        .hasSize((int) Stream.of(Settings.class.getFields()).count());
-    assertThat(Settings.parse(Settings.of(spec).toJson().toString()))
+    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(29);
+    assertThat(RunSpec.fromJson(spec.toJson()))
         .isEqualTo(spec)
         .hasSameHashCodeAs(spec)
         .isNotEqualTo(withSecrets);
-    assertThat(withSecrets + Settings.of(withSecrets).toJson().toString())
+    assertThat(withSecrets + withSecrets.toJson() + withSecrets.registryCredentials())
         .doesNotContain("hunter2");
+    assertThatThrownBy(() -> RunSpec.fromJson(withSecrets.toJson()))
+        .hasMessageContaining("secret values");
+  }
+
+  @Test
+  void everySettingCanBeRead() {
+    RunSpec spec =
+        everySetting().toBuilder().secretEnv("P", "p").registryCredentials("r", "u", "w").build();
+    RunSpec.Builder copy =
+        RunSpec.builder().command(spec.command()).args(spec.args()).env(spec.env());
+    spec.id().ifPresent(copy::id);
+    spec.name().ifPresent(copy::name);
+    spec.manifest().ifPresent(copy::manifest);
+    spec.variables().forEach(copy::variable);
+    spec.mainContainer().ifPresent(copy::mainContainer);
+    spec.image().ifPresent(copy::image);
+    spec.workingDirectory().ifPresent(copy::workingDirectory);
+    spec.envFromSecret()
+        .forEach((name, from) -> copy.envFromSecret(name, from.secret(), from.key()));
+    spec.secretEnv().forEach(copy::secretEnv);
+    spec.resources().forEach(copy::resource);
+    spec.sharedMemory().ifPresent(copy::sharedMemory);
+    spec.mounts()
+        .forEach(
+            (path, mount) -> {
+              if (mount.isReadOnly()) {
+                copy.mountClaimReadOnly(mount.claim(), path);
+              }
+            });
+    spec.namespace().ifPresent(copy::namespace);
+    spec.labels().forEach(copy::label);
+    spec.annotations().forEach(copy::annotation);
+    spec.nodeSelector().forEach(copy::nodeSelector);
+    spec.tolerations().forEach(copy::toleration);
+    spec.serviceAccount().ifPresent(copy::serviceAccount);
+    spec.priorityClass().ifPresent(copy::priorityClass);
+    spec.kueueQueue().ifPresent(copy::kueueQueue);
+    spec.pullSecrets().forEach(copy::pullSecret);
+    spec.registryCredentials()
+        .forEach(
+            (registry, login) ->
+                copy.registryCredentials(registry, login.username(), login.password()));
+    spec.terminationGracePeriod().ifPresent(copy::terminationGracePeriod);
+    spec.timeLimit().ifPresent(copy::timeLimit);
+    spec.cleanUp().ifPresent(copy::cleanUp);
+    if (spec.hasNoStartTimeout() && spec.startTimeout().isEmpty()) {
+      copy.noStartTimeout();
+    }
+
+    assertThat(copy.build()).isEqualTo(spec);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+  {"image": "i", "gpuFraction": 0.5}                    | 'gpuFraction' cannot be read
+  {"image": "i", "cleanUp": "ARCHIVE"}                  | 'cleanUp' cannot be read
+  {"image": "i", "labels": {"launch.dev/owner": "x"}}   | Launch's own
+  {"image": "i", "timeLimit": "soon"}                   | Not the JSON of a spec
+  []                                                    | Not the JSON of a spec
+  {}                                                    | needs an image
+  """,
+      quoteCharacter = '`')
+  void jsonThatCannotBeReadWholeIsRefused(String json, String problem) {
+    assertThatThrownBy(() -> RunSpec.fromJson(json))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining(problem);
   }
 
   @Test

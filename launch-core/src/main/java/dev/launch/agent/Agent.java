@@ -6,7 +6,6 @@ import dev.launch.LaunchException;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
-import dev.launch.internal.queue.Backend;
 import dev.launch.internal.queue.Lease;
 import dev.launch.internal.queue.Row;
 import dev.launch.internal.queue.StopRequest;
@@ -53,7 +52,7 @@ public final class Agent implements AutoCloseable {
   private static final int MAX_STOP_BATCHES = 32;
 
   private final AgentSettings settings;
-  private final Backend backend;
+  private final RunQueue runQueue;
   private final ThreadPoolExecutor callbacks = Threads.unboundedPool("agent-callback");
   private final HeldItem.Context context;
   private final Map<String, RunnerLane> lanes = new ConcurrentHashMap<>();
@@ -66,16 +65,16 @@ public final class Agent implements AutoCloseable {
   /** The runners whose problem the queue shows on our word. Only the loop's thread uses this. */
   private final Set<String> reportedRunners = new HashSet<>();
 
-  private Agent(Backend backend, AgentSettings settings) {
-    this.backend = backend;
+  private Agent(RunQueue runQueue, AgentSettings settings) {
+    this.runQueue = runQueue;
     this.settings = settings;
-    context = new HeldItem.Context(backend, settings, callbacks, this::dropped);
+    context = new HeldItem.Context(runQueue, settings, callbacks, this::dropped);
     settings.runners().keySet().forEach(this::lane);
     loop = Threads.named("agent").newThread(this::poll);
   }
 
   public static Builder builder(RunQueue queue) {
-    return new Builder(Backend.of(queue));
+    return new Builder(requireNonNull(queue));
   }
 
   /** Returns what it is doing. Does no I/O. */
@@ -102,7 +101,7 @@ public final class Agent implements AutoCloseable {
     long renewedAt = settings.nanoTime().getAsLong();
     String problem = "";
     while (!closed) {
-      long seen = backend.changeCount();
+      long seen = runQueue.changes.count();
       long wait = interval;
       try {
         if (settings.nanoTime().getAsLong() - renewedAt >= interval) {
@@ -128,7 +127,7 @@ public final class Agent implements AutoCloseable {
         problem = e.toString();
       }
       try {
-        backend.awaitChange(seen, wait);
+        runQueue.changes.await(seen, wait);
       } catch (InterruptedException e) {
         return;
       }
@@ -139,7 +138,7 @@ public final class Agent implements AutoCloseable {
     List<HeldItem> items = List.copyOf(held);
     if (!items.isEmpty()) {
       Map<Lease, Optional<StopRequest>> kept =
-          backend.store().renew(items.stream().map(HeldItem::lease).toList(), settings.lease());
+          runQueue.store.renew(items.stream().map(HeldItem::lease).toList(), settings.lease());
       for (HeldItem item : items) {
         Optional<StopRequest> stop = kept.get(item.lease());
         if (stop == null) {
@@ -163,9 +162,7 @@ public final class Agent implements AutoCloseable {
             .queues()
             .forEach(
                 queue ->
-                    backend
-                        .store()
-                        .setRunnerProblem(queue, lane.name(), problem, settings.lease()));
+                    runQueue.store.setRunnerProblem(queue, lane.name(), problem, settings.lease()));
         if (problem.isEmpty()) {
           reportedRunners.remove(lane.name());
         } else {
@@ -182,7 +179,7 @@ public final class Agent implements AutoCloseable {
       for (int batch = 0;
           batch < MAX_STOP_BATCHES && rows.size() == batch * AgentSettings.BATCH;
           batch++) {
-        rows.addAll(backend.store().claimStopped(queue, AgentSettings.BATCH, settings.lease()));
+        rows.addAll(runQueue.store.claimStopped(queue, AgentSettings.BATCH, settings.lease()));
       }
     } finally {
       hold(rows);
@@ -215,7 +212,7 @@ public final class Agent implements AutoCloseable {
         return batch == 0;
       }
       int share = Math.min(batch, Math.max(1, room / queues.size()));
-      List<Row> rows = backend.store().claim(queues.get(turn), share, settings.lease(), passedOver);
+      List<Row> rows = runQueue.store.claim(queues.get(turn), share, settings.lease(), passedOver);
       hold(rows);
       turn = (turn + 1) % queues.size();
       empty = rows.size() < share ? empty + 1 : 0;
@@ -233,7 +230,7 @@ public final class Agent implements AutoCloseable {
 
   private void dropped(HeldItem item) {
     held.remove(item);
-    backend.changed();
+    runQueue.changes.changed();
   }
 
   /**
@@ -243,7 +240,7 @@ public final class Agent implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    backend.changed();
+    runQueue.changes.changed();
     Threads.join(loop, Duration.ofSeconds(5));
     try {
       List.copyOf(held).forEach(HeldItem::handBack);
@@ -260,7 +257,7 @@ public final class Agent implements AutoCloseable {
 
   /** Builds an {@link Agent}. Only a runner is required. Not thread-safe. */
   public static final class Builder {
-    private final Backend backend;
+    private final RunQueue runQueue;
     private final Map<String, Runner> runners = new HashMap<>();
     private List<String> queues = List.of(Placement.DEFAULT_NAME);
     private int maxRuns = 8;
@@ -272,8 +269,8 @@ public final class Agent implements AutoCloseable {
     private Duration pollInterval = Duration.ofSeconds(1);
     private Duration lease = Duration.ofSeconds(30);
 
-    private Builder(Backend backend) {
-      this.backend = backend;
+    private Builder(RunQueue runQueue) {
+      this.runQueue = runQueue;
     }
 
     /** Sets the runner for items that name none. */
@@ -375,7 +372,7 @@ public final class Agent implements AutoCloseable {
       }
       Agent agent =
           new Agent(
-              backend,
+              runQueue,
               new AgentSettings(
                   Map.copyOf(runners),
                   queues,
@@ -387,7 +384,7 @@ public final class Agent implements AutoCloseable {
                   check,
                   pollInterval,
                   lease,
-                  System::nanoTime));
+                  runQueue.nanoTime));
       agent.loop.start();
       return agent;
     }

@@ -9,7 +9,6 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.format.Settings;
 import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.Row;
@@ -51,12 +50,12 @@ final class Attempts {
             .env("LAUNCH_RUN_ID", id)
             .env("LAUNCH_ATTEMPT", Integer.toString(attempt));
     // The agent cleans up itself, once the outcome is stored.
-    return (Settings.of(item).cleanUp == null ? spec : spec.cleanUp(CleanUp.KEEP)).build();
+    return (item.cleanUp().isEmpty() ? spec : spec.cleanUp(CleanUp.KEEP)).build();
   }
 
   private static RunSpec itemSpec(Row row) {
     try {
-      return Settings.parse(row.spec());
+      return RunSpec.fromJson(row.spec());
     } catch (RuntimeException e) {
       throw new LaunchException(
           LaunchException.Reason.INVALID, "The item's stored spec cannot be read: " + e, e);
@@ -65,7 +64,7 @@ final class Attempts {
 
   static void cleanUp(Row row, SubmittedRun run, ItemState outcome) {
     try {
-      if (CleanUps.deletes(Settings.of(itemSpec(row)).cleanUp, outcome == ItemState.FINISHED)) {
+      if (CleanUps.deletes(itemSpec(row).cleanUp().orElse(null), outcome == ItemState.FINISHED)) {
         run.delete();
       }
     } catch (LaunchException e) {
@@ -106,7 +105,7 @@ final class Attempts {
     progress.failureMessage = status.message();
     progress.logTail =
         status.logTail().isEmpty() && run != null
-            ? LogTails.read(run, List.of())
+            ? LogTails.read(run::logs, List.of())
             : status.logTail();
     return retry
         ? ItemState.RETRIES_EXHAUSTED
@@ -133,7 +132,7 @@ final class Attempts {
         throw passing;
       }
       fail(progress, QueueItem.Stage.RUN, e);
-      progress.logTail = LogTails.read(run, List.of());
+      progress.logTail = LogTails.read(run::logs, List.of());
       return ItemState.FAILED;
     }
   }

@@ -3,7 +3,6 @@ package dev.launch.agent;
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
 import dev.launch.Subscription;
-import dev.launch.internal.queue.Backend;
 import dev.launch.internal.queue.Lease;
 import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.Row;
@@ -28,7 +27,7 @@ final class HeldItem {
 
   /** What all items of one agent share. */
   record Context(
-      Backend backend, AgentSettings settings, Executor callbacks, Consumer<HeldItem> onDropped) {}
+      RunQueue queue, AgentSettings settings, Executor callbacks, Consumer<HeldItem> onDropped) {}
 
   private final Context context;
   private final RunnerLane lane;
@@ -141,7 +140,7 @@ final class HeldItem {
       lane.count(next, 1);
       lane.count(phase, -1);
       phase = next;
-      context.backend().changed();
+      context.queue().changes.changed();
     }
   }
 
@@ -185,7 +184,7 @@ final class HeldItem {
   private boolean write(ItemState state, String progress, @Nullable Duration dueAfter) {
     synchronized (writing) {
       Row next = stored.with(state, progress).withStop(stop);
-      boolean saved = !dropped && context.backend().store().save(next, dueAfter);
+      boolean saved = !dropped && context.queue().store.save(next, dueAfter);
       stored = next;
       if (!saved || dueAfter != null) {
         drop();

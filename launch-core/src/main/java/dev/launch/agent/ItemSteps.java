@@ -55,7 +55,7 @@ final class ItemSteps {
   ItemSteps(HeldItem item, RunnerLane lane, HeldItem.Context context) {
     this.item = item;
     this.lane = lane;
-    store = context.backend().store();
+    store = context.queue().store;
     settings = context.settings();
     callbacks = context.callbacks();
     claimedAt = settings.nanoTime().getAsLong();

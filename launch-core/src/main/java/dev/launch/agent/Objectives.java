@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the objective that a finished trial has printed. */
+/** Finds the objective that a finished run has printed. */
 final class Objectives {
   private static final String PREFIX = "launch-objective:";
   private static final Pattern TERMINAL_CODES = Pattern.compile("\u001B\\[[0-9;?]{0,32}[A-Za-z]");
@@ -50,7 +50,7 @@ final class Objectives {
       progress.warn("The objective cannot be read: " + e.getMessage());
     }
     if (progress.objectiveValue().isEmpty()) {
-      progress.warn("The trial printed no line that ends with '" + PREFIX + "' and a number");
+      progress.warn("The run printed no line that ends with '" + PREFIX + "' and a number");
     }
   }
 

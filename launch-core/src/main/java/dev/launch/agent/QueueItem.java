@@ -4,12 +4,12 @@ import dev.launch.Cause;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.RunStatus;
-import dev.launch.internal.format.Settings;
 import dev.launch.internal.format.StatusJson;
 import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.Row;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.stream.Stream;
 
 /** An item of a {@link RunQueue}, as it was when it was read. Immutable. */
@@ -31,11 +31,24 @@ public final class QueueItem {
   }
 
   public RunSpec spec() {
-    return Settings.parse(row.spec());
+    return RunSpec.fromJson(row.spec());
   }
 
   public ItemState state() {
     return row.state();
+  }
+
+  /** Returns whether it has been cancelled, though its run may not have stopped yet. */
+  public boolean isCancelRequested() {
+    return row.stop() != null;
+  }
+
+  /**
+   * Returns the number behind the latest {@code launch-objective:} of its log, if it is in an
+   * {@link ItemGroup} and has finished.
+   */
+  public OptionalDouble objective() {
+    return row.state() == ItemState.FINISHED ? progress.objectiveValue() : OptionalDouble.empty();
   }
 
   /** Returns the number of the present or last attempt, from 1. */

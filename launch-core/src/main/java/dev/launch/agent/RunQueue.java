@@ -1,26 +1,32 @@
 package dev.launch.agent;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.internal.format.Settings;
-import dev.launch.internal.queue.Backend;
+import dev.launch.internal.queue.Lease;
+import dev.launch.internal.queue.ManifestSecrets;
 import dev.launch.internal.queue.MemoryStore;
 import dev.launch.internal.queue.PostgresStore;
+import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.Row;
 import dev.launch.internal.queue.StopRequest;
 import dev.launch.internal.queue.Store;
+import dev.launch.internal.util.ChangeSignal;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Hashes;
 import dev.launch.internal.util.Require;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,19 +39,20 @@ public final class RunQueue {
   private static final Logger log = LoggerFactory.getLogger(RunQueue.class);
   private static final long POLL_NANOS = MILLISECONDS.toNanos(250);
 
-  static {
-    Backend.readQueuesWith(queue -> queue.backend, QueueItem::new);
-  }
+  final Store store;
+  final ChangeSignal changes = new ChangeSignal();
 
-  private final Backend backend;
+  /** The clock of this queue's agents, in which tests put their own. */
+  final LongSupplier nanoTime;
 
-  private RunQueue(Store store) {
-    backend = new Backend(store);
+  RunQueue(Store store, LongSupplier nanoTime) {
+    this.store = store;
+    this.nanoTime = nanoTime;
   }
 
   /** Returns a queue that lives and ends with this JVM. */
   public static RunQueue inMemory() {
-    return new RunQueue(new MemoryStore());
+    return new RunQueue(new MemoryStore(System::nanoTime), System::nanoTime);
   }
 
   /**
@@ -55,7 +62,7 @@ public final class RunQueue {
    * @throws LaunchException if the tables were made by a newer release
    */
   public static RunQueue postgres(DataSource source) {
-    return new RunQueue(new PostgresStore(requireNonNull(source)));
+    return new RunQueue(new PostgresStore(requireNonNull(source)), System::nanoTime);
   }
 
   /** Adds a spec with the default placement. See {@link #enqueue(RunSpec, Placement)}. */
@@ -70,24 +77,79 @@ public final class RunQueue {
    * @throws LaunchException if the spec holds secret values, or its id is taken by another spec
    */
   public QueueItem enqueue(RunSpec spec, Placement placement) {
-    RunSpec named =
-        spec.id().isPresent()
-            ? spec
-            : spec.toBuilder()
-                .id(requireNonNullElse(Settings.of(spec).name, "item") + "-" + Hashes.random(12))
-                .build();
-    QueueItem item =
-        new QueueItem(
-            backend.add(
-                named, placement.queue(), placement.priority(), placement.runner(), "", List.of()));
+    RunSpec named = withId(spec);
+    QueueItem item = add(named, placement, "", List.of());
     if (!item.spec().equals(named)) {
       throw Failures.idTaken(item.id());
     }
     return item;
   }
 
+  static RunSpec withId(RunSpec spec) {
+    return spec.id().isPresent()
+        ? spec
+        : spec.toBuilder().id(spec.name().orElse("item") + "-" + Hashes.random(12)).build();
+  }
+
+  /** Stores a spec unless its id is there, and returns what is stored under that id. */
+  QueueItem add(RunSpec spec, Placement placement, String group, List<String> warnings) {
+    if (spec.hasSecretValues() || ManifestSecrets.arePresent(spec)) {
+      throw Failures.invalid(
+          "A queue stores no secret values: use envFromSecret and pullSecret, and no Secret in the manifest");
+    }
+    String id = spec.id().orElseThrow();
+    if (id.getBytes(UTF_8).length > 1024 || id.indexOf(0) >= 0) {
+      throw Failures.invalid("An item's id may have 1024 bytes at most, and no NUL character");
+    }
+    Progress progress = new Progress();
+    warnings.forEach(progress::warn);
+    Row stored =
+        store.insert(
+            new Row(
+                new Lease(id, 0, 0),
+                placement.queue(),
+                placement.priority(),
+                placement.runner(),
+                group,
+                spec.toJson(),
+                ItemState.WAITING,
+                null,
+                progress.toJson(),
+                ""));
+    changes.changed();
+    return new QueueItem(stored);
+  }
+
   public Optional<QueueItem> item(String id) {
-    return backend.store().get(List.of(id)).stream().findAny().map(QueueItem::new);
+    return store.get(List.of(id)).stream().findAny().map(QueueItem::new);
+  }
+
+  /** Reads several items at once, and returns those that exist, by id. */
+  public Map<String, QueueItem> itemsById(Collection<String> ids) {
+    return store.get(ids).stream()
+        .collect(Collectors.toUnmodifiableMap(Row::id, QueueItem::new, (one, same) -> one));
+  }
+
+  /** Returns the group of this name, which need not exist yet. Does no I/O. */
+  public ItemGroup group(String name) {
+    return new ItemGroup(this, Require.text(name, "name"));
+  }
+
+  /**
+   * Returns a count that rises when an item or a group is changed through this object or its
+   * agents. Does no I/O.
+   */
+  public long localChangeCount() {
+    return changes.count();
+  }
+
+  /**
+   * Blocks until {@link #localChangeCount} is no longer {@code seen}, or the timeout has passed.
+   * Use it between two reads of the queue: changes in this JVM are then seen at once, and those of
+   * others after the timeout.
+   */
+  public void awaitLocalChange(long seen, Duration timeout) throws InterruptedException {
+    changes.await(seen, Durations.bounded(timeout).toNanos());
   }
 
   /**
@@ -101,7 +163,7 @@ public final class RunQueue {
     long deadline = System.nanoTime() + Durations.bounded(timeout).toNanos();
     boolean failing = false;
     while (true) {
-      long seen = backend.changeCount();
+      long seen = changes.count();
       String latest;
       try {
         QueueItem item = new QueueItem(existing(id));
@@ -124,7 +186,7 @@ public final class RunQueue {
       if (left <= 0) {
         throw new TimeoutException(latest + " after " + timeout);
       }
-      backend.awaitChange(seen, Math.min(left, POLL_NANOS));
+      changes.await(seen, Math.min(left, POLL_NANOS));
     }
   }
 
@@ -148,22 +210,35 @@ public final class RunQueue {
         existing(id).id(), new StopRequest(Require.notNegative(gracePeriod, "gracePeriod"), false));
   }
 
+  /**
+   * Cancels an item only if no agent has taken it yet.
+   *
+   * @throws LaunchException if there is no such item
+   */
+  public void cancelIfNotTaken(String id) {
+    Row row = existing(id);
+    if (row.lease().number() == 0) {
+      store.requestStop(id, StopRequest.byDefault(row), true);
+      changes.changed();
+    }
+  }
+
   private void requestStop(String id, StopRequest stop) {
-    backend.store().requestStop(id, stop, false);
-    backend.changed();
+    store.requestStop(id, stop, false);
+    changes.changed();
   }
 
   /**
    * Forgets an item that has ended, and returns whether it did. Items are otherwise kept for ever.
-   * This does not delete the item's runs, and a later item of the same id gets new ones. A trial is
-   * never deleted by itself, only with its sweep.
+   * This does not delete the item's runs, and a later item of the same id gets new ones. An item of
+   * a group, as a sweep's trial is, is deleted only with its group.
    */
   public boolean delete(String id) {
-    return backend.store().delete(requireNonNull(id));
+    return store.delete(requireNonNull(id));
   }
 
   private Row existing(String id) {
-    return backend.store().get(List.of(id)).stream()
+    return store.get(List.of(id)).stream()
         .findAny()
         .orElseThrow(
             () ->

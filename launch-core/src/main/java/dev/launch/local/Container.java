@@ -1,16 +1,15 @@
 package dev.launch.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.Cause;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.format.Quantities;
-import dev.launch.internal.format.Settings;
 import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.util.Failures;
+import dev.launch.spi.RunReporter;
 import java.io.File;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -31,7 +30,7 @@ final class Container implements Program {
   private final Engine engine;
   private final String name;
   private final String image;
-  private final Settings settings;
+  private final RunSpec spec;
   private final ProcessBuilder create;
   private @Nullable File scratch;
 
@@ -39,27 +38,26 @@ final class Container implements Program {
     this.engine = engine;
     this.name = name;
     image = spec.image().orElseThrow(() -> Failures.invalid("A container needs an image"));
-    settings = Settings.of(spec);
+    this.spec = spec;
     List<String> arguments = new ArrayList<>(List.of("create", "--name=" + name));
-    settings.env.forEach((variable, value) -> arguments.add("--env=" + variable + "=" + value));
+    spec.env().forEach((variable, value) -> arguments.add("--env=" + variable + "=" + value));
     // Given only a name, the engine takes the value from its own environment.
-    settings.secretEnv.keySet().forEach(variable -> arguments.add("--env=" + variable));
-    settings.labels.forEach((key, value) -> arguments.add("--label=" + key + "=" + value));
+    spec.secretEnv().keySet().forEach(variable -> arguments.add("--env=" + variable));
+    spec.labels().forEach((key, value) -> arguments.add("--label=" + key + "=" + value));
     if (engine.limitsResources()) {
-      settings.resources.forEach(
-          (resource, quantity) -> arguments.addAll(limit(resource, Quantities.parse(quantity))));
+      spec.resources()
+          .forEach(
+              (resource, quantity) ->
+                  arguments.addAll(limit(resource, Quantities.parse(quantity))));
     }
-    if (settings.sharedMemory != null) {
-      arguments.add("--shm-size=" + Quantities.parse(settings.sharedMemory).toBigInteger());
-    }
-    if (settings.workingDirectory != null) {
-      arguments.add("--workdir=" + settings.workingDirectory);
-    }
+    spec.sharedMemory()
+        .ifPresent(size -> arguments.add("--shm-size=" + Quantities.parse(size).toBigInteger()));
+    spec.workingDirectory().ifPresent(folder -> arguments.add("--workdir=" + folder));
     spec.command().stream().limit(1).forEach(program -> arguments.add("--entrypoint=" + program));
     arguments.addAll(List.of("--", image));
     Stream.concat(spec.command().stream().skip(1), spec.args().stream()).forEach(arguments::add);
     create = command(arguments.toArray(String[]::new));
-    ProcessTree.setEnv(create, settings.secretEnv);
+    ProcessTree.setEnv(create, spec.secretEnv());
   }
 
   private List<String> limit(String resource, BigDecimal amount) {
@@ -144,7 +142,7 @@ final class Container implements Program {
     String state =
         call(command("inspect", "--format=state: {{.State.OOMKilled}} {{.State.Status}}", name))
             .output();
-    RunStatus.Builder status = Program.exited("The container", exitCode);
+    RunStatus.Builder status = RunReporter.exited("The container", exitCode);
     if (state.contains("state: true") || (scratch != null && new File(scratch, "oom").exists())) {
       // Also with exit code 0, which is what a shell gives for "train | tee log".
       return status
@@ -152,15 +150,13 @@ final class Container implements Program {
           .cause(Cause.OUT_OF_MEMORY)
           .message(
               "The container ran out of memory (limit "
-                  + settings.resources.getOrDefault("memory", "none")
+                  + spec.resources().getOrDefault("memory", "none")
                   + ")");
     }
     if (state.endsWith(" created")) {
       return status
           .cause(Cause.CONFIGURATION)
-          .message(
-              "The container could not be started with the command "
-                  + requireNonNullElse(settings.command, List.of()));
+          .message("The container could not be started with the command " + spec.command());
     }
     return status;
   }

@@ -1,7 +1,7 @@
 package dev.launch.local;
 
 import dev.launch.RunSpec;
-import dev.launch.internal.format.Settings;
+import dev.launch.internal.run.SettingNames;
 import dev.launch.internal.util.Require;
 import java.util.HashSet;
 import java.util.List;
@@ -50,7 +50,7 @@ public final class ContainerRunner extends LocalRunner {
      * The names are those of {@link RunSpec#settingsInUse()}.
      */
     public Builder ignoring(String... settings) {
-      ignored.addAll(Settings.checkNames(settings));
+      ignored.addAll(SettingNames.check(List.of(settings)));
       return this;
     }
 

@@ -1,8 +1,9 @@
 package dev.launch.local;
 
 import dev.launch.RunSpec;
-import dev.launch.internal.format.Settings;
+import dev.launch.internal.run.SettingNames;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -32,7 +33,7 @@ public final class ProcessRunner extends LocalRunner {
      * names are those of {@link RunSpec#settingsInUse()}.
      */
     public Builder ignoring(String... settings) {
-      ignored.addAll(Settings.checkNames(settings));
+      ignored.addAll(SettingNames.check(List.of(settings)));
       return this;
     }
 

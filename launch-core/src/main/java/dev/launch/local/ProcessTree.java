@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.launch.Cause;
 import dev.launch.RunSpec;
 import dev.launch.RunStatus;
-import dev.launch.internal.format.Settings;
 import dev.launch.internal.util.Failures;
+import dev.launch.spi.RunReporter;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,8 +26,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A process and all that it starts. */
 final class ProcessTree implements Program {
-  /** Marks the tree in its environment, by which Linux finds even those whose parent has ended. */
-  private static final String MARK = "LAUNCH_PROCESS_TREE";
+  /**
+   * An env variable that all of the tree inherits. By it we find, on Linux, even processes whose
+   * parent has ended.
+   */
+  private static final String TREE_ENV = "LAUNCH_PROCESS_TREE";
 
   private static final String CAT = "/bin/cat";
 
@@ -41,22 +44,20 @@ final class ProcessTree implements Program {
       throw Failures.invalid("A process needs a command");
     }
     this.name = name;
-    Settings settings = Settings.of(spec);
+
     List<String> words = new ArrayList<>(spec.command());
     words.addAll(spec.args());
-    words.set(0, onOwnPath(words.get(0), settings));
+    words.set(0, onOwnPath(words.get(0), spec));
     builder = new ProcessBuilder(words).redirectErrorStream(true);
-    setEnv(builder, settings.env);
-    setEnv(builder, settings.secretEnv);
-    builder.environment().put(MARK, name);
-    if (settings.workingDirectory != null) {
-      builder.directory(new File(settings.workingDirectory));
-    }
+    setEnv(builder, spec.env());
+    setEnv(builder, spec.secretEnv());
+    builder.environment().put(TREE_ENV, name);
+    spec.workingDirectory().map(File::new).ifPresent(builder::directory);
   }
 
   /** The JDK looks on this JVM's PATH, where a container would look on its own. */
-  private static String onOwnPath(String program, Settings settings) {
-    String path = program.contains("/") ? "" : settings.env.getOrDefault("PATH", "");
+  private static String onOwnPath(String program, RunSpec spec) {
+    String path = program.contains("/") ? "" : spec.env().getOrDefault("PATH", "");
     return Stream.of(path.split(File.pathSeparator))
         .map(folder -> new File(folder, program))
         .filter(file -> !path.isEmpty() && file.isFile() && file.canExecute())
@@ -111,7 +112,8 @@ final class ProcessTree implements Program {
           .ifPresent(
               parent ->
                   children.computeIfAbsent(parent.pid(), pid -> new ArrayList<>()).add(process));
-      if (!members.contains(process) && procFile(process, "environ").contains(MARK + "=" + name)) {
+      if (!members.contains(process)
+          && procFile(process, "environ").contains(TREE_ENV + "=" + name)) {
         members.add(process);
       }
     }
@@ -148,7 +150,7 @@ final class ProcessTree implements Program {
 
   @Override
   public RunStatus.Builder explain(int exitCode) {
-    return Program.exited("The process " + builder.command().get(0), exitCode);
+    return RunReporter.exited("The process " + builder.command().get(0), exitCode);
   }
 
   @Override

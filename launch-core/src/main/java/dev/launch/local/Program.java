@@ -1,9 +1,7 @@
 package dev.launch.local;
 
 import dev.launch.Cause;
-import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.run.ExitCodes;
 import java.io.InputStream;
 
 /** What a local run supervises: a process tree, or a container. */
@@ -38,14 +36,4 @@ interface Program {
 
   /** Removes what is left of it. */
   void remove() throws InterruptedException;
-
-  static RunStatus.Builder exited(String subject, int exitCode) {
-    if (exitCode == 0) {
-      return RunStatus.builder(RunState.FINISHED).exitCode(0);
-    }
-    return RunStatus.builder(RunState.FAILED)
-        .cause(Cause.EXIT_CODE)
-        .exitCode(exitCode)
-        .message(subject + " ended with " + ExitCodes.describe(exitCode));
-  }
 }

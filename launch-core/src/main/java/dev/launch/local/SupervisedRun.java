@@ -3,93 +3,119 @@ package dev.launch.local;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.Cause;
+import dev.launch.LogLine;
+import dev.launch.LogOptions;
 import dev.launch.PodSummary;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.format.Settings;
-import dev.launch.internal.logs.LineReader;
-import dev.launch.internal.logs.LocalLog;
-import dev.launch.internal.logs.LogTails;
-import dev.launch.internal.run.LocalRun;
-import dev.launch.internal.run.LocalRuns;
 import dev.launch.internal.run.SpecWarnings;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Threads;
 import dev.launch.internal.util.Timer;
+import dev.launch.spi.RunHandle;
+import dev.launch.spi.RunLog;
+import dev.launch.spi.RunReporter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A local run. One thread sees its program from start to end, and one copies its output. */
-final class SupervisedRun extends LocalRun {
+final class SupervisedRun implements RunHandle {
   private static final Logger logger = LoggerFactory.getLogger(SupervisedRun.class);
   private static final long TICK_MILLIS = 50;
 
+  private final RunReporter reporter;
+  private final RunSpec spec;
+  private final RunLog log;
   private final Program program;
   private final String name;
   private final Thread supervisor;
   private final Object stopping = new Object();
-  private RunStatus.@Nullable Builder imposed;
-  private long killAt;
-  private boolean starting = true;
-  private boolean exited;
+  private final Consumer<SupervisedRun> onGone;
+  private final List<Future<?>> alarms = new CopyOnWriteArrayList<>();
   private volatile List<String> warnings;
-  private Runnable onEnd = () -> {};
 
+  @GuardedBy("stopping")
+  private RunStatus.@Nullable Builder imposed;
+
+  /** When to send KILL, once {@link #imposed} is set. */
+  @GuardedBy("stopping")
+  private long killAt;
+
+  @GuardedBy("stopping")
+  private boolean starting = true;
+
+  @GuardedBy("stopping")
+  private boolean exited;
+
+  @GuardedBy("stopping")
+  private boolean removed;
+
+  @GuardedBy("stopping")
+  private boolean deleted;
+
+  /** {@code onGone} is called once nothing is left of the program or its log. */
   SupervisedRun(
-      LocalRuns<SupervisedRun> runs,
-      String id,
+      RunReporter reporter,
       RunSpec spec,
       String name,
-      Path logFile,
-      Program program) {
-    super(runs, id, spec, new LocalLog(name, logFile));
-    this.program = program;
+      RunLog log,
+      Program program,
+      Consumer<SupervisedRun> onGone) {
+    this.reporter = reporter;
+    this.spec = spec;
     this.name = name;
+    this.log = log;
+    this.program = program;
+    this.onGone = onGone;
     warnings = SpecWarnings.of(spec);
     supervisor = Threads.named("run").newThread(this::supervise);
   }
 
-  /** Starts the program, and calls {@code whenEnded} once nothing is left of it. */
-  SupervisedRun begin(Timer timer, Runnable whenEnded) {
-    onEnd = whenEnded;
+  /** Starts the program, and the clocks of its start timeout and time limit. */
+  void begin(Timer timer) {
     report(RunStatus.builder(RunState.STARTING));
-    Duration timeout = requireNonNullElse(Settings.of(spec).startTimeout, Duration.ofMinutes(30));
-    supervisor.start();
-    List<Future<?>> alarms = new ArrayList<>();
-    if (!timeout.isZero()) {
-      alarms.add(timer.schedule(Durations.bounded(timeout).toMillis(), this::giveUpStarting));
+    synchronized (stopping) {
+      if (!spec.hasNoStartTimeout()) {
+        alarms.add(
+            timer.schedule(
+                millis(spec.startTimeout().orElse(Duration.ofMinutes(30))), this::giveUpStarting));
+      }
+      spec.timeLimit()
+          .ifPresent(
+              limit ->
+                  alarms.add(
+                      timer.schedule(
+                          millis(limit),
+                          () ->
+                              stop(
+                                  RunStatus.builder(RunState.FAILED)
+                                      .cause(Cause.DEADLINE_EXCEEDED)
+                                      .message("The time limit of " + limit + " has passed"),
+                                  Durations.bounded(
+                                      spec.terminationGracePeriod()
+                                          .orElse(Duration.ofSeconds(30)))))));
+      supervisor.start();
     }
-    spec.timeLimit()
-        .ifPresent(
-            limit ->
-                alarms.add(
-                    timer.schedule(
-                        Durations.bounded(limit).toMillis(),
-                        () ->
-                            stop(
-                                RunStatus.builder(RunState.FAILED)
-                                    .cause(Cause.DEADLINE_EXCEEDED)
-                                    .message("The time limit of " + limit + " has passed"),
-                                gracePeriod()))));
-    Future<?> unused =
-        completion()
-            .whenComplete((status, failure) -> alarms.forEach(alarm -> alarm.cancel(false)));
-    return this;
+  }
+
+  private static long millis(Duration duration) {
+    return Durations.bounded(duration).toMillis();
   }
 
   private void giveUpStarting() {
@@ -105,14 +131,34 @@ final class SupervisedRun extends LocalRun {
   }
 
   @Override
-  protected void requestCancel(String reason, @Nullable Duration gracePeriod) {
-    stop(cancelled(reason), requireNonNullElse(gracePeriod, gracePeriod()));
+  public void cancel(String reason, Duration gracePeriod) {
+    stop(RunReporter.cancelled(reason), gracePeriod);
   }
+
+  @Override
+  public Stream<LogLine> logs(LogOptions options, boolean follow) {
+    return log.read(options, follow);
+  }
+
+  @Override
+  public void delete() {
+    log.delete();
+    synchronized (stopping) {
+      deleted = true;
+      if (removed) {
+        onGone.accept(this);
+      }
+    }
+  }
+
+  /** The log stays until the runner is closed, for whoever still holds the run. */
+  @Override
+  public void cleanUp() {}
 
   private void stop(RunStatus.Builder verdict, Duration grace) {
     synchronized (stopping) {
       long at = System.nanoTime() + grace.toNanos();
-      killAt = killAt == 0 || at - killAt < 0 ? at : killAt;
+      killAt = imposed == null || at - killAt < 0 ? at : killAt;
       if (imposed == null && !exited) {
         imposed = verdict;
         report(RunStatus.builder(RunState.STOPPING));
@@ -143,7 +189,7 @@ final class SupervisedRun extends LocalRun {
     try {
       program.remove();
     } catch (InterruptedException | RuntimeException | Error e) {
-      logger.warn("Cannot remove what is left of run '{}'", id(), e);
+      logger.warn("Cannot remove what is left of run '{}'", reporter.id(), e);
     }
     verdict.pods(
         List.of(
@@ -152,22 +198,27 @@ final class SupervisedRun extends LocalRun {
                 .build()));
     try {
       if (verdict.build().state() == RunState.FAILED) {
-        verdict.logTail(LogTails.read(this, Settings.of(spec).secretEnv.values()));
+        verdict.logTail(log.tail(spec.secretEnv().values()));
       }
     } catch (RuntimeException | Error e) {
-      logger.warn("Cannot read the last output of run '{}'", id(), e);
+      logger.warn("Cannot read the last output of run '{}'", reporter.id(), e);
     }
-    try {
-      report(verdict);
-    } finally {
-      onEnd.run();
+    report(verdict);
+    log.end();
+    alarms.forEach(alarm -> alarm.cancel(false));
+    synchronized (stopping) {
+      removed = true;
+      if (deleted) {
+        onGone.accept(this);
+      }
     }
   }
 
   private void report(RunStatus.Builder status) {
-    report(status.warnings(warnings).build());
+    reporter.report(status.warnings(warnings).build());
   }
 
+  @GuardedBy("stopping")
   private void leaveStarting() {
     starting = false;
     Thread.interrupted(); // meant only to break off the start
@@ -185,12 +236,13 @@ final class SupervisedRun extends LocalRun {
     Thread copier = Threads.start("run-output", () -> copy(program.output(process)));
     boolean asked = false;
     while (!process.waitFor(TICK_MILLIS, MILLISECONDS) || (asked && program.isAlive())) {
-      long deadline;
+      boolean stop;
+      boolean kill;
       synchronized (stopping) {
-        deadline = killAt;
+        stop = imposed != null;
+        kill = stop && System.nanoTime() - killAt >= 0;
       }
-      boolean kill = deadline != 0 && System.nanoTime() - deadline >= 0;
-      if (kill || (deadline != 0 && !asked)) {
+      if (kill || (stop && !asked)) {
         program.signal(kill);
         asked = true;
       }
@@ -212,28 +264,17 @@ final class SupervisedRun extends LocalRun {
   private void copy(InputStream output) {
     try (output) {
       try {
-        copyLines(output);
+        log.appendAll(output);
       } catch (UncheckedIOException | OutOfMemoryError e) {
         // The program would die of a closed pipe, so the rest is read and dropped.
-        logger.warn("The further output of run '{}' is lost", id(), e);
+        logger.warn("The further output of run '{}' is lost", reporter.id(), e);
         warnings =
             Stream.concat(warnings.stream(), Stream.of("Some of its output is lost: " + e))
                 .toList();
         output.transferTo(OutputStream.nullOutputStream());
       }
     } catch (IOException e) {
-      logger.warn("Cannot read the output of run '{}'", id(), e);
-    }
-  }
-
-  private void copyLines(InputStream output) throws IOException {
-    LineReader lines = new LineReader(output);
-    for (String line = lines.next(); line != null; line = lines.next()) {
-      log.append(line);
-    }
-    String rest = lines.rest();
-    if (!rest.isEmpty()) {
-      log.append(rest);
+      logger.warn("Cannot read the output of run '{}'", reporter.id(), e);
     }
   }
 
@@ -241,12 +282,8 @@ final class SupervisedRun extends LocalRun {
     Threads.join(supervisor, limit);
   }
 
-  void deleteLog() {
-    log.delete();
-  }
-
   @Override
-  protected void setSuspended(boolean suspended) {
+  public void setSuspended(boolean suspended) {
     throw Failures.unsupported("A local run cannot be suspended or resumed");
   }
 }

@@ -8,14 +8,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.function.DoubleUnaryOperator;
-import java.util.function.Function;
-import java.util.function.LongFunction;
 
 /** The parameters of a sweep, and the values that each can take. Immutable. */
 public final class SearchSpace {
-  /** A count of 0 means continuous. */
-  private record Parameter(long count, LongFunction<Object> nth, Function<Random, Object> draw) {}
 
   private final Map<String, Parameter> parameters;
 
@@ -25,6 +20,11 @@ public final class SearchSpace {
 
   public static Builder builder() {
     return new Builder();
+  }
+
+  /** Returns its parameters, in the order in which they were added. */
+  public List<Parameter> parameters() {
+    return List.copyOf(parameters.values());
   }
 
   void checkCountable() {
@@ -40,7 +40,7 @@ public final class SearchSpace {
     Collections.reverse(lastFirst);
     long rest = index;
     for (Map.Entry<String, Parameter> entry : lastFirst) {
-      values.put(entry.getKey(), entry.getValue().nth().apply(rest % entry.getValue().count()));
+      values.put(entry.getKey(), entry.getValue().nth(rest % entry.getValue().count()));
       rest /= entry.getValue().count();
     }
     return rest == 0 ? Optional.of(values) : Optional.empty();
@@ -48,7 +48,7 @@ public final class SearchSpace {
 
   Map<String, Object> draw(Random random) {
     Map<String, Object> values = new LinkedHashMap<>();
-    parameters.forEach((name, parameter) -> values.put(name, parameter.draw().apply(random)));
+    parameters.forEach((name, parameter) -> values.put(name, parameter.at(random.nextDouble())));
     return values;
   }
 
@@ -63,39 +63,33 @@ public final class SearchSpace {
       List<Object> choices = List.of(values);
       Require.that(!choices.isEmpty(), name + " needs a value to choose");
       choices.forEach(value -> TrialSpecs.checkValue(name, value));
-      return countable(name, choices.size(), index -> choices.get((int) index));
+      return add(new Parameter(name, Parameter.Type.CHOICE, 0, choices.size() - 1, choices));
     }
 
     /** Adds a whole number from {@code min} to {@code max}, both included. */
     public Builder integer(String name, int min, int max) {
       Require.that(min <= max, name + " has its min above its max");
-      return countable(name, (long) max - min + 1, index -> min + index);
+      return add(new Parameter(name, Parameter.Type.INTEGER, min, max, List.of()));
     }
 
     public Builder uniform(String name, double min, double max) {
-      return continuous(name, min, max, share -> min + share * (max - min));
+      return continuous(name, min, max, Parameter.Type.UNIFORM);
     }
 
     /** Adds a number between two positive values, whose logarithm is uniform. */
     public Builder logUniform(String name, double min, double max) {
       Require.that(min > 0, name + " needs a positive min");
-      return continuous(name, min, max, share -> min * StrictMath.pow(max / min, share));
+      return continuous(name, min, max, Parameter.Type.LOG_UNIFORM);
     }
 
-    private Builder countable(String name, long count, LongFunction<Object> nth) {
-      return add(
-          name,
-          new Parameter(count, nth, random -> nth.apply((long) (random.nextDouble() * count))));
-    }
-
-    private Builder continuous(String name, double min, double max, DoubleUnaryOperator scale) {
+    private Builder continuous(String name, double min, double max, Parameter.Type type) {
       Require.that(
           min < max && Double.isFinite(max - min), name + " needs a finite min below its max");
-      return add(
-          name, new Parameter(0, index -> min, random -> scale.applyAsDouble(random.nextDouble())));
+      return add(new Parameter(name, type, min, max, List.of()));
     }
 
-    private Builder add(String name, Parameter parameter) {
+    private Builder add(Parameter parameter) {
+      String name = parameter.name();
       Require.that(
           parameters.putIfAbsent(Require.text(name, "name"), parameter) == null,
           name + " is given twice");

@@ -1,15 +1,13 @@
 package dev.launch.sweep;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.internal.queue.Backend;
-import dev.launch.internal.queue.Row;
-import dev.launch.internal.queue.StopRequest;
-import dev.launch.internal.queue.Store;
+import dev.launch.agent.ItemGroup;
+import dev.launch.agent.QueueItem;
+import dev.launch.agent.RunQueue;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,6 +22,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +36,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class Sweep {
   private static final Logger log = LoggerFactory.getLogger(Sweep.class);
-  private static final long POLL_NANOS = MILLISECONDS.toNanos(500);
-  private static final Set<String> OPEN = Set.of(State.RUNNING.name(), State.PAUSED.name());
+  private static final Duration POLL = Duration.ofMillis(500);
+  private static final Set<State> OPEN = Set.of(State.RUNNING, State.PAUSED);
 
   /** Where a sweep is in its life. Later releases may add states. */
   public enum State {
@@ -56,30 +55,30 @@ public final class Sweep {
   }
 
   private final SweepSpec spec;
-  private final Backend backend;
-  private final Store store;
+  private final RunQueue queue;
+  private final ItemGroup group;
   private final CompletableFuture<State> end = new CompletableFuture<>();
   private volatile List<Trial> trials = List.of();
   private volatile State state = State.RUNNING;
   private volatile @Nullable Throwable failure;
 
-  Sweep(SweepSpec spec, Backend backend) {
+  Sweep(SweepSpec spec, RunQueue queue) {
     this.spec = spec;
-    this.backend = backend;
-    store = backend.store();
+    this.queue = queue;
+    group = queue.group(spec.id);
     checkTemplate();
-    store.addGroup(spec.id);
+    group.create();
     state = storedState();
   }
 
   /** Joining a sweep of another template would pass its results off as this one's. */
   private void checkTemplate() {
-    for (Row row : store.get(List.of(trialId(0)))) {
-      Trial first = new Trial(0, row);
-      if (!TrialSpecs.isFrom(spec.template, first.item().spec())) {
-        throw Failures.conflict(
-            "The id '" + spec.id + "' is taken by a sweep with another template. Use a new id");
-      }
+    if (queue
+        .item(trialId(0))
+        .filter(first -> !TrialSpecs.isFrom(spec.template, first.spec()))
+        .isPresent()) {
+      throw Failures.conflict(
+          "The id '" + spec.id + "' is taken by a sweep with another template. Use a new id");
     }
   }
 
@@ -135,12 +134,12 @@ public final class Sweep {
 
   /** Starts no more trials until {@link #resume}. Those under way go on. */
   public void pause() {
-    change(Set.of(State.RUNNING.name()), State.PAUSED);
+    change(Set.of(State.RUNNING), State.PAUSED);
   }
 
   /** Lets a paused sweep start trials again. */
   public void resume() {
-    change(Set.of(State.PAUSED.name()), State.RUNNING);
+    change(Set.of(State.PAUSED), State.RUNNING);
   }
 
   /** Ends the sweep, and lets the trials that are under way finish. */
@@ -150,26 +149,28 @@ public final class Sweep {
 
   /** Ends the sweep, and cancels its trials. */
   public void cancel() {
-    change(
-        Set.of(State.RUNNING.name(), State.PAUSED.name(), State.STOPPED.name()), State.CANCELLED);
+    change(Set.of(State.RUNNING, State.PAUSED, State.STOPPED), State.CANCELLED);
     // The scheduler would too, but the caller may close it next.
     stopTrials(readTrials());
   }
 
-  private void change(Set<String> from, State to) {
-    store.changeGroup(spec.id, from, to.name());
+  private void change(Set<State> from, State to) {
+    group.changeState(from.stream().map(Sweep::ofGroup).collect(Collectors.toSet()), ofGroup(to));
     state = storedState();
-    backend.changed();
+  }
+
+  private static ItemGroup.State ofGroup(State state) {
+    return ItemGroup.State.valueOf(state.name());
   }
 
   /**
    * Reads the state. A sweep that is no longer stored had ended, and was deleted before we saw how.
    */
   private State storedState() {
-    return store
-        .groupState(spec.id)
-        .map(State::valueOf)
-        .orElse(OPEN.contains(state.name()) ? State.CANCELLED : state);
+    return group
+        .state()
+        .map(stored -> State.valueOf(stored.name()))
+        .orElse(OPEN.contains(state) ? State.CANCELLED : state);
   }
 
   /** Takes steps until the sweep has ended. Trouble with the queue only delays it. */
@@ -177,7 +178,7 @@ public final class Sweep {
     String problem = "";
     try {
       while (!end.isDone()) {
-        long seen = backend.changeCount();
+        long seen = queue.localChangeCount();
         try {
           step();
           problem = "";
@@ -188,7 +189,7 @@ public final class Sweep {
           problem = e.toString();
         }
         if (!end.isDone()) {
-          backend.awaitChange(seen, POLL_NANOS);
+          queue.awaitLocalChange(seen, POLL);
         }
       }
     } catch (InterruptedException e) {
@@ -201,8 +202,8 @@ public final class Sweep {
   }
 
   private void step() {
-    if (failure != null) {
-      store.changeGroup(spec.id, OPEN, State.FAILED.name());
+    if (failure != null && OPEN.contains(state)) {
+      change(OPEN, State.FAILED);
     }
     state = storedState();
     trials = readTrials();
@@ -226,11 +227,11 @@ public final class Sweep {
   private void addTrials() {
     while (going() < spec.workers && trials.size() < spec.maxTrials) {
       RunSpec trial = nextTrial();
-      Row row = trial == null ? null : add(trial);
-      if (row == null) {
+      QueueItem item = trial == null ? null : add(trial);
+      if (item == null) {
         return;
       }
-      trials = Stream.concat(trials.stream(), Stream.of(new Trial(trials.size(), row))).toList();
+      trials = Stream.concat(trials.stream(), Stream.of(new Trial(trials.size(), item))).toList();
     }
   }
 
@@ -254,19 +255,13 @@ public final class Sweep {
    * Returns the stored trial, which is another replica's if that was first, or null if the queue
    * refuses the template.
    */
-  private @Nullable Row add(RunSpec trial) {
+  private @Nullable QueueItem add(RunSpec trial) {
     List<String> warnings = TrialSpecs.warnings(trial);
     if (trials.isEmpty()) {
       warnings.forEach(warning -> log.warn("Sweep '{}': {}", spec.id, warning));
     }
     try {
-      return backend.add(
-          trial,
-          spec.placement.queue(),
-          spec.placement.priority(),
-          spec.placement.runner(),
-          spec.id,
-          warnings);
+      return group.add(trial, spec.placement, warnings);
     } catch (LaunchException e) {
       if (e.reason() != LaunchException.Reason.INVALID) {
         throw e;
@@ -281,18 +276,23 @@ public final class Sweep {
     if (!end.isDone()) {
       log.warn("Sweep '{}' failed, and its trials are cancelled", spec.id, cause);
       failure = cause;
-      backend.changed();
+      change(OPEN, State.FAILED);
     }
   }
 
   private void stopTrials(List<Trial> all) {
-    boolean cancel = state == State.CANCELLED || state == State.FAILED;
-    // Asking again would make a trial due at once, though its agent has put it off.
-    all.stream()
-        .filter(trial -> !trial.item().state().isFinal() && trial.row().stop() == null)
-        .forEach(
-            trial ->
-                store.requestStop(trial.item().id(), StopRequest.byDefault(trial.row()), !cancel));
+    for (Trial trial : all) {
+      QueueItem item = trial.item();
+      // Asking again would make a trial due at once, though its agent has put it off.
+      if (item.state().isFinal() || item.isCancelRequested()) {
+        continue;
+      }
+      if (state == State.CANCELLED || state == State.FAILED) {
+        queue.cancel(item.id());
+      } else {
+        queue.cancelIfNotTaken(item.id());
+      }
+    }
   }
 
   /** Reads again the trials that are going, and any that another replica has added. */
@@ -304,23 +304,23 @@ public final class Sweep {
       IntStream.range(0, known + 32)
           .filter(index -> index >= all.size() || !all.get(index).item().state().isFinal())
           .forEach(index -> wanted.put(trialId(index), index));
-      SortedMap<Integer, Row> rows = new TreeMap<>();
-      store
-          .get(wanted.keySet())
-          .forEach(row -> rows.put(requireNonNull(wanted.get(row.id())), row));
-      rows.forEach(
-          (index, row) -> {
+      SortedMap<Integer, QueueItem> items = new TreeMap<>();
+      queue
+          .itemsById(wanted.keySet())
+          .forEach((id, item) -> items.put(requireNonNull(wanted.get(id)), item));
+      items.forEach(
+          (index, item) -> {
             if (index < all.size()) {
-              all.set(index, new Trial(index, row));
+              all.set(index, new Trial(index, item));
             } else if (index == all.size()) {
-              all.add(new Trial(index, row));
+              all.add(new Trial(index, item));
             }
           });
       // A trial that was deleted before we saw it end is never waited for. While the sweep runs it
       // is added again.
       int deleted =
           wanted.values().stream()
-              .filter(index -> !rows.containsKey(index))
+              .filter(index -> !items.containsKey(index))
               .min(Integer::compare)
               .orElse(all.size());
       all.subList(Math.min(deleted, all.size()), all.size()).clear();

@@ -1,9 +1,10 @@
 package dev.launch.sweep;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.launch.LaunchException;
 import dev.launch.agent.Agent;
 import dev.launch.agent.RunQueue;
-import dev.launch.internal.queue.Backend;
 import dev.launch.internal.util.Require;
 import dev.launch.internal.util.Threads;
 import java.util.Set;
@@ -15,17 +16,17 @@ import java.util.concurrent.ThreadPoolExecutor;
  * daemon thread for each sweep that is under way.
  */
 public final class Sweeps implements AutoCloseable {
-  private final Backend backend;
+  private final RunQueue queue;
   private final ThreadPoolExecutor schedulers;
   private final Set<Sweep> open = ConcurrentHashMap.newKeySet();
 
   private Sweeps(Builder builder) {
-    backend = builder.backend;
+    queue = builder.queue;
     schedulers = Threads.pool("sweep", builder.maxSweeps);
   }
 
   public static Builder builder(RunQueue queue) {
-    return new Builder(Backend.of(queue));
+    return new Builder(requireNonNull(queue));
   }
 
   /**
@@ -38,7 +39,7 @@ public final class Sweeps implements AutoCloseable {
     if (schedulers.isShutdown()) {
       throw Sweep.closed();
     }
-    Sweep sweep = new Sweep(spec, backend);
+    Sweep sweep = new Sweep(spec, queue);
     open.add(sweep);
     schedulers.execute(
         () -> {
@@ -55,7 +56,7 @@ public final class Sweeps implements AutoCloseable {
    * @throws LaunchException if the queue fails
    */
   public boolean delete(String id) {
-    return backend.store().deleteGroup(Require.text(id, "id"));
+    return queue.group(id).delete();
   }
 
   /**
@@ -70,11 +71,11 @@ public final class Sweeps implements AutoCloseable {
 
   /** Builds a {@link Sweeps}. No setter is required. Not thread-safe. */
   public static final class Builder {
-    private final Backend backend;
+    private final RunQueue queue;
     private int maxSweeps = 8;
 
-    private Builder(Backend backend) {
-      this.backend = backend;
+    private Builder(RunQueue queue) {
+      this.queue = queue;
     }
 
     /**

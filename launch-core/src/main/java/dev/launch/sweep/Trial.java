@@ -1,34 +1,20 @@
 package dev.launch.sweep;
 
-import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
-import dev.launch.internal.queue.Backend;
-import dev.launch.internal.queue.Progress;
-import dev.launch.internal.queue.Row;
 import java.util.Map;
 import java.util.OptionalDouble;
 
 /** One run of a sweep, as it was when it was read. Immutable. */
 public final class Trial {
   private final int index;
-  private final Row row;
+
   private final QueueItem item;
   private final Map<String, Object> parameters;
-  private final OptionalDouble objective;
 
-  Trial(int index, Row row) {
+  Trial(int index, QueueItem item) {
     this.index = index;
-    this.row = row;
-    item = Backend.item(row);
+    this.item = item;
     parameters = TrialSpecs.parameters(item.spec());
-    objective =
-        row.state() == ItemState.FINISHED
-            ? Progress.parseOrWarn(row.progress()).objectiveValue()
-            : OptionalDouble.empty();
-  }
-
-  Row row() {
-    return row;
   }
 
   /** Returns its place in the sweep, from 0. */
@@ -51,7 +37,7 @@ public final class Trial {
    * Pods that failed do not count.
    */
   public OptionalDouble objective() {
-    return objective;
+    return item.objective();
   }
 
   @Override

@@ -18,7 +18,6 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Timeline;
-import dev.launch.internal.queue.Backend;
 import dev.launch.internal.queue.Row;
 import dev.launch.internal.queue.Store;
 import dev.launch.support.Eventually;
@@ -221,7 +220,7 @@ class AgentTest extends AgentFixture {
   @Test
   void anAgentThatStalledCannotOverwriteTheResult() throws Exception {
     queue.enqueue(spec("x"));
-    Store store = Backend.of(queue).store();
+    Store store = queue.store;
     Row stalled = store.claim("default", 1, Duration.ofMillis(1), Set.of()).get(0);
     start(settings -> settings);
     FakeRun run = submitted("x");
@@ -337,7 +336,7 @@ class AgentTest extends AgentFixture {
 
   @Test
   void aSubmitThatArrivesAfterItsItemHasEndedIsCancelled() throws Exception {
-    Store store = Backend.of(queue).store();
+    Store store = queue.store;
     runner.onSubmit(
         run -> {
           Row row = store.get(List.of("x")).get(0);

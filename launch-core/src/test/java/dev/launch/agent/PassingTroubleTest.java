@@ -66,14 +66,7 @@ class PassingTroubleTest extends AgentFixture {
 
       @Override
       public RunMonitor monitor() {
-        return Interceptors.before(
-            RunMonitor.class,
-            runner.monitor(),
-            (method, arguments) -> {
-              if (method.equals("subscribe") && arguments[0] instanceof SubmittedRun wrapped) {
-                arguments[0] = runner.attach(wrapped.ref()).orElseThrow();
-              }
-            });
+        return runner.monitor();
       }
 
       @Override

@@ -60,9 +60,8 @@ class ProcessLimitsTest {
   }
 
   @Test
-  void aHundredChildrenThatIgnoreTermAreKilledWithLittleWork() {
-    String script =
-        "trap '' TERM; for i in $(seq 100); do (while true; do sleep 1; done) & done; echo ready; wait";
+  void aThousandChildrenThatIgnoreTermAreKilledWithLittleWork() {
+    String script = "trap '' TERM; for i in $(seq 1000); do sleep 300 & done; echo ready; wait";
 
     assertThat(Jvms.runCapped(Capped.class, 96, 5, script, "cancel")).isEqualTo("STOPPED 0 []");
   }

@@ -108,4 +108,22 @@ class SearchTest {
     assertThat(TrialSpecs.of(template, "id", Map.of("a", value)).command())
         .containsExactly("++a=" + written);
   }
+
+  @Test
+  void aSpaceListsItsParameters() {
+    List<Parameter> parameters =
+        SearchSpace.builder()
+            .logUniform("lr", 0.01, 1)
+            .integer("layers", 2, 4)
+            .choice("act", "relu", "gelu")
+            .build()
+            .parameters();
+
+    assertThat(parameters)
+        .map(Parameter::toString)
+        .containsExactly(
+            "lr LOG_UNIFORM [0.01, 1.0]", "layers INTEGER [2.0, 4.0]", "act CHOICE [relu, gelu]");
+    assertThat(parameters).map(parameter -> parameter.at(0.5)).containsExactly(0.1, 3L, "gelu");
+    assertThat(parameters).map(parameter -> parameter.at(1)).containsExactly(1.0, 4L, "gelu");
+  }
 }

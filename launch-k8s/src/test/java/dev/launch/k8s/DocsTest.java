@@ -72,6 +72,7 @@ class DocsTest {
             ".agent",
             ".sweep",
             ".local",
+            ".spi",
             ".testing",
             ".k8s",
             ".k8s.insight",

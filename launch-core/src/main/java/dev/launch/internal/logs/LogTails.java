@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
-import dev.launch.SubmittedRun;
 import java.util.Collection;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The last output of a failed run, as a status holds it. */
@@ -26,9 +26,10 @@ public final class LogTails {
   }
 
   /** Reads a run's last lines, or nothing if they cannot be had. */
-  public static String read(SubmittedRun run, Collection<String> secrets) {
+  public static String read(
+      Function<LogOptions, Stream<LogLine>> logs, Collection<String> secrets) {
     SecretMask mask = new SecretMask(secrets);
-    try (Stream<LogLine> lines = run.logs(LogOptions.all().tail(100))) {
+    try (Stream<LogLine> lines = logs.apply(LogOptions.all().tail(100))) {
       return cut(
           mask.apply(
               lines

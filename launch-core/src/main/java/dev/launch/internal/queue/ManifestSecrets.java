@@ -6,14 +6,13 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.internal.format.Settings;
 import dev.launch.internal.format.YamlReader;
 import dev.launch.internal.util.Failures;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Tells whether a spec's manifest has a Secret, whose values a queue must not store. */
-final class ManifestSecrets {
+public final class ManifestSecrets {
   private static final Pattern WORD = Pattern.compile("\\bSecret(List)?\\b");
 
   private ManifestSecrets() {}
@@ -22,12 +21,12 @@ final class ManifestSecrets {
    * A manifest that cannot be read is refused if it may have one. Otherwise its runner will say
    * what is wrong with it.
    */
-  static boolean arePresent(RunSpec spec) {
+  public static boolean arePresent(RunSpec spec) {
     String manifest = spec.manifest().orElse(null);
     try {
       return manifest != null && hasSecret(manifest);
     } catch (LaunchException | NoClassDefFoundError e) {
-      if (Stream.concat(Stream.of(manifest), Settings.of(spec).variables.values().stream())
+      if (Stream.concat(Stream.of(manifest), spec.variables().values().stream())
           .noneMatch(WORD.asPredicate())) {
         return false;
       }

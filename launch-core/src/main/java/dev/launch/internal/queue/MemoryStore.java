@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -22,10 +23,11 @@ public final class MemoryStore implements Store {
   private static final class Slot {
     Row row;
     final long order;
-    long dueAt = System.nanoTime();
+    long dueAt;
     boolean leased;
 
-    Slot(Row row, long order) {
+    Slot(Row row, long order, long dueAt) {
+      this.dueAt = dueAt;
       this.row = row;
       this.order = order;
     }
@@ -41,7 +43,13 @@ public final class MemoryStore implements Store {
   private final Map<List<String>, RunnerProblem> runnerProblems = new HashMap<>();
   private long inserted;
 
+  private final LongSupplier nanoTime;
+
   private record RunnerProblem(String text, long until) {}
+
+  public MemoryStore(LongSupplier nanoTime) {
+    this.nanoTime = nanoTime;
+  }
 
   @Override
   public synchronized Row insert(Row row) {
@@ -50,7 +58,8 @@ public final class MemoryStore implements Store {
       slot =
           new Slot(
               row.withLease(new Lease(row.id(), nextGenerations.getOrDefault(row.id(), 0), 0)),
-              inserted++);
+              inserted++,
+              nanoTime.getAsLong());
       slots.put(row.id(), slot);
       open.add(slot);
     }
@@ -61,7 +70,7 @@ public final class MemoryStore implements Store {
     RunnerProblem problem = runnerProblems.get(List.of(slot.row.queue(), slot.row.runner()));
     boolean applies =
         problem != null
-            && problem.until() - System.nanoTime() > 0
+            && problem.until() - nanoTime.getAsLong() > 0
             && !slot.leased
             && !slot.row.state().isFinal();
     return applies ? slot.row.withRunnerProblem(requireNonNull(problem).text()) : slot.row;
@@ -84,7 +93,7 @@ public final class MemoryStore implements Store {
 
   private synchronized List<Row> claimWhere(
       String queue, int max, Duration lease, Predicate<Row> wanted) {
-    long now = System.nanoTime();
+    long now = nanoTime.getAsLong();
     List<Slot> due =
         open.stream()
             .filter(slot -> slot.row.queue().equals(queue) && now - slot.dueAt >= 0)
@@ -118,7 +127,7 @@ public final class MemoryStore implements Store {
   public synchronized Map<Lease, Optional<StopRequest>> renew(
       Collection<Lease> held, Duration lease) {
     List<Slot> kept = held.stream().flatMap(one -> Stream.ofNullable(held(one))).toList();
-    kept.forEach(slot -> slot.dueAt = System.nanoTime() + lease.toNanos());
+    kept.forEach(slot -> slot.dueAt = nanoTime.getAsLong() + lease.toNanos());
     return kept.stream()
         .collect(
             Collectors.toMap(
@@ -135,7 +144,7 @@ public final class MemoryStore implements Store {
     if (dueAfter != null) {
       slot.leased = false;
       slot.dueAt =
-          System.nanoTime()
+          nanoTime.getAsLong()
               + (slot.row.stop() != null && row.stop() == null ? 0 : dueAfter.toNanos());
     }
     if (row.state().isFinal()) {
@@ -155,7 +164,7 @@ public final class MemoryStore implements Store {
       open.remove(slot);
     } else if (!onlyIfWaiting) {
       slot.row = slot.row.withStop(stop);
-      slot.dueAt = slot.leased ? slot.dueAt : System.nanoTime();
+      slot.dueAt = slot.leased ? slot.dueAt : nanoTime.getAsLong();
     }
   }
 
@@ -197,7 +206,8 @@ public final class MemoryStore implements Store {
   public synchronized void setRunnerProblem(
       String queue, String runner, String problem, Duration validFor) {
     runnerProblems.put(
-        List.of(queue, runner), new RunnerProblem(problem, System.nanoTime() + validFor.toNanos()));
+        List.of(queue, runner),
+        new RunnerProblem(problem, nanoTime.getAsLong() + validFor.toNanos()));
   }
 
   @Override

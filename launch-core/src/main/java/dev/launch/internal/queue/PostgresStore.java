@@ -1,5 +1,6 @@
 package dev.launch.internal.queue;
 
+import dev.launch.RunSpec;
 import dev.launch.agent.ItemState;
 import dev.launch.internal.util.Failures;
 import java.sql.ResultSet;
@@ -19,12 +20,6 @@ import org.jspecify.annotations.Nullable;
  * Migrations}.
  */
 public final class PostgresStore implements Store {
-  /**
-   * The newest format of a row that this release understands. An agent claims no row of a newer
-   * one, so a row gets the lowest that covers what it uses: 1 as in release 0.1.0, and 2 if its
-   * generation is not 0.
-   */
-  private static final int ROW_FORMAT = 2;
 
   private static final String AFTER_MILLIS = "now() + ? * interval '1 millisecond'";
 
@@ -60,13 +55,15 @@ public final class PostgresStore implements Store {
               """
           WITH next AS (SELECT coalesce(max(generation) + 1, 0) AS generation FROM launch_deleted_items WHERE id = ?)
           INSERT INTO launch_items (id, generation, format, queue, priority, runner, group_name, spec, state, progress)
-          SELECT ?, generation, CASE WHEN generation = 0 THEN 1 ELSE 2 END, ?, ?, ?, ?, ?, ?, ? FROM next
+          SELECT ?, generation, greatest(?, CASE WHEN generation > 0 THEN ? END), ?, ?, ?, ?, ?, ?, ? FROM next
           WHERE NOT EXISTS (SELECT FROM launch_items WHERE id = ?)
           ON CONFLICT DO NOTHING RETURNING id, generation, lease
           """,
               PostgresStore::lease,
               row.id(),
               row.id(),
+              RowFormats.of(RunSpec.fromJson(row.spec())),
+              RowFormats.REUSED_ID,
               row.queue(),
               row.priority(),
               row.runner(),
@@ -123,7 +120,7 @@ public final class PostgresStore implements Store {
                 .formatted(condition, AFTER_MILLIS),
             PostgresStore::lease,
             queue,
-            ROW_FORMAT,
+            RowFormats.NEWEST,
             parameter,
             GROUP_RUNNING,
             max,
@@ -279,10 +276,10 @@ public final class PostgresStore implements Store {
 
   private static Row row(ResultSet result) throws SQLException {
     int format = result.getInt("format");
-    if (format > ROW_FORMAT) {
+    if (format > RowFormats.NEWEST) {
       throw Failures.unsupported(
           "Item '%s' has format %d, and this release reads format %d. Upgrade Launch"
-              .formatted(result.getString("id"), format, ROW_FORMAT));
+              .formatted(result.getString("id"), format, RowFormats.NEWEST));
     }
     return new Row(
         lease(result),

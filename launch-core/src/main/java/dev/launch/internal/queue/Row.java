@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One item as it is stored.
  *
- * @param group the sweep that it belongs to, or empty
+ * @param group the name of its group, or empty
  * @param progress JSON that only the agent writes
  * @param runnerProblem why an agent has paused the item's runner, or empty
  */

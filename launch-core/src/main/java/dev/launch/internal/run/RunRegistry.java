@@ -1,5 +1,7 @@
 package dev.launch.internal.run;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.launch.Health;
 import dev.launch.RunListener;
 import dev.launch.RunMonitor;
@@ -12,13 +14,15 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 
-/** The runs of one runner, and their listeners. As it stands, the monitor of a local runner. */
+/** The runs of one runner, and their listeners. Subclasses say how fresh they are. */
 public class RunRegistry implements RunMonitor {
   private final Set<AbstractRun> runs = ConcurrentHashMap.newKeySet();
 
@@ -66,13 +70,28 @@ public class RunRegistry implements RunMonitor {
   @Override
   public final Subscription subscribe(SubmittedRun run, RunListener listener) {
     checkOpen();
-    if (!(run instanceof AbstractRun own) || !own.belongsTo(this)) {
-      throw new IllegalArgumentException("Run '" + run.id() + "' belongs to another runner");
-    }
-    Subscriber subscriber = new Subscriber(listener, dispatcher, own::unsubscribe);
+    requireNonNull(listener);
+    AbstractRun own = unwrap(run);
+    Subscriber subscriber =
+        new Subscriber(
+            (same, status) -> listener.onStatus(run, status), dispatcher, own::unsubscribe);
     subscriber.replayed();
     own.subscribe(subscriber);
     return subscriber;
+  }
+
+  /**
+   * Returns our own run. One that a runner around this one has wrapped is found by its reference.
+   */
+  private AbstractRun unwrap(SubmittedRun run) {
+    Optional<AbstractRun> found =
+        run instanceof AbstractRun own
+            ? Optional.of(own).filter(candidate -> candidate.belongsTo(this))
+            : Stream.concat(runs.stream(), unlisted.stream())
+                .filter(own -> own.id().equals(run.id()) && own.ref().equals(run.ref()))
+                .findAny();
+    return found.orElseThrow(
+        () -> new IllegalArgumentException("Run '" + run.id() + "' belongs to another runner"));
   }
 
   final void published(AbstractRun run, RunStatus status, boolean first) {

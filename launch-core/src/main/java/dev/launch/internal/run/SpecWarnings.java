@@ -2,12 +2,10 @@ package dev.launch.internal.run;
 
 import dev.launch.RunSpec;
 import dev.launch.internal.format.Quantities;
-import dev.launch.internal.format.Settings;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -27,15 +25,13 @@ public final class SpecWarnings {
   private SpecWarnings() {}
 
   public static List<String> of(RunSpec spec) {
-    Settings settings = Settings.of(spec);
+
     List<String> warnings = new ArrayList<>();
     spec.resources()
         .forEach((name, quantity) -> ofResource(name, quantity).ifPresent(warnings::add));
-    if (settings.sharedMemory != null) {
-      ofBytes("sharedMemory", settings.sharedMemory).ifPresent(warnings::add);
-    }
+    spec.sharedMemory().flatMap(size -> ofBytes("sharedMemory", size)).ifPresent(warnings::add);
     for (String name : placeholders(spec)) {
-      if (BUILT_IN_VARIABLES.contains(name) || settings.variables.containsKey(name)) {
+      if (BUILT_IN_VARIABLES.contains(name) || spec.variables().containsKey(name)) {
         warnings.add(
             "${"
                 + name
@@ -67,14 +63,14 @@ public final class SpecWarnings {
    * which a shell may fill.
    */
   public static Set<String> placeholders(RunSpec spec) {
-    Settings settings = Settings.of(spec);
+
     return Stream.of(
             spec.command(),
             spec.args(),
             spec.env().values(),
-            settings.annotations.values(),
-            settings.mountClaim.keySet(),
-            Stream.of(settings.workingDirectory, settings.image).filter(Objects::nonNull).toList())
+            spec.annotations().values(),
+            spec.mounts().keySet(),
+            Stream.concat(spec.workingDirectory().stream(), spec.image().stream()).toList())
         .flatMap(Collection::stream)
         .filter(text -> text.contains("${"))
         .flatMap(text -> PLACEHOLDER.matcher(text).results())

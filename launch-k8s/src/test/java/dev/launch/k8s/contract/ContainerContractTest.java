@@ -19,7 +19,7 @@ import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
 @Execution(ExecutionMode.SAME_THREAD)
-class ContainerContractTest extends RunnerContract {
+class ContainerContractTest extends BuiltInRunnerContract {
   private static Path dir;
   private static List<String> podman;
 
@@ -86,7 +86,7 @@ class ContainerContractTest extends RunnerContract {
   }
 
   @Override
-  Runner newRunner() {
+  protected Runner newRunner() {
     return (podman == null
             ? ContainerRunner.docker()
             : ContainerRunner.podman().command("env", podman.toArray(String[]::new)))
@@ -96,16 +96,17 @@ class ContainerContractTest extends RunnerContract {
   @Test
   void theMemoryLimitHoldsAndAMissingImageIsNamed() throws Exception {
     assertEnds(
-        runner.submit(script("x=a; while :; do x=$x$x; done").memory("32Mi").cpu("500m").build()),
+        runner().submit(script("x=a; while :; do x=$x$x; done").memory("32Mi").cpu("500m").build()),
         RunState.FAILED,
         Cause.OUT_OF_MEMORY);
     assertEnds(
-        runner.submit(
-            script("(x=a; while :; do x=$x$x; done) | cat; sleep 2").memory("32Mi").build()),
+        runner()
+            .submit(
+                script("(x=a; while :; do x=$x$x; done) | cat; sleep 2").memory("32Mi").build()),
         RunState.FAILED,
         Cause.OUT_OF_MEMORY);
     assertEnds(
-        runner.submit(script("true").image("localhost:1/team/train:v1").build()),
+        runner().submit(script("true").image("localhost:1/team/train:v1").build()),
         RunState.FAILED,
         Cause.IMAGE_PULL);
   }

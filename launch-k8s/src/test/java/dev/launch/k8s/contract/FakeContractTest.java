@@ -7,9 +7,9 @@ import dev.launch.Runner;
 import dev.launch.testing.FakeRunner;
 
 /** A script plays the programs; ids, waiting, logs, listeners and cancelling are the fake's own. */
-class FakeContractTest extends RunnerContract {
+class FakeContractTest extends BuiltInRunnerContract {
   @Override
-  Runner newRunner() {
+  protected Runner newRunner() {
     return FakeRunner.create()
         .onSubmit(
             run -> {

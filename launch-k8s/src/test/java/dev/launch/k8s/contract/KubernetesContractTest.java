@@ -6,7 +6,7 @@ import dev.launch.k8s.testing.TestNamespace;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(KubernetesExtension.class)
-class KubernetesContractTest extends RunnerContract {
+class KubernetesContractTest extends BuiltInRunnerContract {
   private final TestNamespace namespace;
 
   KubernetesContractTest(TestNamespace namespace) {
@@ -14,7 +14,7 @@ class KubernetesContractTest extends RunnerContract {
   }
 
   @Override
-  Runner newRunner() {
+  protected Runner newRunner() {
     return namespace.runner().build();
   }
 }

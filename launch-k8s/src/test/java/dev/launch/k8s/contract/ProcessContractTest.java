@@ -16,9 +16,9 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class ProcessContractTest extends RunnerContract {
+class ProcessContractTest extends BuiltInRunnerContract {
   @Override
-  Runner newRunner() {
+  protected Runner newRunner() {
     return ProcessRunner.builder().ignoring("image").build();
   }
 
@@ -54,10 +54,10 @@ class ProcessContractTest extends RunnerContract {
 
   @Test
   void whatItCannotHonourIsRefusedByName() {
-    assertThatThrownBy(() -> runner.submit(script("true").gpus(1).nodeSelector("a", "b").build()))
+    assertThatThrownBy(() -> runner().submit(script("true").gpus(1).nodeSelector("a", "b").build()))
         .hasMessageContaining("cannot honour nodeSelector, resource");
     assertThat(
-            runner
+            runner()
                 .submit(script("pwd").workingDirectory("/usr").build())
                 .followLogs()
                 .map(LogLine::text))
@@ -68,7 +68,7 @@ class ProcessContractTest extends RunnerContract {
   void aCommandIsFoundOnTheSpecsOwnPath(@TempDir Path folder) throws Exception {
     Files.writeString(folder.resolve("train"), "#!/bin/sh\nexit 7\n").toFile().setExecutable(true);
     SubmittedRun run =
-        runner.submit(script("").command("train").env("PATH", "/none:" + folder).build());
+        runner().submit(script("").command("train").env("PATH", "/none:" + folder).build());
 
     assertThat(assertEnds(run, RunState.FAILED, Cause.EXIT_CODE).exitCode()).hasValue(7);
   }

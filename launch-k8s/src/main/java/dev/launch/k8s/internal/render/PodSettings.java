@@ -1,8 +1,10 @@
 package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import dev.launch.internal.format.Settings;
+import dev.launch.RunSpec;
+import dev.launch.Toleration;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
@@ -45,13 +47,15 @@ final class PodSettings {
           "secretEnv",
           "resource");
 
-  private final Settings settings;
+  private final RunSpec settings;
+  private final Set<String> inUse;
   private final Kind kind;
   private final String runName;
   private final Set<Map.Entry<String, String>> replacedLabels = new LinkedHashSet<>();
 
-  PodSettings(Settings settings, Kind kind, String runName) {
+  PodSettings(RunSpec settings, Kind kind, String runName) {
     this.settings = settings;
+    inUse = settings.settingsInUse();
     this.kind = kind;
     this.runName = runName;
   }
@@ -61,7 +65,7 @@ final class PodSettings {
     List<Located> bare = Located.at(workload, kind.bareContainers());
     if (kind.kind().equals("TrainJob")
         && bare.isEmpty()
-        && !Collections.disjoint(settings.inUse(), NEED_A_CONTAINER)) {
+        && !Collections.disjoint(inUse, NEED_A_CONTAINER)) {
       Json.ensure(workload, "spec.trainer");
       bare = Located.at(workload, kind.bareContainers());
     }
@@ -74,20 +78,20 @@ final class PodSettings {
     checkSize(templates.size() + bare.size());
     kind.podMetadata().forEach(path -> applyToMetadata(Json.ensure(workload, path), ownLabels));
     bare.forEach(container -> applyToContainer(container.object()));
-    boolean namedOneFound = settings.mainContainer == null;
+    boolean namedOneFound = settings.mainContainer().isEmpty();
     for (Located template : templates) {
       applyToMetadata(Json.ensure(template.object(), "metadata"), ownLabels);
       // Ray's submitter only hands the job in: it is not the user's work.
       if (!template.path().equals("spec.submitterPodTemplate")) {
         JsonObject main = mainContainer(template);
-        namedOneFound |= Json.text(main, "name").equals(settings.mainContainer);
+        namedOneFound |= Json.text(main, "name").equals(settings.mainContainer().orElse(null));
         applyToTemplate(template, main);
       }
     }
     if (!namedOneFound) {
       throw Failures.invalid(
           "mainContainer is '"
-              + settings.mainContainer
+              + settings.mainContainer().orElse(null)
               + "', but the manifest has no such container");
     }
   }
@@ -97,12 +101,10 @@ final class PodSettings {
    * server refuses them.
    */
   private void checkSize(int copies) {
-    Settings copied = settings.copy();
-    copied.manifest = null;
-    copied.variables.clear();
-    if (copies > 1
-        && (long) copies * copied.toJson().toString().length()
-            > ManifestParser.MAX_MEBIBYTES << 20) {
+    JsonObject copied = copies > 1 ? Json.parse(settings.toJson()) : new JsonObject();
+    copied.remove("manifest");
+    copied.remove("variables");
+    if ((long) copies * copied.toString().length() > ManifestParser.MAX_MEBIBYTES << 20) {
       throw Failures.invalid(
           "The settings, copied to "
               + copies
@@ -118,7 +120,7 @@ final class PodSettings {
   }
 
   private void refuse(Set<String> names, String missing) {
-    Set<String> used = new TreeSet<>(settings.inUse());
+    Set<String> used = new TreeSet<>(inUse);
     used.retainAll(names);
     if (!used.isEmpty()) {
       throw Failures.unsupported(
@@ -134,35 +136,38 @@ final class PodSettings {
 
   private void applyToMetadata(JsonObject metadata, Map<String, String> ownLabels) {
     JsonObject labels = Json.ensure(metadata, "labels");
-    settings.labels.forEach(
-        (key, value) -> {
-          // The queue's name is for the workload: on a pod, Kueue would queue it a second time.
-          if (!key.equals(LabelKeys.QUEUE)) {
-            String old = Json.text(labels.get(key), "");
-            if (!old.isEmpty() && !old.equals(value)) {
-              replacedLabels.add(Map.entry(key, old));
-            }
-            labels.addProperty(key, value);
-          }
-        });
+    settings
+        .labels()
+        .forEach(
+            (key, value) -> {
+              // The queue's name is for the workload: on a pod, Kueue would queue it a second time.
+              if (!key.equals(LabelKeys.QUEUE)) {
+                String old = Json.text(labels.get(key), "");
+                if (!old.isEmpty() && !old.equals(value)) {
+                  replacedLabels.add(Map.entry(key, old));
+                }
+                labels.addProperty(key, value);
+              }
+            });
     ownLabels.forEach(labels::addProperty);
-    settings.annotations.forEach(
-        (key, value) -> Json.ensure(metadata, "annotations").addProperty(key, value));
+    settings
+        .annotations()
+        .forEach((key, value) -> Json.ensure(metadata, "annotations").addProperty(key, value));
   }
 
   private JsonObject mainContainer(Located template) {
     JsonObject spec = Json.ensure(template.object(), "spec");
     if (Json.ensureArray(spec, "containers").isEmpty()) {
-      if (settings.image == null) {
+      if (settings.image().isEmpty()) {
         throw Failures.invalid(
-            settings.manifest == null
+            settings.manifest().isEmpty()
                 ? "A run on Kubernetes needs an image"
                 : template.pathTo("spec.containers") + " is missing or empty");
       }
       String name =
-          settings.mainContainer != null
-              ? settings.mainContainer
-              : kind.mainContainer().isEmpty() ? "main" : kind.mainContainer();
+          settings
+              .mainContainer()
+              .orElse(kind.mainContainer().isEmpty() ? "main" : kind.mainContainer());
       Json.ensureArray(spec, "containers").add(Json.of("name", name));
     }
     List<JsonObject> containers = Json.objects(spec, "containers");
@@ -170,7 +175,7 @@ final class PodSettings {
       throw Failures.invalid(template.pathTo("spec.containers") + " must be a list of mappings");
     }
     return Stream.of(
-            settings.mainContainer,
+            settings.mainContainer().orElse(null),
             Json.annotation(template.object(), LabelKeys.DEFAULT_CONTAINER),
             kind.mainContainer())
         .flatMap(
@@ -185,7 +190,7 @@ final class PodSettings {
     String mainName = Json.text(main, "name");
     // An only container is the main one, whatever sidecars a webhook adds later.
     boolean only = kind.is(Trait.MAIN_DECIDES) && Json.objects(pod, "containers").size() == 1;
-    if (mainName.equals(settings.mainContainer) || (only && !mainName.isEmpty())) {
+    if (mainName.equals(settings.mainContainer().orElse(null)) || (only && !mainName.isEmpty())) {
       Json.ensure(template.object(), "metadata.annotations")
           .addProperty(LabelKeys.DEFAULT_CONTAINER, mainName);
     }
@@ -204,76 +209,83 @@ final class PodSettings {
             container ->
                 Json.setIfAbsent(container, "terminationMessagePolicy", "FallbackToLogsOnError"));
     Volumes volumes = new Volumes(pod, main);
-    if (settings.sharedMemory != null) {
-      volumes.mountSharedMemory(settings.sharedMemory);
-    }
-    settings.mountClaim.forEach(
-        (path, mount) -> volumes.mountClaim(mount.claim(), path, mount.readOnly()));
-    settings.nodeSelector.forEach(
-        (key, value) -> Json.ensure(pod, "nodeSelector").addProperty(key, value));
-    for (Settings.Tolerated taint : settings.tolerations) {
+    settings.sharedMemory().ifPresent(volumes::mountSharedMemory);
+    settings
+        .mounts()
+        .forEach((path, mount) -> volumes.mountClaim(mount.claim(), path, mount.isReadOnly()));
+    settings
+        .nodeSelector()
+        .forEach((key, value) -> Json.ensure(pod, "nodeSelector").addProperty(key, value));
+    for (Toleration taint : settings.tolerations()) {
       Json.ensureArray(pod, "tolerations")
           .add(
               Json.of(
                   "key",
                   taint.key().isEmpty() ? null : taint.key(),
                   "operator",
-                  taint.value() == null ? "Exists" : "Equal",
+                  taint.value().isEmpty() ? "Exists" : "Equal",
                   "value",
-                  taint.value(),
+                  taint.value().orElse(null),
                   "effect",
-                  taint.effect()));
+                  taint.effect().orElse(null)));
     }
-    if (settings.serviceAccount != null) {
+    if (settings.serviceAccount().isPresent()) {
       pod.remove("serviceAccount");
     }
-    if (settings.priorityClass != null) {
+    if (settings.priorityClass().isPresent()) {
       // The server works these out from the class, and refuses a pod whose own differ.
       pod.remove("priority");
       pod.remove("preemptionPolicy");
     }
-    setIfGiven(pod, "serviceAccountName", settings.serviceAccount);
-    setIfGiven(pod, "priorityClassName", settings.priorityClass);
+    setIfGiven(pod, "serviceAccountName", settings.serviceAccount().orElse(null));
+    setIfGiven(pod, "priorityClassName", settings.priorityClass().orElse(null));
     setIfGiven(
         pod,
         "terminationGracePeriodSeconds",
-        settings.terminationGracePeriod == null
-            ? null
-            : Long.valueOf(Times.wholeSeconds(settings.terminationGracePeriod)));
-    settings.pullSecrets.forEach(name -> addPullSecret(pod, name));
-    if (!settings.registryCredentials.isEmpty()) {
+        settings.terminationGracePeriod().map(Times::wholeSeconds).orElse(null));
+    settings.pullSecrets().forEach(name -> addPullSecret(pod, name));
+    if (!settings.registryCredentials().isEmpty()) {
       addPullSecret(pod, RunSecrets.registryName(runName));
     }
   }
 
   private void applyToContainer(JsonObject container) {
-    setIfGiven(container, "image", settings.image);
-    setIfGiven(container, "command", literal(settings.command));
-    setIfGiven(container, "args", literal(settings.args));
-    setIfGiven(container, "workingDir", settings.workingDirectory);
+    setIfGiven(container, "image", settings.image().orElse(null));
+    if (inUse.contains("command")) {
+      container.add("command", literal(settings.command()));
+    }
+    if (inUse.contains("args")) {
+      container.add("args", literal(settings.args()));
+    }
+    setIfGiven(container, "workingDir", settings.workingDirectory().orElse(null));
     Map<String, JsonObject> env = new LinkedHashMap<>();
-    settings.env.forEach(
-        (name, value) ->
-            env.put(name, Json.of("name", name, "value", Placeholders.literal(value))));
-    settings.envFromSecret.forEach(
-        (name, source) -> env.put(name, fromSecret(name, source.secret(), source.key())));
     settings
-        .secretEnv
+        .env()
+        .forEach(
+            (name, value) ->
+                env.put(name, Json.of("name", name, "value", Placeholders.literal(value))));
+    settings
+        .envFromSecret()
+        .forEach((name, source) -> env.put(name, fromSecret(name, source.secret(), source.key())));
+    settings
+        .secretEnv()
         .keySet()
         .forEach(
             name ->
                 env.put(name, fromSecret(name, RunSecrets.envName(runName), RunSecrets.key(name))));
     EnvList.put(container, env);
     String resources = kind.kind().equals("TrainJob") ? "resourcesPerNode" : "resources";
-    settings.resources.forEach(
-        (name, quantity) -> {
-          Json.ensure(container, resources + ".requests").addProperty(name, quantity);
-          Json.ensure(container, resources + ".limits").addProperty(name, quantity);
-        });
+    settings
+        .resources()
+        .forEach(
+            (name, quantity) -> {
+              Json.ensure(container, resources + ".requests").addProperty(name, quantity);
+              Json.ensure(container, resources + ".limits").addProperty(name, quantity);
+            });
   }
 
-  private static @Nullable List<String> literal(@Nullable List<String> texts) {
-    return texts == null ? null : texts.stream().map(Placeholders::literal).toList();
+  private static JsonElement literal(List<String> texts) {
+    return Json.tree(texts.stream().map(Placeholders::literal).toList());
   }
 
   private static JsonObject fromSecret(String name, String secret, String key) {

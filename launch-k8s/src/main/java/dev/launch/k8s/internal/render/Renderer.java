@@ -1,10 +1,8 @@
 package dev.launch.k8s.internal.render;
 
-import static java.util.Objects.requireNonNullElse;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
-import dev.launch.internal.format.Settings;
 import dev.launch.internal.run.SpecWarnings;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Hashes;
@@ -39,16 +37,16 @@ public record Renderer(
    * @param keepName whether a manifest's own name may be used as it is
    */
   public Rendering render(RunSpec spec, boolean keepName) {
-    Settings settings = Settings.of(spec);
-    Documents documents = Documents.of(settings.manifest, kinds);
+
+    Documents documents = Documents.of(spec.manifest().orElse(null), kinds);
     JsonObject workload = documents.workload();
     Kind kind = kinds.get(Json.text(workload, "apiVersion"), Json.text(workload, "kind"));
 
     String given =
-        new Placeholders(settings.variables).fillText(Json.text(workload, "metadata.name"), false);
+        new Placeholders(spec.variables()).fillText(Json.text(workload, "metadata.name"), false);
     String stem =
-        Stream.of(settings.name, given, Json.text(workload, "metadata.generateName"))
-            .filter(text -> text != null && !text.isEmpty())
+        Stream.of(spec.name().orElse(""), given, Json.text(workload, "metadata.generateName"))
+            .filter(text -> !text.isEmpty())
             .findFirst()
             .orElse("run");
     if (Math.max(stem.length(), given.length()) > MAX_NAME_LENGTH) {
@@ -56,33 +54,28 @@ public record Renderer(
           "The manifest's name is longer than the limit of " + MAX_NAME_LENGTH + " characters");
     }
     String generated = Names.unique(stem.replaceAll("\\$\\{[^}]*}", ""), kind.maxNameLength());
-    String id = requireNonNullElse(settings.id, generated);
+    String id = spec.id().orElse(generated);
     boolean keptName =
         keepName
-            && !settings.hasSecretValues()
-            && settings.id == null
-            && settings.name == null
+            && !spec.hasSecretValues()
+            && spec.id().isEmpty()
+            && spec.name().isEmpty()
             && Names.isUsable(given)
             && given.length() <= kind.maxNameLength();
     String name =
-        settings.id != null
+        spec.id().isPresent()
             ? Names.ofId(owner, id, kind.maxNameLength())
             : keptName ? given : generated;
 
-    Map<String, String> values = new HashMap<>(settings.variables);
+    Map<String, String> values = new HashMap<>(spec.variables());
     values.putAll(Map.of("run_id", id, "run_name", name));
-    if (settings.image != null) {
-      values.put("image_uri", settings.image);
-    }
+    spec.image().ifPresent(image -> values.put("image_uri", image));
     Placeholders placeholders = new Placeholders(values);
     placeholders.fill(workload);
     documents.others().forEach(placeholders::fill);
 
     String written = Json.text(workload, "metadata.namespace");
-    String namespace =
-        settings.namespace != null
-            ? settings.namespace
-            : written.isEmpty() ? defaultNamespace : written;
+    String namespace = spec.namespace().orElse(written.isEmpty() ? defaultNamespace : written);
     if (!Require.isDnsLabel(namespace)) {
       throw Failures.invalid("'" + namespace + "' is not a namespace name");
     }
@@ -92,16 +85,16 @@ public record Renderer(
     metadata.addProperty("name", name);
     metadata.addProperty("namespace", namespace);
 
-    List<JsonObject> secrets = RunSecrets.render(settings, name);
+    List<JsonObject> secrets = RunSecrets.render(spec, name);
     Map<String, String> podLabels = new TreeMap<>(Map.of(LabelKeys.OWNER, Names.ownerLabel(owner)));
     if (!kind.isJob()) {
       podLabels.put(LabelKeys.RUN, Hashes.random(20));
     }
     WorkloadSettings.inheritLabels(workload, kind);
-    PodSettings podSettings = new PodSettings(settings, kind, name);
+    PodSettings podSettings = new PodSettings(spec, kind, name);
     podSettings.apply(workload, podLabels);
     warnings.addAll(ofAmounts(workload, kind));
-    WorkloadSettings.apply(workload, settings, kind, warnings);
+    WorkloadSettings.apply(workload, spec, kind, warnings);
     List<JsonObject> sides = Stream.concat(secrets.stream(), documents.others().stream()).toList();
     sides.forEach(side -> labelSideObject(side, id, written, namespace));
     checkNamesDiffer(sides);
@@ -122,8 +115,7 @@ public record Renderer(
           .forEach(
               label -> stale.ofLabel(label.getKey(), label.getValue()).ifPresent(warnings::add));
     }
-    addOwnKeys(
-        workload, settings, id, podLabels, sides.stream().filter(RunSecrets::isSecret).toList());
+    addOwnKeys(workload, spec, id, podLabels, sides.stream().filter(RunSecrets::isSecret).toList());
     if (kind.is(Trait.GANG)) {
       int pods =
           Json.number(
@@ -175,26 +167,26 @@ public record Renderer(
 
   private void addOwnKeys(
       JsonObject workload,
-      Settings settings,
+      RunSpec spec,
       String id,
       Map<String, String> podLabels,
       List<JsonObject> secrets) {
     JsonObject labels = Json.ensure(workload, "metadata.labels");
-    settings.labels.forEach(labels::addProperty);
+    spec.labels().forEach(labels::addProperty);
     podLabels.forEach(labels::addProperty);
     labels.addProperty(LabelKeys.ID, Names.idLabel(id));
     JsonObject annotations = Json.ensure(workload, "metadata.annotations");
-    settings.annotations.forEach(annotations::addProperty);
+    spec.annotations().forEach(annotations::addProperty);
     annotations.addProperty(LabelKeys.FORMAT, "1");
     annotations.addProperty(LabelKeys.ID, id);
-    annotations.addProperty(LabelKeys.SPEC_HASH, SpecHash.of(settings));
+    annotations.addProperty(LabelKeys.SPEC_HASH, SpecHash.of(spec));
     annotations.addProperty(
         LabelKeys.START_TIMEOUT,
         Long.toString(
-            Times.wholeSeconds(requireNonNullElse(settings.startTimeout, defaultStartTimeout))));
-    if (settings.cleanUp != null) {
-      annotations.addProperty(LabelKeys.CLEAN_UP, settings.cleanUp.name());
-    }
+            spec.hasNoStartTimeout()
+                ? 0
+                : Times.wholeSeconds(spec.startTimeout().orElse(defaultStartTimeout))));
+    spec.cleanUp().ifPresent(policy -> annotations.addProperty(LabelKeys.CLEAN_UP, policy.name()));
     if (!secrets.isEmpty()) {
       annotations.addProperty(
           LabelKeys.SECRETS,

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
-import dev.launch.internal.format.Settings;
+import dev.launch.RunSpec;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Hashes;
 import dev.launch.k8s.internal.json.Json;
@@ -29,27 +29,30 @@ public final class RunSecrets {
     return envName.matches("\\w{1,200}") ? envName : "env-" + Hashes.of(envName, 16);
   }
 
-  static List<JsonObject> render(Settings settings, String runName) {
+  static List<JsonObject> render(RunSpec spec, String runName) {
     List<JsonObject> secrets = new ArrayList<>();
-    if (!settings.secretEnv.isEmpty()) {
+    if (!spec.secretEnv().isEmpty()) {
       JsonObject data = new JsonObject();
-      settings.secretEnv.forEach(
-          (name, value) -> {
-            // No environment can hold it, and the container runtime's refusal would quote the
-            // value.
-            if (value.indexOf(0) >= 0) {
-              throw Failures.invalid("The value of " + name + " holds a NUL character");
-            }
-            data.addProperty(key(name), base64(value));
-          });
+      spec.secretEnv()
+          .forEach(
+              (name, value) -> {
+                // No environment can hold it, and the container runtime's refusal would quote the
+                // value.
+                if (value.indexOf(0) >= 0) {
+                  throw Failures.invalid("The value of " + name + " holds a NUL character");
+                }
+                data.addProperty(key(name), base64(value));
+              });
       secrets.add(secret(envName(runName), "Opaque", data));
     }
-    if (!settings.registryCredentials.isEmpty()) {
+    if (!spec.registryCredentials().isEmpty()) {
       JsonObject logins = new JsonObject();
-      settings.registryCredentials.forEach(
-          (registry, login) ->
-              logins.add(
-                  registry, Json.of("auth", base64(login.username() + ":" + login.password()))));
+      spec.registryCredentials()
+          .forEach(
+              (registry, login) ->
+                  logins.add(
+                      registry,
+                      Json.of("auth", base64(login.username() + ":" + login.password()))));
       secrets.add(
           secret(
               registryName(runName),

@@ -3,7 +3,8 @@ package dev.launch.k8s.internal.render;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import dev.launch.internal.format.Settings;
+import dev.launch.RunSpec;
+import dev.launch.internal.util.Hashes;
 import dev.launch.k8s.internal.json.Json;
 import java.util.List;
 import java.util.TreeMap;
@@ -13,15 +14,15 @@ final class SpecHash {
   private SpecHash() {}
 
   /** Hashes what the caller meant: not the manifest's layout, and no value of a Secret in it. */
-  static String of(Settings settings) {
-    Settings meant = settings.copy();
-    meant.namespace = null;
-    if (settings.manifest != null) {
-      List<JsonObject> documents = ManifestParser.parse(settings.manifest);
+  static String of(RunSpec spec) {
+    JsonObject meant = Json.parse(spec.toJson());
+    meant.remove("namespace");
+    if (spec.manifest().isPresent()) {
+      List<JsonObject> documents = ManifestParser.parse(spec.manifest().get());
       documents.forEach(RunSecrets::redact);
-      meant.manifest = Json.write(sorted(Json.tree(documents)));
+      meant.addProperty("manifest", Json.write(sorted(Json.tree(documents))));
     }
-    return meant.fingerprint();
+    return Hashes.of(meant.toString(), 24);
   }
 
   private static JsonElement sorted(JsonElement json) {

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.CleanUp;
-import dev.launch.internal.format.Settings;
+import dev.launch.RunSpec;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Times;
@@ -32,19 +32,20 @@ final class WorkloadSettings {
     }
   }
 
-  static void apply(JsonObject workload, Settings settings, Kind kind, List<String> warnings) {
-    if (settings.timeLimit != null) {
+  static void apply(JsonObject workload, RunSpec spec, Kind kind, List<String> warnings) {
+    if (spec.timeLimit().isPresent()) {
       if (kind.timeLimitField().isEmpty()) {
         throw Failures.unsupported(kind.kind() + " has no field for timeLimit");
       }
-      Json.set(workload, kind.timeLimitField(), Times.wholeSeconds(settings.timeLimit));
+      Json.set(workload, kind.timeLimitField(), Times.wholeSeconds(spec.timeLimit().get()));
     }
-    if (settings.queue != null) {
+    if (spec.kueueQueue().isPresent()) {
       if (kind.suspendField().isEmpty()) {
         throw Failures.unsupported(
             "Kueue cannot hold a " + kind.kind() + ", so kueueQueue cannot be set");
       }
-      Json.ensure(workload, "metadata.labels").addProperty(LabelKeys.QUEUE, settings.queue);
+      Json.ensure(workload, "metadata.labels")
+          .addProperty(LabelKeys.QUEUE, spec.kueueQueue().get());
       Json.set(workload, kind.suspendField(), true);
     }
     kind.defaults().forEach((path, value) -> Json.setIfAbsent(workload, path, value));
@@ -54,11 +55,11 @@ final class WorkloadSettings {
       Json.setIfAbsent(workload, "spec.shutdownAfterJobFinishes", true);
     }
     if (kind.isJob()) {
-      applyJobDefaults(workload, settings, warnings);
+      applyJobDefaults(workload, spec, warnings);
     }
   }
 
-  private static void applyJobDefaults(JsonObject job, Settings settings, List<String> warnings) {
+  private static void applyJobDefaults(JsonObject job, RunSpec settings, List<String> warnings) {
     JsonObject spec = Json.ensure(job, "spec");
     if (Json.isTrue(spec, "manualSelector")) {
       throw Failures.unsupported(
@@ -72,7 +73,7 @@ final class WorkloadSettings {
       }
       spec.addProperty("backoffLimit", 0);
     }
-    if (settings.cleanUp == null || settings.cleanUp == CleanUp.DELETE_ALWAYS) {
+    if (settings.cleanUp().orElse(CleanUp.DELETE_ALWAYS) == CleanUp.DELETE_ALWAYS) {
       Json.setIfAbsent(spec, "ttlSecondsAfterFinished", JOB_TTL_SECONDS);
     }
     if (Json.objects(spec, "podFailurePolicy.rules").stream()

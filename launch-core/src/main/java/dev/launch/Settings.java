@@ -1,21 +1,19 @@
-package dev.launch.internal.format;
-
-import static java.util.Objects.requireNonNull;
+package dev.launch;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
 import com.google.gson.JsonPrimitive;
 import com.google.gson.TypeAdapter;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonWriter;
-import dev.launch.CleanUp;
-import dev.launch.RunSpec;
 import dev.launch.internal.util.Hashes;
 import dev.launch.internal.util.Require;
 import java.io.IOException;
+import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,7 +22,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,14 +30,14 @@ import org.jspecify.annotations.Nullable;
  * Everything that a {@link RunSpec} holds. The field names are a stored format, in the queue and in
  * each run's spec hash: add fields, but never rename one. Unset fields are left out of both.
  */
-public final class Settings {
-  public record SecretKey(String secret, String key) {}
+final class Settings {
+  record SecretKey(String secret, String key) {}
 
-  public record Mount(String claim, boolean readOnly) {}
+  record Mount(String claim, boolean readOnly) {}
 
-  public record Tolerated(String key, @Nullable String value, @Nullable String effect) {}
+  record Tolerated(String key, @Nullable String value, @Nullable String effect) {}
 
-  public record Login(String username, String password) {
+  record Login(String username, String password) {
     @Override
     public String toString() {
       return "Login";
@@ -70,62 +67,40 @@ public final class Settings {
           "queue",
           "kueueQueue");
 
-  // Set once by RunSpec, so that its settings reach our runners without being public API.
-  private static volatile @Nullable Function<RunSpec, Settings> unwrap;
-  private static volatile @Nullable Function<Settings, RunSpec> wrap;
-
-  public @Nullable String id;
-  public @Nullable String name;
-  public @Nullable String manifest;
-  public Map<String, String> variables = new TreeMap<>();
-  public @Nullable String mainContainer;
-  public @Nullable String image;
-  public @Nullable List<String> command;
-  public @Nullable List<String> args;
-  public @Nullable String workingDirectory;
-  public Map<String, String> env = new TreeMap<>();
-  public Map<String, SecretKey> envFromSecret = new TreeMap<>();
-  public Map<String, String> secretEnv = new TreeMap<>();
-  public Map<String, String> resources = new TreeMap<>();
-  public @Nullable String sharedMemory;
-  public Map<String, Mount> mountClaim = new TreeMap<>();
-  public @Nullable String namespace;
-  public Map<String, String> labels = new TreeMap<>();
-  public Map<String, String> annotations = new TreeMap<>();
-  public Map<String, String> nodeSelector = new TreeMap<>();
-  public List<Tolerated> tolerations = new ArrayList<>();
-  public @Nullable String serviceAccount;
-  public @Nullable String priorityClass;
-  public @Nullable String queue;
-  public List<String> pullSecrets = new ArrayList<>();
-  public Map<String, Login> registryCredentials = new TreeMap<>();
-  public @Nullable Duration terminationGracePeriod;
+  @Nullable String id;
+  @Nullable String name;
+  @Nullable String manifest;
+  Map<String, String> variables = new TreeMap<>();
+  @Nullable String mainContainer;
+  @Nullable String image;
+  @Nullable List<String> command;
+  @Nullable List<String> args;
+  @Nullable String workingDirectory;
+  Map<String, String> env = new TreeMap<>();
+  Map<String, SecretKey> envFromSecret = new TreeMap<>();
+  Map<String, String> secretEnv = new TreeMap<>();
+  Map<String, String> resources = new TreeMap<>();
+  @Nullable String sharedMemory;
+  Map<String, Mount> mountClaim = new TreeMap<>();
+  @Nullable String namespace;
+  Map<String, String> labels = new TreeMap<>();
+  Map<String, String> annotations = new TreeMap<>();
+  Map<String, String> nodeSelector = new TreeMap<>();
+  List<Tolerated> tolerations = new ArrayList<>();
+  @Nullable String serviceAccount;
+  @Nullable String priorityClass;
+  @Nullable String queue;
+  List<String> pullSecrets = new ArrayList<>();
+  Map<String, Login> registryCredentials = new TreeMap<>();
+  @Nullable Duration terminationGracePeriod;
 
   /** Zero means none. */
-  public @Nullable Duration startTimeout;
+  @Nullable Duration startTimeout;
 
-  public @Nullable Duration timeLimit;
-  public @Nullable CleanUp cleanUp;
+  @Nullable Duration timeLimit;
+  @Nullable CleanUp cleanUp;
 
-  public static void readSpecsWith(
-      Function<RunSpec, Settings> unwrapper, Function<Settings, RunSpec> wrapper) {
-    unwrap = unwrapper;
-    wrap = wrapper;
-  }
-
-  /** Returns the spec's own settings, which must not be changed. */
-  public static Settings of(RunSpec spec) {
-    return requireNonNull(unwrap).apply(requireNonNull(spec));
-  }
-
-  public static RunSpec parse(String json) {
-    if (wrap == null) {
-      RunSpec.Builder unused = RunSpec.builder(); // initialises the class
-    }
-    return requireNonNull(wrap).apply(GSON.fromJson(json, Settings.class).copy());
-  }
-
-  public Settings copy() {
+  Settings copy() {
     Settings copy = new Settings();
     copy.id = id;
     copy.name = name;
@@ -159,12 +134,12 @@ public final class Settings {
     return copy;
   }
 
-  public boolean hasSecretValues() {
+  boolean hasSecretValues() {
     return !secretEnv.isEmpty() || !registryCredentials.isEmpty();
   }
 
   /** Returns the settings that are set, in order of name, with secret values left out. */
-  public JsonObject toJson() {
+  JsonObject toJson() {
     JsonObject json = new JsonObject();
     new TreeMap<>(GSON.toJsonTree(this).getAsJsonObject().asMap())
         .forEach(
@@ -189,30 +164,58 @@ public final class Settings {
   }
 
   /** Returns the names of the setters that were used. */
-  public Set<String> inUse() {
+  Set<String> inUse() {
     Set<String> names = new TreeSet<>();
     toJson().keySet().forEach(field -> names.add(SETTER_OF_FIELD.getOrDefault(field, field)));
     return Collections.unmodifiableSet(names);
   }
 
-  /** Refuses any name that {@link #inUse} could never give. */
-  public static List<String> checkNames(String... names) {
-    Set<String> known =
-        Stream.of(Settings.class.getFields())
+  /** Returns every name that {@link #inUse} can give. */
+  static Set<String> names() {
+    return Collections.unmodifiableSet(
+        Stream.of(Settings.class.getDeclaredFields())
+            .filter(field -> !Modifier.isStatic(field.getModifiers()))
             .map(field -> SETTER_OF_FIELD.getOrDefault(field.getName(), field.getName()))
-            .collect(Collectors.toCollection(TreeSet::new));
-    for (String name : names) {
-      Require.that(known.contains(name), "There is no setting '" + name + "', only " + known);
+            .collect(Collectors.<String, Set<String>>toCollection(TreeSet::new)));
+  }
+
+  /**
+   * Reads what {@link #toJson} wrote. Whatever would not be written back the same is refused, so
+   * that no setting is dropped in silence.
+   */
+  static Settings fromJson(String text) {
+    JsonObject given;
+    Settings read;
+    try {
+      given = JsonParser.parseString(text).getAsJsonObject();
+      Require.that(
+          !given.has("secretEnv") && !given.has("registryCredentials"),
+          "The spec had secret values, which its JSON does not hold");
+      read = GSON.fromJson(given, Settings.class).copy();
+    } catch (IllegalArgumentException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException("Not the JSON of a spec: " + e, e);
     }
-    return List.of(names);
+    JsonObject again = read.toJson();
+    given
+        .asMap()
+        .forEach(
+            (field, value) ->
+                Require.that(
+                    isUnset(field, value) || value.equals(again.get(field)),
+                    "The spec's '"
+                        + field
+                        + "' cannot be read. Was it written by a later release?"));
+    return read;
   }
 
   /** Returns a hash of the caller's input, without secret values. */
-  public String fingerprint() {
+  String fingerprint() {
     return Hashes.of(toJson().toString(), 24);
   }
 
-  public boolean sameAs(Settings other) {
+  boolean sameAs(Settings other) {
     return toJson().equals(other.toJson())
         && secretEnv.equals(other.secretEnv)
         && registryCredentials.equals(other.registryCredentials);

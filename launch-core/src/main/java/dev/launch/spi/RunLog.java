@@ -1,12 +1,18 @@
-package dev.launch.internal.logs;
+package dev.launch.spi;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
+import dev.launch.RunStatus;
+import dev.launch.internal.logs.LineReader;
+import dev.launch.internal.logs.LogSource;
+import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.util.Failures;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -14,12 +20,16 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The output of a run in this JVM: in a file, or for a fake run in memory. Thread-safe. */
-public final class LocalLog {
+/**
+ * Keeps the output of one run, and reads it as {@link RunHandle#logs} must, with cursors, tails and
+ * following. Thread-safe.
+ */
+public final class RunLog {
   private static final String CURSOR_PREFIX = "l1_";
   private static final int HEADER_BYTES = Long.BYTES + Integer.BYTES;
 
@@ -33,12 +43,43 @@ public final class LocalLog {
   private long lines;
   private boolean ended;
 
-  /** With no path, lines are kept in memory. */
-  public LocalLog(String pod, @Nullable Path path) {
-    this.pod = pod;
+  /** Makes one that keeps its lines in memory. Each line names {@code pod} as its source. */
+  public static RunLog inMemory(String pod) {
+    return new RunLog(pod, null);
+  }
+
+  /** Makes one that keeps its lines in a new file, in a form of its own. */
+  public static RunLog inFile(String pod, Path file) {
+    return new RunLog(pod, requireNonNull(file));
+  }
+
+  private RunLog(String pod, @Nullable Path path) {
+    this.pod = requireNonNull(pod);
     this.path = path;
   }
 
+  /** Appends each line of a program's output, and blocks until that ends. */
+  public void appendAll(InputStream output) throws IOException {
+    LineReader reader = new LineReader(output);
+    for (String line = reader.next(); line != null; line = reader.next()) {
+      append(line);
+    }
+    String rest = reader.rest();
+    if (!rest.isEmpty()) {
+      append(rest);
+    }
+  }
+
+  /** Returns the last output for {@link RunStatus#logTail()}, with these secret values masked. */
+  public String tail(Collection<String> secrets) {
+    return LogTails.read(options -> read(options, false), secrets);
+  }
+
+  /**
+   * Appends one line, unless the log has ended.
+   *
+   * @throws UncheckedIOException if its file cannot be written
+   */
   public synchronized void append(String text) {
     if (ended) {
       return;
@@ -66,12 +107,14 @@ public final class LocalLog {
     notifyAll();
   }
 
+  /** Lets those who follow the log come to its end. Call it when the run has ended. */
   public synchronized void end() {
     ended = true;
     notifyAll();
     closeFile(writer);
   }
 
+  /** Ends the log, and removes its lines. */
   public synchronized void delete() {
     end();
     size = 0;
@@ -90,6 +133,7 @@ public final class LocalLog {
     }
   }
 
+  /** Returns the lines so far, or with {@code follow} all until the log ends. */
   public synchronized Stream<LogLine> read(LogOptions options, boolean follow) {
     String cursor =
         options
@@ -142,9 +186,9 @@ public final class LocalLog {
     }
 
     private @Nullable Entry nextEntry() throws InterruptedException {
-      synchronized (LocalLog.this) {
+      synchronized (RunLog.this) {
         while (offset >= size && offset < until && !ended && !closed) {
-          LocalLog.this.wait();
+          RunLog.this.wait();
         }
         if (closed || offset >= Math.min(size, until)) {
           return null;
@@ -172,9 +216,9 @@ public final class LocalLog {
 
     @Override
     public void close() {
-      synchronized (LocalLog.this) {
+      synchronized (RunLog.this) {
         closed = true;
-        LocalLog.this.notifyAll();
+        RunLog.this.notifyAll();
         closeFile(file);
       }
     }

@@ -1,0 +1,58 @@
+package dev.launch.spi;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.gson.Gson;
+import dev.launch.CleanUp;
+import dev.launch.RunSpec;
+import dev.launch.internal.util.Durations;
+import dev.launch.internal.util.Hashes;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a runner must know of a run that it finds again. Backends store it, so the names are a
+ * stored format.
+ *
+ * @param key tells the run from earlier and later ones of its id
+ */
+record Receipt(
+    String key,
+    String fingerprint,
+    Map<String, String> labels,
+    @Nullable CleanUp cleanUp,
+    long graceMillis,
+    long submittedAt) {
+  private static final Gson GSON = new Gson();
+  private static final Duration DEFAULT_GRACE = Duration.ofSeconds(30);
+
+  Receipt {
+    requireNonNull(key);
+    requireNonNull(fingerprint);
+    labels = Collections.unmodifiableMap(labels);
+  }
+
+  static Receipt of(RunSpec spec) {
+    return new Receipt(
+        Hashes.random(16),
+        spec.fingerprint(),
+        spec.labels(),
+        spec.cleanUp().orElse(null),
+        Durations.bounded(spec.terminationGracePeriod().orElse(DEFAULT_GRACE)).toMillis(),
+        System.currentTimeMillis());
+  }
+
+  static Receipt parse(String text) {
+    try {
+      return requireNonNull(GSON.fromJson(text, Receipt.class));
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException("Not a run's receipt: " + text, e);
+    }
+  }
+
+  String toJson() {
+    return GSON.toJson(this);
+  }
+}
