@@ -10,7 +10,7 @@ import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.KindCatalog;
+import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.render.ManifestParser;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -14,7 +14,7 @@ import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.KindCatalog;
+import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.watch.CompactReader;

@@ -11,7 +11,7 @@ import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.KindCatalog;
+import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.timeline.Milestones;
 import dev.launch.k8s.internal.timeline.Snapshot;
 import dev.launch.k8s.status.WorkloadKind;

@@ -3,9 +3,9 @@ package dev.launch.k8s.status;
 import com.google.gson.JsonParseException;
 import dev.launch.internal.util.Require;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.KindCatalog;
 import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.Trait;
+import dev.launch.k8s.internal.model.KindCatalog;
 import java.util.stream.Stream;
 
 /**

@@ -1,6 +1,5 @@
 package dev.launch.k8s.internal.render;
 
-
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
 import dev.launch.internal.run.SpecWarnings;
@@ -11,9 +10,9 @@ import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.KindCatalog;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
+import dev.launch.k8s.internal.model.KindCatalog;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

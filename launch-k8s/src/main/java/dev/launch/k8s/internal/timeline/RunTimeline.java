@@ -5,7 +5,7 @@ import dev.launch.Timeline;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.json.Json;
-import dev.launch.k8s.internal.kind.KindCatalog;
+import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.PodEndRules;

@@ -1,8 +1,10 @@
-package dev.launch.k8s.internal.kind;
+package dev.launch.k8s.internal.model;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.launch.k8s.internal.model.WorkloadReader;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.status.WorkloadKind;
 import java.util.List;
 import java.util.Map;
