@@ -189,7 +189,7 @@ public final class KubernetesRunner implements Runner {
     private @Nullable String namespace;
     private final Set<String> followedNamespaces = new TreeSet<>();
     private boolean allNamespaces;
-    private final List<Kind> kinds = new ArrayList<>(List.of(Kinds.JOB));
+    private final List<Kind> kinds = new ArrayList<>(List.of(Kinds.DEFAULT));
     private final List<Policy> policies = new ArrayList<>();
     private String owner = "default";
     private Duration startTimeout = Duration.ofMinutes(30);
@@ -240,7 +240,7 @@ public final class KubernetesRunner implements Runner {
      * own. Any other kind is followed from its first submit or attach.
      */
     public Builder kinds(WorkloadKind... more) {
-      kinds.addAll(KindCatalog.unwrap(more));
+      kinds.addAll(KindCatalog.of(more));
       return this;
     }
 

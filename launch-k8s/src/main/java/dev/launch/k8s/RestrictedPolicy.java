@@ -7,7 +7,6 @@ import dev.launch.internal.util.Require;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.render.Rendering;
@@ -90,12 +89,12 @@ public final class RestrictedPolicy implements Policy {
     }
 
     private void inspect(Located workload, Kind kind) {
-      if (kind == Kinds.APP_WRAPPER) {
-        Located.at(workload.object(), List.of("spec.components.*.template"))
+      if (!kind.adapter().wrappedObjects().isEmpty()) {
+        Located.at(workload.object(), kind.adapter().wrappedObjects())
             .forEach(this::inspectWrapped);
         return;
       }
-      for (Located template : Located.podTemplates(workload.object(), kind)) {
+      for (Located template : kind.templatesOf(workload.object())) {
         new Located(workload.pathTo(template.path()), template.object(), List.of())
             .field("spec")
             .forEach(this::inspectPod);
@@ -119,11 +118,11 @@ public final class RestrictedPolicy implements Policy {
       if (apiVersion.equals("v1") && kind.equals("Pod")) {
         wrapped.field("spec").forEach(this::inspectPod);
       } else {
+        // A wrapper within a wrapper is refused, as a kind that we do not know is.
+        Kind known = new KindCatalog(List.of()).get(apiVersion, kind);
         inspect(
             wrapped,
-            kind.equals("AppWrapper")
-                ? new Kind(apiVersion, kind)
-                : new KindCatalog(List.of()).get(apiVersion, kind));
+            known.adapter().wrappedObjects().isEmpty() ? known : new Kind(apiVersion, kind));
       }
     }
 

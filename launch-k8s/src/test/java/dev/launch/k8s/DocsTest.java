@@ -143,7 +143,7 @@ class DocsTest {
   }
 
   private static String kindRow(Kind kind) {
-    boolean commands = kind.is(Trait.COMMANDS);
+    boolean commands = kind.adapter().takesCommands();
     String suspend =
         commands
             ? "a Command"

@@ -220,7 +220,7 @@ public final class Capacity implements AutoCloseable {
 
     /** Registers kinds of your own. */
     public Builder kinds(WorkloadKind... own) {
-      kinds.addAll(KindCatalog.unwrap(own));
+      kinds.addAll(KindCatalog.of(own));
       return this;
     }
 

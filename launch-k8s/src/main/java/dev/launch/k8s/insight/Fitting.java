@@ -5,6 +5,7 @@ import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.kind.LabelKeys;
+import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.render.Rendering;
 import java.math.BigInteger;
 import java.util.Comparator;
@@ -43,7 +44,7 @@ final class Fitting {
   Fitting(Rendering rendering, List<NodeCapacity> nodes) {
     this.rendering = rendering;
     this.nodes = nodes;
-    List<Located> templates = Located.podTemplates(rendering.workload(), rendering.kind());
+    List<Located> templates = rendering.kind().templatesOf(rendering.workload());
     if (templates.isEmpty()) {
       throw Failures.unsupported(
           "This "
@@ -173,7 +174,7 @@ final class Fitting {
     for (String key : new TreeSet<>(hard.millis().keySet())) {
       String resource = key.replaceFirst("^(requests\\.|limits\\.|count/)", "");
       BigInteger need =
-          key.equals("count/jobs.batch") && rendering.kind().isJob()
+          key.equals("count/jobs.batch") && rendering.kind().is(Trait.COUNTS_PODS)
               ? BigInteger.valueOf(1000)
               : BigInteger.ZERO;
       for (Group group : groups) {

@@ -11,6 +11,7 @@ import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.RunaiAdapter;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.timeline.Milestones;
 import dev.launch.k8s.internal.timeline.Snapshot;
@@ -28,8 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the timelines of all workloads in a namespace, whoever made them. Thread-safe. */
 public final class Sampler {
-  private static final List<String> RUNAI_WORKLOADS =
-      List.of("TrainingWorkload", "DistributedWorkload", "InteractiveWorkload");
 
   /**
    * Tells when your own control plane first recorded a workload. Yours to implement. It is called
@@ -101,13 +100,13 @@ public final class Sampler {
 
   private List<JsonObject> loadWorkloads(Snapshot snapshot, String namespace) {
     List<Kind> all = new ArrayList<>(kinds.all());
-    RUNAI_WORKLOADS.forEach(kind -> all.add(new Kind("run.ai/v2alpha1", kind)));
+    all.addAll(RunaiAdapter.SAMPLED_ONLY);
     List<String> absent = new ArrayList<>();
     List<JsonObject> workloads = new ArrayList<>();
     for (Kind kind : all) {
       if (snapshot.isInstalled(kind.apiVersion(), kind.kind())) {
         workloads.addAll(snapshot.load(kind.apiVersion(), kind.kind()));
-      } else if (namespace.startsWith("runai-") || !kind.apiVersion().startsWith("run.ai/")) {
+      } else if (RunaiAdapter.isExpected(kind, namespace)) {
         absent.add(kind.toString());
       }
     }
@@ -168,7 +167,7 @@ public final class Sampler {
 
     /** Registers kinds of your own. */
     public Builder kinds(WorkloadKind... own) {
-      kinds.addAll(KindCatalog.unwrap(own));
+      kinds.addAll(KindCatalog.of(own));
       return this;
     }
 

@@ -2,7 +2,6 @@ package dev.launch.k8s.internal.json;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import dev.launch.k8s.internal.kind.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -24,15 +23,8 @@ public record Located(String path, JsonObject object, List<JsonObject> ancestors
     return found;
   }
 
-  /** Finds the pod templates where the kind says, or else wherever something has their shape. */
-  public static List<Located> podTemplates(JsonObject workload, Kind kind) {
-    if (!kind.podTemplates().isEmpty() || !kind.bareContainers().isEmpty()) {
-      return at(workload, kind.podTemplates());
-    }
-    return at(workload, List.of("spec")).stream().flatMap(Located::templatesWithin).toList();
-  }
-
-  private Stream<Located> templatesWithin() {
+  /** Finds everything in this object that has the shape of a pod template. */
+  public Stream<Located> templatesWithin() {
     if (Json.at(object, "spec.containers") instanceof JsonArray) {
       return Stream.of(this);
     }

@@ -1,20 +1,23 @@
 package dev.launch.k8s.internal.kind;
 
+import com.google.gson.JsonObject;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Located;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** All that we know of a kind. Each method that sets something returns a changed copy. */
+/**
+ * What can be said of a kind as data. Its {@link Adapter} has the rest. Each method that sets
+ * something returns a changed copy.
+ */
 public final class Kind implements Cloneable {
   private final String apiVersion;
   private final String kind;
+  private final Adapter adapter;
   private List<String> podTemplates = List.of();
-  private List<String> bareContainers = List.of();
-  private List<String> podMetadata = List.of();
+
   private String podLabel = "";
   private String mainContainer = "";
   private int maxNameLength = 40;
@@ -22,12 +25,18 @@ public final class Kind implements Cloneable {
   private String suspendField = "";
   private String stopPatch = "";
   private String timeLimitField = "";
-  private Map<String, Object> defaults = Map.of();
+
   private Set<Trait> traits = Set.of();
 
   public Kind(String apiVersion, String kind) {
+    this(apiVersion, kind, Adapter.GENERAL);
+  }
+
+  public Kind(String apiVersion, String kind, Adapter adapter) {
     this.apiVersion = apiVersion;
     this.kind = kind;
+    this.adapter = adapter;
+    traits = adapter.traits();
   }
 
   private Kind changed(Consumer<Kind> change) {
@@ -48,8 +57,8 @@ public final class Kind implements Cloneable {
     return kind;
   }
 
-  public boolean isJob() {
-    return kind.equals("Job") && apiVersion.equals("batch/v1");
+  public Adapter adapter() {
+    return adapter;
   }
 
   /** Empty means that templates are found by their shape. */
@@ -61,22 +70,17 @@ public final class Kind implements Cloneable {
     return changed(copy -> copy.podTemplates = List.of(paths));
   }
 
-  /** Objects that take an image and env like a container, in kinds that have no pod template. */
-  public List<String> bareContainers() {
-    return bareContainers;
-  }
-
-  Kind bareContainers(String... paths) {
-    return changed(copy -> copy.bareContainers = List.of(paths));
-  }
-
-  /** Objects whose labels and annotations reach the pods, in kinds that have no pod template. */
-  public List<String> podMetadata() {
-    return podMetadata;
-  }
-
-  Kind podMetadata(String... paths) {
-    return changed(copy -> copy.podMetadata = List.of(paths));
+  /**
+   * Finds a workload's pod templates where this kind says, or else wherever something has their
+   * shape.
+   */
+  public List<Located> templatesOf(JsonObject workload) {
+    if (!podTemplates.isEmpty() || !adapter.bareContainers().isEmpty()) {
+      return Located.at(workload, podTemplates);
+    }
+    return Located.at(workload, List.of("spec")).stream()
+        .flatMap(Located::templatesWithin)
+        .toList();
   }
 
   public String podLabel() {
@@ -134,15 +138,6 @@ public final class Kind implements Cloneable {
 
   public Kind timeLimitField(String path) {
     return changed(copy -> copy.timeLimitField = path);
-  }
-
-  /** Values by path, for where the user set none. */
-  public Map<String, Object> defaults() {
-    return defaults;
-  }
-
-  Kind defaults(Map<String, Object> values) {
-    return changed(copy -> copy.defaults = new TreeMap<>(values));
   }
 
   public boolean is(Trait trait) {

@@ -1,15 +1,32 @@
 package dev.launch.k8s.internal.kind;
 
-/** How a kind differs from the usual. */
+/** A way in which a kind's controller differs from the usual. */
 public enum Trait {
   /** Its pods must run together. */
   GANG,
   /** Its pods' main containers do all the work, so their exit can stand for the run's. */
   MAIN_DECIDES,
-  /** Its pods run before the user's code does, and may outlive it on purpose. */
-  RAY_CLUSTER,
-  /** It is suspended and stopped by Volcano's Command objects. */
-  COMMANDS,
+  /**
+   * It counts each pod as succeeded or failed, replaces a failed one after a back-off, and ends by
+   * those counts.
+   */
+  COUNTS_PODS,
+  /**
+   * Kubernetes labels its pods with its UID, so that they need no run label of ours. It has no
+   * child workloads.
+   */
+  PODS_CARRY_UID,
+  /** Once it is stopped or has ended, its controller always deletes the pods that still run. */
+  STOPS_OWN_PODS,
+  /**
+   * Its stop patch sets a deadline that has passed, so it ends as a failed workload does, and Kueue
+   * frees its quota.
+   */
+  STOPS_BY_DEADLINE,
+  /**
+   * Its pods are servers: they run before the user's code does, and their exits say nothing of it.
+   */
+  SERVER_PODS,
   /** Its pods may come from places that the manifest does not show. */
   OPAQUE
 }

@@ -1,16 +1,14 @@
 package dev.launch.k8s.internal.model;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.kind.Table;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.status.WorkloadKind;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +16,6 @@ import org.jspecify.annotations.Nullable;
  * The kinds that one runner knows: the built-in ones, the user's, and general ones as they come.
  */
 public final class KindCatalog {
-  // Set once by WorkloadKind, so that what it holds reaches us without being public API.
-  private static volatile @Nullable Function<WorkloadKind, Kind> unwrap;
 
   private final Map<String, Kind> kinds = new ConcurrentHashMap<>();
 
@@ -38,12 +34,37 @@ public final class KindCatalog {
         .forEach(kind -> kinds.put(kind.apiVersion() + " " + kind.kind(), kind));
   }
 
-  public static void readKindsWith(Function<WorkloadKind, Kind> unwrapper) {
-    unwrap = unwrapper;
+  /** Returns the kinds that a user has described. */
+  public static List<Kind> of(WorkloadKind... described) {
+    return Stream.of(described).map(KindCatalog::toKind).toList();
   }
 
-  public static List<Kind> unwrap(WorkloadKind... given) {
-    return List.of(given).stream().map(kind -> requireNonNull(unwrap).apply(kind)).toList();
+  private static Kind toKind(WorkloadKind described) {
+    List<Table.Row> rows =
+        described.statusTable().rows().stream()
+            .map(
+                row ->
+                    new Table.Row(
+                        row.state(),
+                        row.checks().stream()
+                            .map(check -> new Table.Check(check.getKey(), check.getValue()))
+                            .toList()))
+            .toList();
+    Kind kind =
+        new Kind(
+                described.apiVersion(),
+                described.kind(),
+                Kinds.adapterFor(
+                    described.apiVersion(), described.kind(), described.extendsBuiltIn()))
+            .podTemplates(described.podTemplates().toArray(String[]::new))
+            .podLabel(described.podLabel().orElse(""))
+            .mainContainer(described.mainContainer().orElse(""))
+            .maxNameLength(described.maxNameLength())
+            .table(new Table(rows))
+            .suspendField(described.suspendField().orElse(""))
+            .timeLimitField(described.timeLimitField().orElse(""));
+    kind = described.stopPatch().map(kind::stopPatch).orElse(kind);
+    return described.isGang() ? kind.with(Trait.GANG) : kind;
   }
 
   public @Nullable Kind known(String apiVersion, String kind) {

@@ -1,5 +1,6 @@
 package dev.launch.k8s.internal.model;
 
+import dev.launch.k8s.internal.kind.Duty;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -52,17 +53,6 @@ public record Pod(
     public boolean ranOutOfMemory() {
       return reason.equals("OOMKilled");
     }
-  }
-
-  /** What a pod's end means for its gang. */
-  public enum Duty {
-    /** Its success is the gang's. */
-    LEADS,
-    WORKS,
-    /** It never ends by itself. */
-    SERVES,
-    /** The others can do without it. */
-    WATCHES
   }
 
   public enum Role {

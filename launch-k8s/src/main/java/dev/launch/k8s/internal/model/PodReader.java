@@ -1,5 +1,6 @@
 package dev.launch.k8s.internal.model;
 
+
 import static dev.launch.k8s.internal.json.Streaming.enterArray;
 import static dev.launch.k8s.internal.json.Streaming.enterObject;
 import static dev.launch.k8s.internal.json.Streaming.fields;
@@ -16,6 +17,7 @@ import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonToken;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Times;
+import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -167,7 +169,7 @@ public final class PodReader {
         meta.name,
         key(meta),
         (meta.generateName.isEmpty() ? meta.name : meta.generateName).hashCode(),
-        duty(meta),
+        Kinds.dutyOf(meta::label),
         pod.node,
         meta.created,
         meta.deletion == 0 ? 0 : meta.deletion - meta.deletionGraceMillis,
@@ -187,15 +189,6 @@ public final class PodReader {
         // Removing a gate changes the spec, which a pod's generation counts from Kubernetes 1.33
         // on.
         meta.generation > 1 || !meta.label("kueue.x-k8s.io/managed").isEmpty());
-  }
-
-  private static Pod.Duty duty(Metadata meta) {
-    return switch (meta.label("training.kubeflow.org/replica-type")) {
-      case "master", "chief", "launcher" -> Pod.Duty.LEADS;
-      case "ps" -> Pod.Duty.SERVES;
-      case "evaluator" -> Pod.Duty.WATCHES;
-      default -> Pod.Duty.WORKS;
-    };
   }
 
   private String key(Metadata meta) {

@@ -1,7 +1,6 @@
 package dev.launch.k8s.internal.model;
 
 import dev.launch.CleanUp;
-import dev.launch.RunState;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
@@ -30,11 +29,12 @@ public record Workload(
     @Nullable CleanUp cleanUp,
     String secrets,
     @Nullable Verdict verdict,
-    Report report) {
+    WorkloadSpec spec,
+    WorkloadStatus status) {
 
   /** Returns whether it is a gang that is not elastic. */
   public boolean needsEveryPod() {
-    return kind.is(Trait.GANG) && report.needed() == Integer.MAX_VALUE;
+    return kind.is(Trait.GANG) && spec.gang().minimum() == null;
   }
 
   public Workload withIdentityOf(Workload first) {
@@ -55,59 +55,11 @@ public record Workload(
             cleanUp,
             secrets,
             verdict,
-            report);
+            spec,
+            status);
   }
-
-  /**
-   * A controller that may make the pods in another cluster, as MultiKueue does, so that only the
-   * workload's status tells of them.
-   *
-   * @param anyEnded whether it has counted a pod that ended
-   */
-  public record Manager(String name, int readyPods, boolean anyEnded) {}
 
   public boolean isQueueManaged() {
     return labels.containsKey(LabelKeys.QUEUE);
-  }
-
-  /**
-   * What the workload's spec and status say.
-   *
-   * @param state null if its status has a word that we do not know
-   * @param since when it last began to start: its creation, resumption or restart
-   * @param mayHaveRetried whether pods that are gone without trace may have run before
-   * @param podsCounted how many ended pods tell the whole story, or the largest int if unknown
-   * @param needed for a gang the pods that must run, else the pods that must succeed
-   * @param keepsPods whether its pods are meant to outlive it
-   * @param planned how many pods a gang asks for, or 0 if unknown
-   * @param awaitsPodsEnd whether it does nothing about a pod until a kubelet says that it has ended
-   * @param indexed whether each of its pods has a share of the work that is its own
-   * @param independent whether those shares fail apart from each other
-   * @param backoffLimit how many restarts of containers end it, or the largest int if unknown
-   * @param manager null if the kind's usual controller manages it
-   */
-  public record Report(
-      @Nullable RunState state,
-      String unknownWord,
-      String reason,
-      String message,
-      long since,
-      long endedAt,
-      boolean suspended,
-      boolean canSuspend,
-      boolean mayHaveRetried,
-      int podsCounted,
-      int needed,
-      boolean keepsPods,
-      int planned,
-      boolean awaitsPodsEnd,
-      boolean indexed,
-      boolean independent,
-      int backoffLimit,
-      @Nullable Manager manager) {
-
-    public boolean hasEnded() {
-      return state != null && state.isFinal();
-    }
   }
 }

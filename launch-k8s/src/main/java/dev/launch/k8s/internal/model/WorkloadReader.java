@@ -10,8 +10,8 @@ import com.google.gson.JsonObject;
 import com.google.gson.stream.JsonReader;
 import dev.launch.CleanUp;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Adapter;
 import dev.launch.k8s.internal.kind.Kind;
-import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Table;
 import dev.launch.k8s.internal.kind.Trait;
@@ -40,8 +40,7 @@ public final class WorkloadReader {
           "elasticPolicy",
           "podReplacementPolicy",
           "managedBy");
-  private static final List<String> RAY_SPEC_FIELDS =
-      List.of("shutdownAfterJobFinishes", "clusterSelector", "ttlSecondsAfterFinished");
+
   private static final List<String> STATUS_FIELDS =
       List.of(
           "conditions",
@@ -77,6 +76,7 @@ public final class WorkloadReader {
       Set.of("Suspended", "Restarting", "RestartingJobSet", "ResourcesDeployed");
 
   private final Kind kind;
+  private volatile @Nullable WorkloadSpec lastSpec;
   private final Set<String> specFields = new HashSet<>(SPEC_FIELDS);
   private final Set<String> statusFields = new HashSet<>(STATUS_FIELDS);
 
@@ -87,16 +87,7 @@ public final class WorkloadReader {
     if (!kind.suspendField().isEmpty()) {
       specFields.add(kind.suspendField().split("\\.", -1)[1]);
     }
-    if (kind.is(Trait.RAY_CLUSTER)) {
-      specFields.addAll(RAY_SPEC_FIELDS);
-    }
-  }
-
-  /** Returns the bulky parts that no rule reads. A user's table may read anything of its kind. */
-  public Set<String> unusedKeys() {
-    return kind == Kinds.JOB
-        ? Set.of("managedFields", "template", "selector", "podFailurePolicy")
-        : Set.of("managedFields");
+    specFields.addAll(kind.adapter().specFields());
   }
 
   public Workload read(JsonObject object) {
@@ -130,7 +121,7 @@ public final class WorkloadReader {
     String id = meta.annotation(LabelKeys.ID);
     // On a Job, the run label marks an operator's child. On one that nothing owns, someone has put
     // it by mistake.
-    String key = kind.isJob() && !meta.hasOwner ? "" : meta.label(LabelKeys.RUN);
+    String key = kind.is(Trait.PODS_CARRY_UID) && !meta.hasOwner ? "" : meta.label(LabelKeys.RUN);
     String timeout = meta.annotation(LabelKeys.START_TIMEOUT);
     return new Workload(
         kind,
@@ -147,7 +138,8 @@ public final class WorkloadReader {
         cleanUp(meta.annotation(LabelKeys.CLEAN_UP)),
         meta.annotation(LabelKeys.SECRETS),
         Verdict.parse(meta.annotation(LabelKeys.VERDICT)),
-        report(object, meta));
+        spec(object, meta),
+        status(object, meta));
   }
 
   private static long wholeNumber(String text) {
@@ -177,7 +169,7 @@ public final class WorkloadReader {
     return Map.copyOf(labels);
   }
 
-  private Workload.Report report(JsonObject object, Metadata meta) {
+  private WorkloadStatus status(JsonObject object, Metadata meta) {
     Table.Reading reading = kind.table().read(object);
     JsonObject condition = reading.condition();
     boolean ended = reading.state() != null && reading.state().isFinal();
@@ -198,12 +190,9 @@ public final class WorkloadReader {
       message = message.isEmpty() ? Json.text(object, path) : message;
     }
     int counted = counted(object, "succeeded") + counted(object, "failed");
-    boolean countsAll = kind.isJob() && meta.annotation(LabelKeys.UNCOUNTED_RETRIES).isEmpty();
-    boolean ray = kind.is(Trait.RAY_CLUSTER);
-    boolean rayShutsDown =
-        Json.isTrue(object, "spec.shutdownAfterJobFinishes")
-            && Json.object(object, "spec.clusterSelector").isEmpty();
-    return new Workload.Report(
+    boolean countsAll =
+        kind.is(Trait.COUNTS_PODS) && meta.annotation(LabelKeys.UNCOUNTED_RETRIES).isEmpty();
+    return new WorkloadStatus(
         reading.state(),
         reading.unknownWord(),
         shared(
@@ -213,42 +202,57 @@ public final class WorkloadReader {
         shared(message),
         since,
         endedAt,
-        !kind.suspendField().isEmpty() && Json.isTrue(object, kind.suspendField()),
-        ray ? rayShutsDown : !kind.suspendField().isEmpty() || kind.is(Trait.COMMANDS),
-        !countsAll || counted > 0,
-        countsAll && Json.condition(object, "Suspended").isEmpty() ? counted : Integer.MAX_VALUE,
-        kind.is(Trait.GANG)
-            ? Json.number(
-                object,
-                "spec.minAvailable",
-                Json.number(object, "spec.elasticPolicy.minReplicas", Integer.MAX_VALUE))
-            : Json.number(object, "spec.completions", 1),
-        ray
-            ? !rayShutsDown || Json.number(object, "spec.ttlSecondsAfterFinished", 0) > 0
-            : Json.text(object, "spec.runPolicy.cleanPodPolicy").equals("None"),
-        (int) wholeNumber(meta.annotation(LabelKeys.PODS)),
-        Json.text(object, "spec.podReplacementPolicy").equals("Failed"),
-        Json.text(object, "spec.completionMode").equals("Indexed"),
-        Json.has(object, "spec.backoffLimitPerIndex"),
-        Json.number(
-            object,
-            kind.isJob() ? "spec.backoffLimit" : "spec.runPolicy.backoffLimit",
-            Integer.MAX_VALUE),
+        // A Job forgets the pods that it stopped when it was suspended.
+        new WorkloadStatus.PodCounts(
+            countsAll && Json.condition(object, "Suspended").isEmpty()
+                ? Integer.valueOf(counted)
+                : null,
+            !countsAll || counted > 0),
         manager(object, counted));
+  }
+
+  private WorkloadSpec spec(JsonObject object, Metadata meta) {
+    Adapter adapter = kind.adapter();
+    boolean hasField = !kind.suspendField().isEmpty();
+    int planned = (int) wholeNumber(meta.annotation(LabelKeys.PODS));
+    Integer minimum = ifSet(object, "spec.minAvailable");
+    WorkloadSpec spec =
+        new WorkloadSpec(
+            hasField && Json.isTrue(object, kind.suspendField()),
+            (hasField || adapter.takesCommands()) && adapter.canSuspend(object),
+            new WorkloadSpec.Completions(
+                Json.number(object, "spec.completions", 1),
+                Json.text(object, "spec.completionMode").equals("Indexed"),
+                Json.has(object, "spec.backoffLimitPerIndex")),
+            new WorkloadSpec.Gang(
+                minimum != null ? minimum : ifSet(object, "spec.elasticPolicy.minReplicas"),
+                planned > 0 ? Integer.valueOf(planned) : null),
+            new WorkloadSpec.PodPolicy(
+                adapter.keepsPods(object),
+                Json.text(object, "spec.podReplacementPolicy").equals("Failed"),
+                ifSet(object, adapter.backoffLimitField())));
+    // Most runs of a program ask for the same, and can share one copy.
+    WorkloadSpec last = lastSpec;
+    if (last != null && last.equals(spec)) {
+      return last;
+    }
+    lastSpec = spec;
+    return spec;
+  }
+
+  private static @Nullable Integer ifSet(JsonObject object, String path) {
+    int number = Json.number(object, path, -1);
+    return number < 0 ? null : Integer.valueOf(number);
   }
 
   /**
    * See https://kueue.sigs.k8s.io/docs/concepts/multikueue/, which copies the other cluster's
    * status to this one.
    */
-  private Workload.@Nullable Manager manager(JsonObject object, int counted) {
+  private WorkloadStatus.@Nullable Manager manager(JsonObject object, int counted) {
     String name =
         Json.text(object, "spec.managedBy") + Json.text(object, "spec.runPolicy.managedBy");
-    boolean elsewhere =
-        kind.isJob()
-            ? !name.isEmpty() && !name.equals("kubernetes.io/job-controller")
-            : name.equals("kueue.x-k8s.io/multikueue");
-    if (!elsewhere) {
+    if (!kind.adapter().runsElsewhere(name)) {
       return null;
     }
     int ready = Json.number(object, "status.ready", 0);
@@ -256,7 +260,7 @@ public final class WorkloadReader {
       ready +=
           Json.objects(object, jobs).stream().mapToInt(job -> Json.number(job, "ready", 0)).sum();
     }
-    return new Workload.Manager(name, ready, counted > 0);
+    return new WorkloadStatus.Manager(name, ready, counted > 0);
   }
 
   private static int counted(JsonObject object, String outcome) {

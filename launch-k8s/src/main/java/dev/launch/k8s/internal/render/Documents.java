@@ -5,6 +5,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.KindCatalog;
 import java.util.ArrayList;
@@ -44,7 +45,13 @@ record Documents(JsonObject workload, List<JsonObject> others) {
   static Documents of(@Nullable String manifest, KindCatalog kinds) {
     if (manifest == null) {
       JsonObject job =
-          Json.of("apiVersion", "batch/v1", "kind", "Job", "metadata", new JsonObject());
+          Json.of(
+              "apiVersion",
+              Kinds.DEFAULT.apiVersion(),
+              "kind",
+              Kinds.DEFAULT.kind(),
+              "metadata",
+              new JsonObject());
       return new Documents(Json.set(job, "spec.template", new JsonObject()), List.of());
     }
     List<JsonObject> all = ManifestParser.parse(manifest);

@@ -61,14 +61,10 @@ final class PodSettings {
   }
 
   void apply(JsonObject workload, Map<String, String> ownLabels) {
-    List<Located> templates = Located.podTemplates(workload, kind);
-    List<Located> bare = Located.at(workload, kind.bareContainers());
-    if (kind.kind().equals("TrainJob")
-        && bare.isEmpty()
-        && !Collections.disjoint(inUse, NEED_A_CONTAINER)) {
-      Json.ensure(workload, "spec.trainer");
-      bare = Located.at(workload, kind.bareContainers());
-    }
+    kind.adapter().beforeSettings(workload, !Collections.disjoint(inUse, NEED_A_CONTAINER));
+    List<Located> templates = kind.templatesOf(workload);
+    List<Located> bare = Located.at(workload, kind.adapter().bareContainers());
+
     if (templates.isEmpty()) {
       refuse(NEED_A_TEMPLATE, "pod template");
       if (bare.isEmpty()) {
@@ -76,13 +72,14 @@ final class PodSettings {
       }
     }
     checkSize(templates.size() + bare.size());
-    kind.podMetadata().forEach(path -> applyToMetadata(Json.ensure(workload, path), ownLabels));
+    kind.adapter()
+        .podMetadata()
+        .forEach(path -> applyToMetadata(Json.ensure(workload, path), ownLabels));
     bare.forEach(container -> applyToContainer(container.object()));
     boolean namedOneFound = settings.mainContainer().isEmpty();
     for (Located template : templates) {
       applyToMetadata(Json.ensure(template.object(), "metadata"), ownLabels);
-      // Ray's submitter only hands the job in: it is not the user's work.
-      if (!template.path().equals("spec.submitterPodTemplate")) {
+      if (kind.adapter().runsUsersWork(template)) {
         JsonObject main = mainContainer(template);
         namedOneFound |= Json.text(main, "name").equals(settings.mainContainer().orElse(null));
         applyToTemplate(template, main);
@@ -274,7 +271,7 @@ final class PodSettings {
             name ->
                 env.put(name, fromSecret(name, RunSecrets.envName(runName), RunSecrets.key(name))));
     EnvList.put(container, env);
-    String resources = kind.kind().equals("TrainJob") ? "resourcesPerNode" : "resources";
+    String resources = kind.adapter().resourcesField();
     settings
         .resources()
         .forEach(

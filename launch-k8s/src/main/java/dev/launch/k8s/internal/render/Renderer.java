@@ -86,10 +86,10 @@ public record Renderer(
 
     List<JsonObject> secrets = RunSecrets.render(spec, name);
     Map<String, String> podLabels = new TreeMap<>(Map.of(LabelKeys.OWNER, Names.ownerLabel(owner)));
-    if (!kind.isJob()) {
+    if (!kind.is(Trait.PODS_CARRY_UID)) {
       podLabels.put(LabelKeys.RUN, Hashes.random(20));
     }
-    WorkloadSettings.inheritLabels(workload, kind);
+
     PodSettings podSettings = new PodSettings(spec, kind, name);
     podSettings.apply(workload, podLabels);
     warnings.addAll(ofAmounts(workload, kind));
@@ -116,11 +116,7 @@ public record Renderer(
     }
     addOwnKeys(workload, spec, id, podLabels, sides.stream().filter(RunSecrets::isSecret).toList());
     if (kind.is(Trait.GANG)) {
-      int pods =
-          Json.number(
-              workload,
-              "spec.trainer.numNodes",
-              Located.podTemplates(workload, kind).stream().mapToInt(Located::replicas).sum());
+      int pods = kind.adapter().plannedPods(workload, kind.templatesOf(workload));
       Json.ensure(workload, "metadata.annotations")
           .addProperty(LabelKeys.PODS, Integer.toString(pods));
     }
@@ -139,7 +135,7 @@ public record Renderer(
   /** Warns of amounts in the manifest that lack their unit. */
   private static List<String> ofAmounts(JsonObject workload, Kind kind) {
     List<String> warnings = new ArrayList<>();
-    for (Located template : Located.podTemplates(workload, kind)) {
+    for (Located template : kind.templatesOf(workload)) {
       for (Located limits :
           Located.at(
               template.object(),

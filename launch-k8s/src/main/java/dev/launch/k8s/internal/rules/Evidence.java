@@ -53,7 +53,7 @@ public final class Evidence {
     if (firstSeenAt == 0) {
       firstSeenAt = now;
     }
-    if (!next.report().hasEnded()) {
+    if (!next.status().hasEnded()) {
       endSeenAt = 0;
       deletedFirst = next.deleting();
     } else if (endSeenAt == 0) {
@@ -62,11 +62,11 @@ public final class Evidence {
     if (next.verdict() != null) {
       recorded(next.verdict());
     }
-    if (!next.report().unknownWord().isEmpty()) {
+    if (!next.status().unknownWord().isEmpty()) {
       warn(
           next.kind().kind()
               + " reports '"
-              + next.report().unknownWord()
+              + next.status().unknownWord()
               + "', which Launch does not know");
     }
   }

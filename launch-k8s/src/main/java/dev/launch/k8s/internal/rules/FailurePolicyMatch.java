@@ -1,6 +1,6 @@
 package dev.launch.k8s.internal.rules;
 
-import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.model.WorkloadStatus;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +15,8 @@ record FailurePolicyMatch(String pod, @Nullable Integer exitCode) {
       Pattern.compile(
           "[Pp]od (?:\\S+/)?(\\S+) (?:failed with exit code (\\d{1,3})\\b|has condition DisruptionTarget)");
 
-  static @Nullable FailurePolicyMatch of(Workload.Report report) {
-    Matcher matched = MATCHED.matcher(report.message());
+  static @Nullable FailurePolicyMatch of(WorkloadStatus status) {
+    Matcher matched = MATCHED.matcher(status.message());
     return matched.find()
         ? new FailurePolicyMatch(
             matched.group(1), matched.group(2) == null ? null : Integer.valueOf(matched.group(2)))

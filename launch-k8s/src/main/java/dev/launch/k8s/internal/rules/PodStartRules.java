@@ -10,6 +10,7 @@ import static dev.launch.k8s.internal.rules.StartBlocker.Outlook.NEVER_HEALS;
 import static dev.launch.k8s.internal.rules.StartBlocker.Outlook.WAITS;
 
 import dev.launch.Cause;
+import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.WarningEvent;
 import java.util.Map;
@@ -24,17 +25,20 @@ public final class PodStartRules {
 
   /** By the reason of a warning Event. */
   public static final Map<String, Cause> EVENTS =
-      Map.of(
-          "FailedCreate", CONFIGURATION,
-          "FailedCreatePod", CONFIGURATION,
-          "FailedCreatePodSandBox", CONFIGURATION,
-          "ValidationError", CONFIGURATION,
-          "MPIJobFailedValidation", CONFIGURATION,
-          "TrainJobResourcesCreationFailed", CONFIGURATION,
-          "FailedMount", VOLUME,
-          "FailedAttachVolume", VOLUME,
-          "FailedMapVolume", VOLUME,
-          "FailedScheduling", UNSCHEDULABLE);
+      new TreeMap<>(
+          Map.of(
+              "FailedCreate",
+              CONFIGURATION,
+              "FailedCreatePodSandBox",
+              CONFIGURATION,
+              "FailedMount",
+              VOLUME,
+              "FailedAttachVolume",
+              VOLUME,
+              "FailedMapVolume",
+              VOLUME,
+              "FailedScheduling",
+              UNSCHEDULABLE));
 
   private static final Pattern ABOUT_VOLUMES =
       Pattern.compile("(?i)persistentvolumeclaim|volume node affinity|persistent volumes to bind");
@@ -42,6 +46,7 @@ public final class PodStartRules {
       Pattern.compile("exceeded quota|failed quota|status unknown for quota|insufficient quota");
 
   static {
+    Kinds.refusalEvents().forEach(reason -> EVENTS.put(reason, CONFIGURATION));
     waiting(IMAGE_PULL, NEVER_HEALS, "InvalidImageName", "ErrImageNeverPull");
     waiting(
         IMAGE_PULL,

@@ -4,8 +4,8 @@ import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.model.WorkloadStatus;
 import dev.launch.k8s.internal.rules.PodFailure.Blame;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,45 +18,41 @@ final class WorkloadEndRules {
    */
   record Outcome(RunStatus.Builder status, boolean complete, PodFailure.@Nullable Source culprit) {}
 
-  private static final Pattern DEADLINE =
-      Pattern.compile("(?i)DeadlineExceeded|specified deadline|exceeded its deadline");
-  private static final Pattern REFUSED =
-      Pattern.compile("ValidationFailed|TrainingRuntimeNotSupported");
-
   private WorkloadEndRules() {}
 
   static Outcome of(Evidence evidence, Workload workload) {
-    Workload.Report report = workload.report();
-    if (report.state() == RunState.STOPPED) {
+    WorkloadStatus own = workload.status();
+    if (own.state() == RunState.STOPPED) {
       return new Outcome(
           RunStatus.builder(RunState.STOPPED)
               .cause(Cause.DELETED)
-              .message("Stopped by someone else. " + report.message()),
+              .message("Stopped by someone else. " + own.message()),
           true,
           null);
     }
-    return report.state() == RunState.FINISHED
+    return own.state() == RunState.FINISHED
         ? WorkloadSuccessRules.read(evidence, workload)
         : ofFailure(evidence, workload);
   }
 
   private static Outcome ofFailure(Evidence evidence, Workload workload) {
-    Workload.Report report = workload.report();
-    String told =
+    WorkloadStatus own = workload.status();
+    String message =
         workload.kind().kind()
             + " "
             + workload.name()
             + " failed: "
-            + (report.reason() + " " + report.message()).strip();
-    if (DEADLINE.matcher(told).find()) {
-      return ofDeadline(evidence, told);
+            + (own.reason() + " " + own.message()).strip();
+    Cause named = workload.kind().adapter().failureCause(own.reason(), own.message());
+    if (Cause.DEADLINE_EXCEEDED.equals(named)) {
+      return ofDeadline(evidence, message);
     }
     PodFailure culprit = WorkloadFailureRules.find(evidence, workload);
-    FailurePolicyMatch rule = FailurePolicyMatch.of(report);
+    FailurePolicyMatch rule = FailurePolicyMatch.of(own);
     // Once the pod that a rule names has shown its mark, we know better which came first.
     boolean disrupted =
-        report.state() == RunState.PREEMPTED
-            || report.reason().equals("MPIJobEvicted")
+        own.state() == RunState.PREEMPTED
+            || Cause.EVICTED.equals(named)
             || (rule != null
                 && rule.exitCode() == null
                 && evidence.pods.stream()
@@ -64,24 +60,24 @@ final class WorkloadEndRules {
     if (culprit != null && (!disrupted || culprit.blame() == Blame.CLUSTER)) {
       long ended = evidence.pods.stream().filter(history -> !history.isLive()).count();
       return new Outcome(
-          culprit.toStatus(), ended >= Math.max(1, report.podsCounted()), culprit.source());
+          culprit.toStatus(), ended > 0 && own.counts().areAll(ended), culprit.source());
     }
     RunStatus.Builder status =
-        RunStatus.builder(RunState.FAILED).cause(Cause.UNKNOWN).message(told);
+        RunStatus.builder(RunState.FAILED).cause(Cause.UNKNOWN).message(message);
     Integer exitCode = rule == null ? null : rule.exitCode();
     if (disrupted || (rule != null && exitCode == null)) {
       status.state(RunState.PREEMPTED).cause(Cause.EVICTED);
     } else if (exitCode != null) {
       // A signal may as well have been for memory, or an eviction.
       status.exitCode(exitCode).cause(exitCode > 128 ? Cause.UNKNOWN : Cause.EXIT_CODE);
-    } else if (REFUSED.matcher(told).find()) {
-      status.cause(Cause.CONFIGURATION);
+    } else if (named != null) {
+      status.cause(named);
     }
     return new Outcome(status, false, null);
   }
 
   /** A run that spent its time crashing says so. */
-  private static Outcome ofDeadline(Evidence evidence, String told) {
+  private static Outcome ofDeadline(Evidence evidence, String message) {
     RunStatus.Builder status = RunStatus.builder(RunState.FAILED).cause(Cause.DEADLINE_EXCEEDED);
     String crash =
         evidence.pods.stream()
@@ -89,6 +85,6 @@ final class WorkloadEndRules {
             .map(failure -> ". Before that: " + failure.message())
             .findFirst()
             .orElse("");
-    return new Outcome(status.message(told + crash), true, null);
+    return new Outcome(status.message(message + crash), true, null);
   }
 }

@@ -32,7 +32,7 @@ final class WorkloadFailureRules {
 
   /** Returns when the workload ended, in whole seconds as the pods' times are. */
   static long endedAt(Evidence evidence, Workload workload) {
-    long told = workload.report().endedAt();
+    long told = workload.status().endedAt();
     return told >= workload.created() && told > 0 ? told : evidence.endSeenAt / 1000 * 1000;
   }
 
@@ -62,7 +62,8 @@ final class WorkloadFailureRules {
         }
       }
     }
-    return restarts >= workload.report().backoffLimit() ? worst : null;
+    Integer limit = workload.spec().pods().backoffLimit();
+    return limit != null && restarts >= limit ? worst : null;
   }
 
   private static @Nullable PodFailure amongFailures(Evidence evidence, Workload workload) {
@@ -74,7 +75,7 @@ final class WorkloadFailureRules {
           .max(Comparator.comparingLong(PodFailure::at))
           .orElse(null);
     }
-    FailurePolicyMatch rule = FailurePolicyMatch.of(workload.report());
+    FailurePolicyMatch rule = FailurePolicyMatch.of(workload.status());
     PodFailure named =
         evidence.pods.stream()
             .filter(history -> rule != null && rule.names(history))
@@ -99,9 +100,11 @@ final class WorkloadFailureRules {
                   .filter(failure -> failure.at() > endedAt - JOB_BACKOFF_MILLIS)
                   .toList(),
               Blame.OWN);
-      return cluster != null ? cluster : late != null && workload.kind().isJob() ? late : deletion;
+      return cluster != null
+          ? cluster
+          : late != null && workload.kind().is(Trait.COUNTS_PODS) ? late : deletion;
     }
-    if (workload.report().independent()) {
+    if (workload.spec().completions().independent()) {
       return own;
     }
     for (PodFailure other : failures) {
@@ -109,7 +112,7 @@ final class WorkloadFailureRules {
         return other;
       }
     }
-    boolean peers = workload.kind().is(Trait.GANG) || workload.kind().isJob();
+    boolean peers = workload.kind().is(Trait.GANG) || workload.kind().is(Trait.COUNTS_PODS);
     if (peers && deletion != null && precedes(deletion, own) && explains(deletion, own, workload)) {
       return deletion;
     }
@@ -127,7 +130,7 @@ final class WorkloadFailureRules {
     long early =
         workload.needsEveryPod() || interruption.at() == 0
             ? Long.MAX_VALUE
-            : workload.kind().is(Trait.GANG) || workload.kind().isJob()
+            : workload.kind().is(Trait.GANG) || workload.kind().is(Trait.COUNTS_PODS)
                 ? PEER_TIMEOUT_MILLIS
                 : SAME_INCIDENT_MILLIS;
     return interruption.at() - own.at() <= late && own.at() - interruption.at() <= early;

@@ -12,6 +12,7 @@ import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Verdict;
 import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.model.WorkloadStatus;
 import dev.launch.k8s.internal.rules.Decision.Step;
 import java.util.ArrayList;
 import java.util.List;
@@ -67,12 +68,12 @@ public final class WorkloadRules {
     if (evidence.verdict != null) {
       return enforce(evidence.verdict);
     }
-    boolean ended = workload.report().hasEnded() && !evidence.deletedFirst;
+    boolean ended = workload.status().hasEnded() && !evidence.deletedFirst;
     RunStatus.Builder ofMains = WorkloadSuccessRules.ofMainContainers(evidence, workload);
     if (ofMains != null) {
       return record(
           new Verdict(StatusDetails.add(ofMains, evidence), !ended, null),
-          !workload.kind().isJob(),
+          !workload.kind().is(Trait.COUNTS_PODS),
           null);
     }
     if (ended) {
@@ -85,7 +86,7 @@ public final class WorkloadRules {
       return imposeUnrecorded(
           RunStatus.builder(LOST).cause(Cause.UNKNOWN), " vanished while it could not be watched");
     }
-    Decision progress = new WorkloadProgressRules(evidence, workload, view).decide();
+    Decision progress = WorkloadProgressRules.decide(evidence, workload, view);
     List<Pod> keptAlive = keptAliveBySidecars(false);
     return keptAlive.isEmpty() || !(progress.step() instanceof Decision.Nothing)
         ? progress
@@ -127,7 +128,8 @@ public final class WorkloadRules {
     List<Pod> live = livePods();
     if (!live.isEmpty()) {
       // A Job's controller stops its pods. Others get a moment, in which a peer may show a cause.
-      boolean ours = settled && (!workload.kind().isJob() || evidence.hasDeparted());
+      boolean ours =
+          settled && (!workload.kind().is(Trait.STOPS_OWN_PODS) || evidence.hasDeparted());
       return settled
           ? awaitPods(live, ours, null)
           : waitUntil(settledAt, live.stream().anyMatch(pod -> pod.deletedAt() != 0));
@@ -139,7 +141,7 @@ public final class WorkloadRules {
     // Any JVM reads a plain success from the Job alone.
     boolean plain =
         outcome.complete()
-            && workload.kind().isJob()
+            && workload.kind().is(Trait.COUNTS_PODS)
             && status.state() == FINISHED
             && status.interruptions() == 0
             && status.warnings().isEmpty();
@@ -172,21 +174,23 @@ public final class WorkloadRules {
     if (verdict.imposed()
         && !evidence.hasDeparted()
         && !workload.deleting()
-        && !workload.report().hasEnded()) {
+        && !workload.status().hasEnded()) {
       if (evidence.stopSentAt == 0) {
         return new Decision(inBetween(true), new Decision.StopWorkload(), 0);
       }
       // Until its controller has seen the stop, it may still make a pod.
       long seenAt =
-          view.watchedFor(workload.kind().isJob() ? EXPLANATION_MILLIS : 1000, evidence.stopSentAt);
+          view.watchedFor(
+              workload.kind().is(Trait.STOPS_OWN_PODS) ? EXPLANATION_MILLIS : 1000,
+              evidence.stopSentAt);
       if (view.now() < seenAt && livePods().isEmpty()) {
         return new Decision(inBetween(true), Decision.NOTHING, seenAt);
       }
-      Workload.Manager manager = workload.report().manager();
+      WorkloadStatus.Manager manager = workload.status().manager();
       long stoppedBy = evidence.stopSentAt + REMOTE_STOP_MILLIS;
       if (manager != null
           && manager.readyPods() > 0
-          && !workload.report().suspended()
+          && !workload.spec().suspended()
           && view.now() < stoppedBy) {
         return new Decision(inBetween(true), Decision.NOTHING, stoppedBy);
       }
@@ -221,7 +225,9 @@ public final class WorkloadRules {
   }
 
   private List<Pod> livePods() {
-    if (workload.report().keepsPods() && workload.report().hasEnded() && !evidence.hasDeparted()) {
+    if (workload.spec().pods().keptAfterEnd()
+        && workload.status().hasEnded()
+        && !evidence.hasDeparted()) {
       return List.of();
     }
     return evidence.pods.stream()

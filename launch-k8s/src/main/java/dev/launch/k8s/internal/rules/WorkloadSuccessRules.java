@@ -3,8 +3,8 @@ package dev.launch.k8s.internal.rules;
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.k8s.internal.kind.Duty;
 import dev.launch.k8s.internal.kind.Trait;
-import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import dev.launch.k8s.internal.rules.WorkloadEndRules.Outcome;
@@ -35,7 +35,7 @@ final class WorkloadSuccessRules {
   /** Returns how many of a Job's completions are done. An index that ran twice counts once. */
   private static long count(Evidence evidence, Workload job) {
     List<PodHistory> done = done(evidence);
-    return job.report().indexed()
+    return job.spec().completions().indexed()
         ? done.stream().map(history -> history.pod().slot()).distinct().count()
         : done.size();
   }
@@ -51,21 +51,21 @@ final class WorkloadSuccessRules {
       return null;
     }
     List<PodHistory> current = evidence.currentPods();
-    if (!workload.kind().isJob()) {
+    if (!workload.kind().is(Trait.COUNTS_PODS)) {
       return gangIsDone(current) ? ofPeers(evidence, workload).status() : null;
     }
     boolean done =
-        count(evidence, workload) >= workload.report().needed()
+        count(evidence, workload) >= workload.spec().completions().count()
             && current.stream()
                 .allMatch(history -> !history.isLive() || history.pod().isMainDone());
     return done ? finished() : null;
   }
 
   private static boolean gangIsDone(List<PodHistory> pods) {
-    Pod.Duty duty =
-        pods.stream().anyMatch(history -> history.pod().duty() == Pod.Duty.LEADS)
-            ? Pod.Duty.LEADS
-            : Pod.Duty.WORKS;
+    Duty duty =
+        pods.stream().anyMatch(history -> history.pod().duty() == Duty.LEADS)
+            ? Duty.LEADS
+            : Duty.WORKS;
     List<PodHistory> deciding =
         pods.stream().filter(history -> history.pod().duty() == duty).toList();
     long doneAt = deciding.stream().mapToLong(PodHistory::endedAt).max().orElse(0);
@@ -79,7 +79,7 @@ final class WorkloadSuccessRules {
   }
 
   static Outcome read(Evidence evidence, Workload workload) {
-    if (workload.kind().is(Trait.RAY_CLUSTER)) {
+    if (workload.kind().is(Trait.SERVER_PODS)) {
       return new Outcome(finished(), true, null);
     }
     PodFailure outOfMemory = outOfMemory(evidence, workload);
@@ -87,7 +87,8 @@ final class WorkloadSuccessRules {
       return new Outcome(outOfMemory.toStatus(), true, outOfMemory.source());
     }
     boolean byCount =
-        workload.kind().isJob() && !workload.report().reason().equals("SuccessPolicy");
+        workload.kind().is(Trait.COUNTS_PODS)
+            && !workload.status().reason().equals("SuccessPolicy");
     return byCount ? ofCompletions(evidence, workload) : ofPeers(evidence, workload);
   }
 
@@ -98,13 +99,13 @@ final class WorkloadSuccessRules {
   private static @Nullable PodFailure outOfMemory(Evidence evidence, Workload workload) {
     for (PodHistory history : evidence.pods) {
       PodFailure failure =
-          history.pod().phase().equals("Succeeded") && history.pod().duty() != Pod.Duty.WATCHES
+          history.pod().phase().equals("Succeeded") && history.pod().duty() != Duty.WATCHES
               ? PodEndRules.of(history)
               : null;
       if (failure != null && failure.cause().equals(Cause.OUT_OF_MEMORY)) {
         boolean doneByOthers =
-            workload.kind().isJob()
-                ? count(evidence, workload) >= workload.report().needed()
+            workload.kind().is(Trait.COUNTS_PODS)
+                ? count(evidence, workload) >= workload.spec().completions().count()
                 : wasRedone(history, evidence);
         if (!doneByOthers) {
           return failure;
@@ -115,18 +116,18 @@ final class WorkloadSuccessRules {
   }
 
   private static Outcome ofCompletions(Evidence evidence, Workload job) {
-    if (count(evidence, job) >= job.report().needed()) {
+    if (count(evidence, job) >= job.spec().completions().count()) {
       return new Outcome(finished(), true, null);
     }
     for (PodHistory history : evidence.pods) {
       PodFailure failure = cutShort(history);
       // A Job does not count the pods that it stopped when it was suspended.
       boolean doneAgain =
-          job.report().indexed()
+          job.spec().completions().indexed()
               ? wasRedone(history, evidence)
               : failure != null
                   && failure.blame() == Blame.DELETION
-                  && failure.at() < job.report().since();
+                  && failure.at() < job.status().since();
       if (failure != null && !doneAgain) {
         return new Outcome(failure.toStatus(), false, null);
       }
@@ -159,15 +160,13 @@ final class WorkloadSuccessRules {
         return new Outcome(failure.toStatus(), false, null);
       }
     }
-    return new Outcome(finished(), !workload.kind().isJob() && !done.isEmpty(), null);
+    return new Outcome(finished(), !workload.kind().is(Trait.COUNTS_PODS) && !done.isEmpty(), null);
   }
 
   /** Ranks may save and exit with 0 when they lose a peer, however that peer ends. */
   private static boolean wasInterruptedFirst(PodHistory history, long othersDoneAt) {
     PodFailure failure =
-        history.pod().duty() == Pod.Duty.WATCHES || !history.hasRun()
-            ? null
-            : PodEndRules.of(history);
+        history.pod().duty() == Duty.WATCHES || !history.hasRun() ? null : PodEndRules.of(history);
     return failure != null
         && failure.blame() == Blame.CLUSTER
         && othersDoneAt > 0

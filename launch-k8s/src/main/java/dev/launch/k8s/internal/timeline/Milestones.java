@@ -84,7 +84,7 @@ public final class Milestones {
       boolean decides =
           isRoot || kinds.known(Json.text(workload, "apiVersion"), kind(workload)) == null;
       if (kind != null && decides && !times.containsKey(ENDED)) {
-        long ended = new WorkloadReader(kind).read(member).report().endedAt();
+        long ended = new WorkloadReader(kind).read(member).status().endedAt();
         earliest(ENDED, ended == 0 ? null : Instant.ofEpochMilli(ended));
       }
       if (kind(member).equals("PodGroup")) {

@@ -5,6 +5,7 @@ import dev.launch.Timeline;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
@@ -29,7 +30,7 @@ public final class RunTimeline {
       List<JsonObject> pods,
       List<PodHistory> seen) {
     Snapshot snapshot = new Snapshot(api, discovery, workload.namespace());
-    snapshot.loadRelatives(!workload.kind().isJob());
+    snapshot.loadRelatives(!workload.kind().is(Trait.PODS_CARRY_UID));
     JsonObject root =
         object != null
             ? object
@@ -43,11 +44,11 @@ public final class RunTimeline {
     Timeline timeline =
         Milestones.of(
             snapshot, snapshot.family(root, allPods), new KindCatalog(List.of(workload.kind())));
-    if (object != null || workload.report().endedAt() == 0) {
+    if (object != null || workload.status().endedAt() == 0) {
       return timeline;
     }
     Map<Timeline.Milestone, Instant> withEnd = new HashMap<>(timeline.milestones());
-    withEnd.put(Timeline.Milestone.ENDED, Instant.ofEpochMilli(workload.report().endedAt()));
+    withEnd.put(Timeline.Milestone.ENDED, Instant.ofEpochMilli(workload.status().endedAt()));
     return Timeline.of(withEnd, timeline.evictions());
   }
 

@@ -5,6 +5,8 @@ import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.kind.RunaiAdapter;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -14,16 +16,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** One namespace's objects, listed once each and joined by their owner references. */
 public final class Snapshot {
-  /** Objects that lie between a workload and its pods, or beside them. */
-  private static final List<List<String>> RELATIVES =
+  /** What schedulers and queues keep beside a workload of any kind. */
+  private static final List<List<String>> SCHEDULING_OBJECTS =
       List.of(
-          List.of("batch/v1", "Job"),
-          List.of("jobset.x-k8s.io/v1alpha2", "JobSet"),
-          List.of("ray.io/v1", "RayCluster"),
           List.of("scheduling.volcano.sh/v1beta1", "PodGroup"),
           List.of("scheduling.x-k8s.io/v1alpha1", "PodGroup"),
           List.of("scheduling.run.ai/v2alpha2", "PodGroup"),
@@ -79,9 +77,10 @@ public final class Snapshot {
   }
 
   public void loadRelatives(boolean withChildJobs) {
-    RELATIVES.stream()
-        .filter(kind -> withChildJobs || kind.get(1).matches("PodGroup|Workload"))
-        .forEach(kind -> load(kind.get(0), kind.get(1)));
+    if (withChildJobs) {
+      Kinds.children().forEach(kind -> load(kind.apiVersion(), kind.kind()));
+    }
+    SCHEDULING_OBJECTS.forEach(kind -> load(kind.get(0), kind.get(1)));
     load("v1", "Event");
   }
 
@@ -138,16 +137,13 @@ public final class Snapshot {
     Map<String, JsonObject> family = new LinkedHashMap<>();
     Deque<JsonObject> next = new ArrayDeque<>(List.of(workload));
     next.addAll(knownPods);
-    String apiVersion = Json.text(workload, "apiVersion");
-    if (apiVersion.startsWith("run.ai/")) {
-      // Run:ai ties its objects together by name.
-      String child =
-          Json.text(
-              workload,
-              Json.has(workload, "spec.name.value") ? "spec.name.value" : "metadata.name");
-      Stream.of("named RunaiJob ", "named PyTorchJob ", "released ")
-          .forEach(prefix -> next.addAll(linked(prefix + child)));
-    }
+    RunaiAdapter.childName(workload)
+        .ifPresent(
+            child -> {
+              RunaiAdapter.NAMESAKES.forEach(
+                  kind -> next.addAll(linked("named " + kind.kind() + " " + child)));
+              next.addAll(linked("released " + child));
+            });
     while (!next.isEmpty()) {
       JsonObject member = next.remove();
       if (family.putIfAbsent(uid(member), member) == null) {

@@ -81,8 +81,8 @@ final class RunDriver {
     boolean bySuspending =
         !workload.kind().suspendField().isEmpty() && workload.kind().stopPatch().isEmpty();
     boolean resumed =
-        !workload.report().suspended()
-            && !workload.report().hasEnded()
+        !workload.spec().suspended()
+            && !workload.status().hasEnded()
             && !workload.deleting()
             && !run.evidence.hasDeparted();
     if (workload.verdict() != null

@@ -1,6 +1,7 @@
 package dev.launch.k8s.internal.tracking;
 
 import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.KueueWorkload;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.PodReader;
@@ -88,7 +89,7 @@ final class Scope {
     List<String> keys = new ArrayList<>(List.of(run.key));
     run.evidence.pods().forEach(history -> keys.add(history.pod().uid()));
     Workload workload = run.evidence.workload();
-    if (workload != null && !workload.kind().isJob()) {
+    if (workload != null && !workload.kind().is(Trait.PODS_CARRY_UID)) {
       keys.addAll(List.of(workload.uid(), byName(workload.namespace(), workload.name())));
       if (!workload.kind().podLabel().isEmpty()) {
         keys.add(PodReader.key(workload.kind().podLabel(), workload.namespace(), workload.name()));
@@ -124,8 +125,7 @@ final class Scope {
         link(key, run);
       }
     }
-    if (workload.isQueueManaged()
-        || (workload.report().suspended() && workload.verdict() == null)) {
+    if (workload.isQueueManaged() || (workload.spec().suspended() && workload.verdict() == null)) {
       feeds.wantKueue();
     }
     return run;
@@ -147,13 +147,13 @@ final class Scope {
     TrackedRun known = index.get(shown.uid());
     Workload first = known == null ? null : known.evidence.workload();
     Workload workload = first == null ? shown : shown.withIdentityOf(first);
-    if (workload.kind().isJob() && !workload.key().equals(workload.uid())) {
+    if (workload.kind().is(Trait.PODS_CARRY_UID) && !workload.key().equals(workload.uid())) {
       return; // an operator's child, which took the labels of its pod template
     }
     TrackedRun run = of(workload);
     departures.shown(run);
     boolean over =
-        workload.deleting() || workload.report().hasEnded() || workload.verdict() != null;
+        workload.deleting() || workload.status().hasEnded() || workload.verdict() != null;
     update(
         run,
         evidence -> {

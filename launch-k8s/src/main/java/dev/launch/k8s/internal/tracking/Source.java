@@ -60,7 +60,7 @@ record Source<T>(
         cluster.ownerSelector(),
         "",
         CompactReader.<Workload>of(reader::read, Workload::uid, Workload::resourceVersion)
-            .without(reader.unusedKeys()),
+            .without(kind.adapter().unusedKeys()),
         scope::workload);
   }
 

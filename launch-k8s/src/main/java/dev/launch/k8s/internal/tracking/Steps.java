@@ -88,9 +88,9 @@ final class Steps {
   void cancel(TrackedRun run, Verdict cancelled) {
     Workload workload = run.workload();
     Verdict standing =
-        workload.report().hasEnded()
+        workload.status().hasEnded()
             ? null
-            : write(workload, cancelled, fresh -> !fresh.report().hasEnded());
+            : write(workload, cancelled, fresh -> !fresh.status().hasEnded());
     if (standing != null) {
       run.scope.update(run, evidence -> evidence.recorded(standing));
       if (standing.imposed() && standing.status().state() != RunState.FINISHED) {
@@ -100,7 +100,7 @@ final class Steps {
     // Pods that were stopping already get the shorter of the two periods.
     if (cancelled.graceSeconds() != null
         && !cancelled.equals(standing)
-        && !workload.report().keepsPods()) {
+        && !workload.spec().pods().keptAfterEnd()) {
       controls.deletePods(workload, cancelled.graceSeconds());
     }
   }
@@ -129,7 +129,7 @@ final class Steps {
     }
     Verdict standing;
     try {
-      Workload.Report was = basis.report();
+
       standing =
           run.scope.read(run, Evidence::hasDeparted)
               ? verdict
@@ -137,8 +137,8 @@ final class Steps {
                   basis,
                   verdict,
                   fresh ->
-                      fresh.report().state() == was.state()
-                          && fresh.report().suspended() == was.suspended());
+                      fresh.status().state() == basis.status().state()
+                          && fresh.spec().suspended() == basis.spec().suspended());
     } catch (LaunchException e) {
       if (Failures.isInconclusive(e)) {
         throw e;

@@ -192,7 +192,7 @@ public final class Tracker extends RunRegistry {
     Workload workload = cluster.toRecord(kind, object);
     TrackedRun run = scope(workload.namespace()).adopt(workload, warnings);
     checkOpen();
-    return workload.verdict() != null || workload.report().hasEnded() ? settled(run) : run;
+    return workload.verdict() != null || workload.status().hasEnded() ? settled(run) : run;
   }
 
   /** Gives a run that has ended a moment to reach its verdict, so that its status is final. */

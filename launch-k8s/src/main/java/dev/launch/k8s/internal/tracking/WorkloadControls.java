@@ -5,9 +5,11 @@ import dev.launch.LaunchException;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Hashes;
 import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Adapter;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
@@ -23,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The writes that stop, suspend and delete workloads and their pods. Each is safe to repeat. */
 final class WorkloadControls {
-  private static final Resource COMMANDS = new Resource("bus.volcano.sh/v1alpha1", "commands");
 
   private final Cluster cluster;
   private final Api api;
@@ -39,27 +40,27 @@ final class WorkloadControls {
       deletePods(workload, graceSeconds); // before its controller does, with the pods' own period
     }
     if (!stopInPlace(
-        workload, admitted || workload.isQueueManaged() || workload.report().manager() != null)) {
+        workload, admitted || workload.isQueueManaged() || workload.status().manager() != null)) {
       delete(workload);
     }
-    if (!workload.kind().isJob()) {
+    if (!workload.kind().is(Trait.STOPS_OWN_PODS)) {
       deletePods(workload, graceSeconds);
     }
   }
 
   private boolean stopInPlace(Workload workload, boolean queued) {
     Kind kind = workload.kind();
-    if (kind.is(Trait.COMMANDS)) {
-      return command(workload, "TerminateJob").ok();
+    if (kind.adapter().takesCommands()) {
+      return command(workload, Adapter.Action.STOP).ok();
     }
-    if (kind.stopPatch().isEmpty() && !workload.report().canSuspend()) {
+    if (kind.stopPatch().isEmpty() && !workload.spec().canSuspend()) {
       return false;
     }
     JsonObject patch =
         kind.stopPatch().isEmpty()
             ? Json.set(new JsonObject(), kind.suspendField(), true)
             : Json.parse(kind.stopPatch());
-    if (queued && kind.isJob()) {
+    if (queued && kind.is(Trait.STOPS_BY_DEADLINE)) {
       Json.object(patch, "spec").remove("suspend"); // that field is Kueue's
     }
     // Kueue would admit it again. A running Job is left to fail by its deadline, which frees it.
@@ -67,9 +68,9 @@ final class WorkloadControls {
     // there.
     boolean mustDeactivate =
         queued
-            && (!kind.isJob()
-                || workload.report().suspended()
-                || workload.report().manager() != null);
+            && (!kind.is(Trait.STOPS_BY_DEADLINE)
+                || workload.spec().suspended()
+                || workload.status().manager() != null);
     Reply reply = patch(workload, patch);
     return reply.code() == 404 || (reply.ok() && (!mustDeactivate || setActive(workload, false)));
   }
@@ -86,22 +87,17 @@ final class WorkloadControls {
   void setSuspended(Workload known, boolean admitted, boolean suspended) {
     JsonObject object = cluster.fetch(known);
     Workload workload = object == null ? null : cluster.toRecord(known.kind(), object);
-    if (workload == null || workload.verdict() != null || workload.report().hasEnded()) {
+    if (workload == null || workload.verdict() != null || workload.status().hasEnded()) {
       throw Failures.ended(known.id());
     }
     Kind kind = workload.kind();
     String action = (suspended ? "suspend " : "resume ") + workload.name();
-    if (!workload.report().canSuspend()) {
+    if (!workload.spec().canSuspend()) {
       throw Failures.unsupported(
-          "A "
-              + kind.kind()
-              + " cannot be suspended"
-              + (kind.is(Trait.RAY_CLUSTER)
-                  ? " unless it has shutdownAfterJobFinishes and no clusterSelector"
-                  : ""));
+          "A " + kind.kind() + " cannot be suspended" + kind.adapter().suspendCondition());
     }
-    if (kind.is(Trait.COMMANDS)) {
-      command(workload, suspended ? "AbortJob" : "ResumeJob").orThrow(action);
+    if (kind.adapter().takesCommands()) {
+      command(workload, suspended ? Adapter.Action.SUSPEND : Adapter.Action.RESUME).orThrow(action);
     } else if (admitted
         || (workload.isQueueManaged() && cluster.discovery().kueueWorkloads() != null)) {
       // Kueue owns the suspend field, and makes its Workload a moment after ours.
@@ -140,7 +136,7 @@ final class WorkloadControls {
                         .ok());
   }
 
-  private Reply command(Workload workload, String action) {
+  private Reply command(Workload workload, Adapter.Action action) {
     JsonObject target =
         Json.of(
             "apiVersion",
@@ -156,21 +152,15 @@ final class WorkloadControls {
     JsonObject metadata =
         Json.of(
             "name", workload.name() + "-" + Hashes.random(8), "ownerReferences", List.of(target));
-    Reply reply =
-        api.create(
-            COMMANDS.path(workload.namespace()),
-            Json.of(
-                "apiVersion",
-                COMMANDS.apiVersion(),
-                "kind",
-                "Command",
-                "metadata",
-                metadata,
-                "action",
-                action,
-                "target",
-                target),
-            false);
+    JsonObject command =
+        Json.set(workload.kind().adapter().command(action, target), "metadata", metadata);
+    Discovery.Found commands =
+        cluster.discovery().find(Json.text(command, "apiVersion"), Json.text(command, "kind"));
+    if (commands == null) {
+      return new Reply(
+          404, Json.of("message", Json.text(command, "kind") + " is not installed"), List.of(), 0);
+    }
+    Reply reply = api.create(commands.resource().path(workload.namespace()), command, false);
     return reply.alreadyExists() ? new Reply(200, new JsonObject(), List.of(), 0) : reply;
   }
 

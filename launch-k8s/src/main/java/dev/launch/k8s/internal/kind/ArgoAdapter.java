@@ -1,0 +1,60 @@
+package dev.launch.k8s.internal.kind;
+
+import static dev.launch.RunState.FAILED;
+import static dev.launch.RunState.FINISHED;
+import static dev.launch.RunState.QUEUED;
+import static dev.launch.RunState.RUNNING;
+import static dev.launch.RunState.STOPPED;
+import static dev.launch.RunState.STOPPING;
+import static dev.launch.RunState.SUSPENDED;
+
+import java.util.List;
+import java.util.Set;
+
+/** Argo's Workflow: https://argo-workflows.readthedocs.io/en/latest/fields/ */
+public final class ArgoAdapter extends Adapter {
+  static final ArgoAdapter ADAPTER = new ArgoAdapter();
+
+  /** Its own suspend field leaves running pods going, so it is not offered as ours. */
+  public static final Kind ARGO_WORKFLOW =
+      new Kind("argoproj.io/v1alpha1", "Workflow", ADAPTER)
+          .mainContainer("main")
+          .maxNameLength(57)
+          .table(table("status.phase"))
+          .stopPatch("{\"spec\": {\"shutdown\": \"Terminate\", \"suspend\": null}}")
+          .timeLimitField(DEADLINE);
+
+  private ArgoAdapter() {}
+
+  @Override
+  List<Kind> kinds() {
+    return List.of(ARGO_WORKFLOW);
+  }
+
+  private static Table table(String phase) {
+    return Table.EMPTY
+        .field(FINISHED, phase, "Succeeded")
+        .field(STOPPED, phase, "Failed")
+        .and("spec.shutdown")
+        .field(FAILED, phase, "Failed", "Error")
+        .field(STOPPING, "spec.shutdown")
+        .field(SUSPENDED, "spec.suspend", "true")
+        .field(RUNNING, phase, "Running")
+        .field(QUEUED, phase, "Pending");
+  }
+
+  @Override
+  Set<Trait> traits() {
+    return Set.of(Trait.OPAQUE);
+  }
+
+  @Override
+  public List<String> bareContainers() {
+    return List.of("spec.templates.*.container", "spec.templates.*.script");
+  }
+
+  @Override
+  public List<String> podMetadata() {
+    return List.of("spec.podMetadata");
+  }
+}
