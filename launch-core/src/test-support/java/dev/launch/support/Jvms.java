@@ -10,11 +10,16 @@ public final class Jvms {
   private Jvms() {}
 
   public static ProcessBuilder of(Class<?> main, List<String> options, String... args) {
+    return of(System.getProperty("java.class.path"), main, options, args);
+  }
+
+  public static ProcessBuilder of(
+      String classPath, Class<?> main, List<String> options, String... args) {
     List<String> command =
         new ArrayList<>(
             List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
     command.addAll(options);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of("-cp", classPath, main.getName()));
     command.addAll(List.of(args));
     return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
   }

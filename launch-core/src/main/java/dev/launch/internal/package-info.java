@@ -1,0 +1,5 @@
+/** Not API, like all packages below it. */
+@NullMarked
+package dev.launch.internal;
+
+import org.jspecify.annotations.NullMarked;
