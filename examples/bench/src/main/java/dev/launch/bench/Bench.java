@@ -70,6 +70,7 @@ public final class Bench {
     }
     ReplayBench replay = new ReplayBench(this, templates);
     if (parts.contains("events")) {
+      PrunerBench.measure(this, templates);
       replay.events();
     }
     if (parts.contains("scale")) {

@@ -12,9 +12,10 @@ import java.util.Set;
 
 /**
  * Empties the objects and arrays under certain keys, in a stream of JSON. Most of what the server
- * sends is of no use to a reader, and skipping it as bytes saves a seventh of a watch's CPU.
+ * sends is of no use to a reader, and skipping it as bytes costs less than parsing it. The
+ * benchmark's part {@code events} measures how much.
  */
-final class Pruner extends InputStream {
+public final class Pruner extends InputStream {
   private static final int LONGEST_KEY = 32;
   private static final long ONES = 0x0101010101010101L;
   private static final VarHandle WORDS =
@@ -34,7 +35,7 @@ final class Pruner extends InputStream {
   /** How many brackets are open within the value that is being emptied. */
   private int depth;
 
-  Pruner(InputStream in, Set<String> keys) {
+  public Pruner(InputStream in, Set<String> keys) {
     this.in = in;
     for (int length = 0; length <= LONGEST_KEY; length++) {
       int wanted = length;

@@ -8,14 +8,26 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.JsonPrimitive;
+import com.google.gson.stream.JsonReader;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.model.KindCatalog;
+import dev.launch.k8s.internal.model.PodReader;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PrunerTest {
@@ -71,5 +83,76 @@ class PrunerTest {
       }
       assertThat(JsonParser.parseString(out.toString(UTF_8))).as(text).isEqualTo(pruned("", json));
     }
+  }
+
+  /** The recorded streams have whole objects, as real controllers wrote them. */
+  @Test
+  void noReaderWantsAKeyThatIsDropped() throws IOException {
+    PodReader pods = new PodReader("", Set.of());
+    KindCatalog kinds = new KindCatalog(List.of());
+    int compared = 0;
+    try (Stream<Path> files = Files.walk(Path.of("src/test/resources/traces"))) {
+      for (Path file : files.filter(name -> name.toString().endsWith(".jsonl")).toList()) {
+        for (String line : Files.readAllLines(file)) {
+          JsonObject object = Json.object(Json.parse(line), "object");
+          Kind kind = kinds.known(Json.text(object, "apiVersion"), Json.text(object, "kind"));
+          if (kind != null || Json.text(object, "kind").equals("Pod")) {
+            CompactReader.Parser<?> reader = kind == null ? pods::read : kinds.reader(kind)::read;
+            assertThat(
+                    read(
+                        reader,
+                        object,
+                        kind == null ? PodReader.UNUSED_KEYS : kind.adapter().unusedKeys()))
+                .as(file + " " + line)
+                .isEqualTo(read(reader, object, Set.of()));
+            compared++;
+          }
+        }
+      }
+    }
+    assertThat(compared).isGreaterThan(400);
+  }
+
+  /**
+   * A recording shows only the fields that its run happened to have, so the readers' own words are
+   * checked too.
+   */
+  @Test
+  void noReaderNamesAKeyThatIsDropped() throws IOException {
+    assertThat(keysNamedIn("PodReader"))
+        .contains("limits", "containerStatuses")
+        .doesNotContainAnyElementsOf(PodReader.UNUSED_KEYS);
+    for (Kind kind : Kinds.BUILT_IN) {
+      Set<String> wanted = keysNamedIn("WorkloadReader");
+      wanted.remove("managedFields"); // named only to drop it from a tree
+      Stream.of(
+              kind.adapter().specFields(),
+              kind.table().fieldsUnder("spec"),
+              kind.table().fieldsUnder("status"))
+          .forEach(wanted::addAll);
+      assertThat(wanted)
+          .contains("conditions")
+          .doesNotContainAnyElementsOf(kind.adapter().unusedKeys());
+    }
+  }
+
+  private static Set<String> keysNamedIn(String reader) throws IOException {
+    String source =
+        Files.readString(Path.of("src/main/java/dev/launch/k8s/internal/model", reader + ".java"))
+            .replaceFirst("(?s)UNUSED_KEYS =.*?;", "");
+    return Pattern.compile("\"([\\w.]+)\"")
+        .matcher(source)
+        .results()
+        .flatMap(text -> Stream.of(text.group(1).split("\\.")))
+        .collect(Collectors.toCollection(HashSet::new));
+  }
+
+  private static Object read(CompactReader.Parser<?> reader, JsonObject object, Set<String> dropped)
+      throws IOException {
+    return reader.read(
+        new JsonReader(
+            new InputStreamReader(
+                new Pruner(new ByteArrayInputStream(object.toString().getBytes(UTF_8)), dropped),
+                UTF_8)));
   }
 }
