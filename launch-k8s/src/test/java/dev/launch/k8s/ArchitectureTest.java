@@ -1,6 +1,7 @@
 package dev.launch.k8s;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -8,10 +9,19 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.launch.k8s.internal.api.Api;
+import dev.launch.internal.util.Threads;
+import dev.launch.internal.util.Timer;
+import dev.launch.k8s.internal.kind.Kinds;
+import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -20,24 +30,36 @@ class ArchitectureTest {
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("dev.launch");
 
-  /** From the bottom up. A package may use only those in earlier rows. */
+  /**
+   * From the bottom up. A package may use only those in earlier rows. A plus joins a public package
+   * to the internal ones that work on its types.
+   */
   private static final List<List<String>> LAYERS =
-      List.of(
-          List.of("dev.launch", "dev.launch.internal"),
-          List.of(
-              "dev.launch.agent..",
-              "dev.launch.local",
-              "dev.launch.testing",
-              "dev.launch.k8s.internal.api"),
-          List.of("dev.launch.sweep", "dev.launch.k8s.watch..", "dev.launch.k8s.status.."),
-          List.of(
-              "dev.launch.k8s.internal.render",
-              "dev.launch.k8s.internal.logs",
-              "dev.launch.k8s.internal.timeline"),
-          List.of("dev.launch.k8s.internal.tracking"),
-          List.of("dev.launch.k8s.internal.submit"),
-          List.of("dev.launch.k8s", "dev.launch.k8s.insight"),
-          List.of("dev.launch.k8s.testing"));
+      Stream.of(
+              // The values check their arguments with these, and these throw the values' exception.
+              "-+internal.util+internal.format",
+              "internal.run internal.logs",
+              "spi",
+              "local testing agent+internal.queue",
+              "sweep",
+              "k8s.internal.json k8s.internal.version",
+              "k8s.internal.kind k8s.internal.api",
+              "k8s.status k8s.internal.auth k8s.watch+k8s.internal.watch",
+              "k8s.internal.model",
+              "k8s.internal.rules k8s.internal.render",
+              "k8s.internal.logs k8s.internal.timeline",
+              "k8s.internal.tracking",
+              "k8s.internal.submit",
+              "k8s k8s.insight",
+              "k8s.testing")
+          .map(row -> List.of(row.split(" ")))
+          .toList();
+
+  private static String[] packages(String group) {
+    return Stream.of(group.split("\\+"))
+        .map(name -> name.equals("-") ? "dev.launch" : "dev.launch." + name)
+        .toArray(String[]::new);
+  }
 
   private static void forbid(String from, String... targets) {
     noClasses()
@@ -52,32 +74,124 @@ class ArchitectureTest {
   @Test
   void dependenciesRunOneWay() {
     for (int layer = 0; layer < LAYERS.size() - 1; layer++) {
-      for (String name : LAYERS.get(layer)) {
-        forbid(
-            name,
+      for (String group : LAYERS.get(layer)) {
+        String[] notBelow =
             LAYERS.stream()
-                .skip(Math.max(1, layer))
+                .skip(layer)
                 .flatMap(List::stream)
-                .filter(other -> !other.equals(name))
-                .toArray(String[]::new));
+                .filter(other -> !other.equals(group))
+                .flatMap(other -> Stream.of(packages(other)))
+                .toArray(String[]::new);
+        Stream.of(packages(group)).forEach(name -> forbid(name, notBelow));
       }
     }
-    forbid("dev.launch.sweep", "dev.launch.local", "dev.launch.testing", "dev.launch.k8s..");
+    forbid(
+        "dev.launch.sweep", "dev.launch.local", "dev.launch.testing", "dev.launch.internal.queue");
+    forbid("dev.launch.k8s..", "dev.launch.agent", "dev.launch.sweep", "dev.launch.internal.queue");
   }
 
   @Test
-  void theRulesAndRenderingArePure() {
-    for (String pure : List.of("dev.launch.k8s.status..", "dev.launch.k8s.internal.render")) {
-      noClasses()
-          .that()
-          .resideInAPackage(pure)
-          .should()
-          .dependOnClassesThat()
-          .belongToAnyOf(Api.class, java.time.Clock.class, System.class, Files.class)
-          .orShould()
-          .callMethod(Instant.class, "now")
-          .check(CLASSES);
+  void everyPackageHasItsLayerAndAboutTwentyFilesAtMost() {
+    Map<String, Long> files =
+        CLASSES.stream()
+            .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+            .collect(Collectors.groupingBy(JavaClass::getPackageName, Collectors.counting()));
+    files.remove("dev.launch.internal"); // only tells an earlier launch-k8s that it does not fit
+
+    assertThat(files)
+        .containsOnlyKeys(
+            LAYERS.stream()
+                .flatMap(List::stream)
+                .flatMap(group -> Stream.of(packages(group)))
+                .toList())
+        .allSatisfy((name, count) -> assertThat(count).as(name).isLessThanOrEqualTo(23));
+  }
+
+  @Test
+  void theRulesGoFromWorkloadToPodToContainer() {
+    noClasses()
+        .that()
+        .haveNameMatching(".*\\.Container\\w*Rules")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(".*\\.(Pod|Workload)\\w*Rules")
+        .check(CLASSES);
+    noClasses()
+        .that()
+        .haveNameMatching(".*\\.Pod\\w*Rules")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(".*\\.Workload\\w*Rules")
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyAdaptersNameAKind() throws IOException {
+    String names =
+        Kinds.BUILT_IN.stream()
+            .flatMap(kind -> Stream.of(kind.kind(), kind.apiVersion()))
+            .filter(name -> !name.equals("Job") && !name.equals("batch/v1"))
+            .map(Pattern::quote)
+            .collect(Collectors.joining("|"));
+    try (Stream<Path> files = Files.walk(Path.of("src/main/java/dev/launch/k8s/internal"))) {
+      assertThat(
+              files.filter(file -> Files.isRegularFile(file) && !file.getParent().endsWith("kind")))
+          .hasSizeGreaterThan(50)
+          .allSatisfy(
+              file -> assertThat(file).content(UTF_8).doesNotContainPattern("\"(" + names + ")"));
     }
+    noClasses()
+        .that()
+        .resideInAnyPackage("..rules", "..render", "..tracking", "..submit", "..model")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching("dev\\.launch.*\\.\\w+Adapter")
+        .check(CLASSES);
+  }
+
+  @Test
+  void noStaticFieldCanBeSet() {
+    assertThat(
+            CLASSES.stream()
+                .flatMap(type -> type.getFields().stream())
+                .filter(field -> field.getModifiers().contains(JavaModifier.STATIC)))
+        .isNotEmpty()
+        .allMatch(field -> field.getModifiers().contains(JavaModifier.FINAL));
+  }
+
+  /** What the rules may use is pure in turn, so they reach no I/O by way of it either. */
+  @Test
+  void theRulesAndRenderingArePure() {
+    String[] pure =
+        packages(
+            "k8s.status+k8s.internal.rules+k8s.internal.render+k8s.internal.model+k8s.internal.kind+k8s.internal.json");
+    noClasses()
+        .that()
+        .resideInAnyPackage(pure)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "java.net..",
+            "java.nio.file..",
+            "java.sql..",
+            "okhttp3..",
+            "io.kubernetes..",
+            "org.slf4j..",
+            "dev.launch.k8s.internal.api",
+            "dev.launch.k8s.internal.auth",
+            "dev.launch.k8s..watch")
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(
+            java.time.Clock.class,
+            System.class,
+            File.class,
+            Thread.class,
+            Threads.class,
+            Timer.class)
+        .orShould()
+        .callMethod(Instant.class, "now")
+        .check(CLASSES);
   }
 
   @Test
@@ -85,13 +199,16 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideOutsideOfPackage("dev.launch.k8s.testing")
+        .and()
+        .haveNameNotMatching(".*RunnerContract.*")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.junit..", "org.testcontainers..")
         .check(CLASSES);
     noClasses()
         .that()
-        .resideOutsideOfPackages("dev.launch.k8s.internal.api", "dev.launch.k8s.testing")
+        .resideOutsideOfPackages(
+            "dev.launch.k8s.internal.api", "dev.launch.k8s.internal.auth", "dev.launch.k8s.testing")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("okhttp3..")
@@ -122,7 +239,12 @@ class ArchitectureTest {
     assertThat(
             CLASSES.stream()
                 .filter(ArchitectureTest::isApi)
-                .filter(type -> !type.isInterface() && !type.isEnum()))
+                .filter(type -> !type.isInterface() && !type.isEnum())
+                // These three are there to be extended.
+                .filter(
+                    type ->
+                        !type.getSimpleName()
+                            .matches("ForwardingRunner|ForwardingRun|RunnerContract")))
         .allMatch(type -> type.getModifiers().contains(JavaModifier.FINAL) && !type.isRecord())
         .filteredOn(
             type ->
@@ -132,7 +254,7 @@ class ArchitectureTest {
         .containsExactlyInAnyOrder("LaunchException", "KubernetesExtension");
   }
 
-  private static boolean isApi(JavaClass type) {
+  static boolean isApi(JavaClass type) {
     return type.getModifiers().contains(JavaModifier.PUBLIC)
         && !type.getPackageName().contains("internal")
         && type.getEnclosingClass().map(ArchitectureTest::isApi).orElse(true);
