@@ -2,7 +2,7 @@ package dev.launch;
 
 /** Where a run is in its life. The set is closed; {@link Cause} holds the detail. */
 public enum RunState {
-  /** Held by a queueing system. */
+  /** Waits for a queueing system to admit it. */
   QUEUED(false),
   /** Admitted, and none of its main containers runs yet. */
   STARTING(false),

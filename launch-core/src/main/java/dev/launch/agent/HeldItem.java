@@ -1,5 +1,6 @@
 package dev.launch.agent;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
 import dev.launch.Subscription;
@@ -45,8 +46,13 @@ final class HeldItem {
   private volatile @Nullable StopRequest stop;
   private volatile boolean tryAgain;
   private volatile boolean dropped;
+
+  @GuardedBy("this")
   private RunnerLane.Phase phase;
+
+  @GuardedBy("this")
   private @Nullable Subscription subscription;
+
   private String lastProblem = "";
 
   HeldItem(Row claimed, RunnerLane lane, Context context) {

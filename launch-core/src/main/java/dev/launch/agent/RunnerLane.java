@@ -3,6 +3,7 @@ package dev.launch.agent;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
 import dev.launch.Runner;
 import dev.launch.internal.util.Backoff;
@@ -53,10 +54,20 @@ final class RunnerLane {
   private final AgentSettings settings;
   private final ThreadPoolExecutor workers;
   private final Backoff pauses;
+
+  @GuardedBy("this")
   private final Map<Phase, Integer> items = new EnumMap<>(Phase.class);
+
+  @GuardedBy("this")
   private long lastStartChange;
+
+  @GuardedBy("this")
   private int failuresInARow;
+
+  @GuardedBy("this")
   private long pausedUntil;
+
+  @GuardedBy("this")
   private String problem = "";
 
   /** A name for which the agent has no runner gives a lane that is paused for good. */
@@ -103,6 +114,7 @@ final class RunnerLane {
     }
   }
 
+  @GuardedBy("this")
   private int count(Phase phase) {
     return items.getOrDefault(phase, 0);
   }

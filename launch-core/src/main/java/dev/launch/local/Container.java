@@ -82,7 +82,10 @@ final class Container implements Program {
         .redirectErrorStream(true);
   }
 
-  /** Output goes to a file, so that the wait can be interrupted. */
+  /**
+   * Runs an engine command. Its output goes to a file, since a read from a pipe cannot be
+   * interrupted.
+   */
   private static Result call(ProcessBuilder command) throws InterruptedException {
     try {
       Path output = Files.createTempFile("launch-engine", ".txt");

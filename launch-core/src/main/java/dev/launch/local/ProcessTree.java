@@ -55,7 +55,10 @@ final class ProcessTree implements Program {
     spec.workingDirectory().map(File::new).ifPresent(builder::directory);
   }
 
-  /** The JDK looks on this JVM's PATH, where a container would look on its own. */
+  /**
+   * Finds the program on the spec's own PATH, as a container would. The JDK would look on this
+   * JVM's.
+   */
   private static String onOwnPath(String program, RunSpec spec) {
     String path = program.contains("/") ? "" : spec.env().getOrDefault("PATH", "");
     return Stream.of(path.split(File.pathSeparator))

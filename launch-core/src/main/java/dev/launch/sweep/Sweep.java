@@ -71,7 +71,9 @@ public final class Sweep {
     state = storedState();
   }
 
-  /** Joining a sweep of another template would pass its results off as this one's. */
+  /**
+   * Refuses to join a stored sweep of another template, whose results would pass for this one's.
+   */
   private void checkTemplate() {
     if (queue
         .item(trialId(0))

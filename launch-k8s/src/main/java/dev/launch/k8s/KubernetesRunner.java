@@ -24,6 +24,7 @@ import dev.launch.k8s.internal.submit.RunnerFaults;
 import dev.launch.k8s.internal.submit.Submitter;
 import dev.launch.k8s.internal.tracking.Cluster;
 import dev.launch.k8s.internal.tracking.Tracker;
+import dev.launch.k8s.internal.version.JarVersions;
 import dev.launch.k8s.status.WorkloadKind;
 import io.kubernetes.client.openapi.ApiClient;
 import java.nio.file.Path;
@@ -51,6 +52,10 @@ import org.jspecify.annotations.Nullable;
  * the first call that needs them.
  */
 public final class KubernetesRunner implements Runner {
+  static {
+    JarVersions.check();
+  }
+
   private final Renderings renderings;
   private final Tracker tracker;
   private final Submitter submitter;

@@ -8,6 +8,7 @@ import dev.launch.Toleration;
 import dev.launch.internal.util.Hashes;
 import dev.launch.internal.util.Require;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.version.JarVersions;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -23,6 +24,10 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class PyTorchJob {
+  static {
+    JarVersions.check();
+  }
+
   private PyTorchJob() {}
 
   public static Builder builder() {

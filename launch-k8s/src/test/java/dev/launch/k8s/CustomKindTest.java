@@ -4,7 +4,6 @@ import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
-import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
@@ -12,13 +11,11 @@ import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.render.ManifestParser;
-import dev.launch.k8s.status.WorkloadKind;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 
 /** Installs CRDs, and plays the part of their operators. */
 abstract class CustomKindTest extends ClusterTest {
@@ -135,24 +132,5 @@ abstract class CustomKindTest extends ClusterTest {
             Json.of("name", name, "labels", labels),
             "spec",
             spec));
-  }
-
-  @Test
-  void aChangedBuiltInKindKeepsAllElse() {
-    String manifest =
-        "{apiVersion: kubeflow.org/v1, kind: PyTorchJob, spec: {pytorchReplicaSpecs: {Master: {template: {}}}}}";
-    RunSpec spec =
-        RunSpec.builder().id("a-name-that-is-much-too-long").manifest(manifest).image("i").build();
-
-    RenderedRun rendered =
-        KubernetesRunner.builder()
-            .kinds(WorkloadKind.PYTORCH_JOB.toBuilder().maxNameLength(20).build())
-            .render(spec);
-
-    assertThat(rendered.name()).hasSizeLessThanOrEqualTo(20);
-    assertThat(Json.text(rendered.workload(), "spec.runPolicy.cleanPodPolicy"))
-        .isEqualTo("Running");
-    assertThat(rendered.toJson()).contains("\"name\": \"pytorch\"");
-    assertThat(WorkloadKind.PYTORCH_JOB.maxNameLength()).isEqualTo(48);
   }
 }

@@ -10,6 +10,7 @@ import dev.launch.RunSpec;
 import dev.launch.Toleration;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.LabelKeys;
+import dev.launch.k8s.status.WorkloadKind;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -280,5 +281,24 @@ class RenderTest {
     assertThat(render(RunSpec.builder().manifest("--- " + JOB + "\n--- " + secret)).toJson())
         .contains("<redacted>")
         .doesNotContain("hunter2");
+  }
+
+  @Test
+  void aChangedBuiltInKindKeepsAllElse() {
+    String manifest =
+        "{apiVersion: kubeflow.org/v1, kind: PyTorchJob, spec: {pytorchReplicaSpecs: {Master: {template: {}}}}}";
+    RunSpec spec =
+        RunSpec.builder().id("a-name-that-is-much-too-long").manifest(manifest).image("i").build();
+
+    RenderedRun rendered =
+        KubernetesRunner.builder()
+            .kinds(WorkloadKind.PYTORCH_JOB.toBuilder().maxNameLength(20).build())
+            .render(spec);
+
+    assertThat(rendered.name()).hasSizeLessThanOrEqualTo(20);
+    assertThat(Json.text(rendered.workload(), "spec.runPolicy.cleanPodPolicy"))
+        .isEqualTo("Running");
+    assertThat(rendered.toJson()).contains("\"name\": \"pytorch\"");
+    assertThat(WorkloadKind.PYTORCH_JOB.maxNameLength()).isEqualTo(48);
   }
 }

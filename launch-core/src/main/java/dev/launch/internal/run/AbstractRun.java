@@ -3,6 +3,7 @@ package dev.launch.internal.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.RunMonitor;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
@@ -22,7 +23,11 @@ public abstract class AbstractRun implements SubmittedRun {
 
   private final RunRegistry registry;
   private volatile @Nullable RunStatus status;
+
+  @GuardedBy("this")
   private @Nullable CompletableFuture<RunStatus> end;
+
+  @GuardedBy("this")
   private List<Subscriber> subscribers = List.of();
 
   protected AbstractRun(RunRegistry registry) {

@@ -2,6 +2,7 @@ package dev.launch.internal.run;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.RunListener;
 import dev.launch.RunStatus;
 import dev.launch.Subscription;
@@ -30,11 +31,19 @@ final class Subscriber implements Subscription {
   private final Consumer<Subscriber> onClose;
 
   /** Has an entry for each run that is ready or in a call. */
+  @GuardedBy("this")
   private final Map<AbstractRun, Deque<RunStatus>> backlog = new HashMap<>();
 
+  @GuardedBy("this")
   private final Deque<AbstractRun> ready = new ArrayDeque<>();
+
+  @GuardedBy("this")
   private @Nullable Set<AbstractRun> toldDuringReplay = new HashSet<>();
+
+  @GuardedBy("this")
   private int calls;
+
+  @GuardedBy("this")
   private boolean closed;
 
   Subscriber(RunListener listener, Executor executor, Consumer<Subscriber> onClose) {
@@ -72,6 +81,7 @@ final class Subscriber implements Subscription {
     startCalls();
   }
 
+  @GuardedBy("this")
   private void startCalls() {
     while (calls < CALLS_AT_ONCE && !ready.isEmpty()) {
       calls++;

@@ -17,6 +17,7 @@ import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.version.JarVersions;
 import dev.launch.k8s.internal.watch.CompactReader;
 import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.watch.ObjectReader;
@@ -43,6 +44,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Thread-safe. It has two daemon threads until it is closed.
  */
 public final class Capacity implements AutoCloseable {
+  static {
+    JarVersions.check();
+  }
+
   private static final Usage UNUSED = new Usage(Amounts.NONE, Amounts.NONE, Amounts.NONE);
 
   private final Api api;

@@ -15,6 +15,7 @@ import dev.launch.k8s.internal.kind.RunaiAdapter;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.timeline.Milestones;
 import dev.launch.k8s.internal.timeline.Snapshot;
+import dev.launch.k8s.internal.version.JarVersions;
 import dev.launch.k8s.status.WorkloadKind;
 import io.kubernetes.client.openapi.ApiClient;
 import java.nio.file.Path;
@@ -29,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the timelines of all workloads in a namespace, whoever made them. Thread-safe. */
 public final class Sampler {
+  static {
+    JarVersions.check();
+  }
 
   /**
    * Tells when your own control plane first recorded a workload. Yours to implement. It is called

@@ -13,6 +13,7 @@ import dev.launch.k8s.internal.kind.RunaiAdapter;
 import dev.launch.k8s.internal.kind.SparkAdapter;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.kind.VolcanoAdapter;
+import dev.launch.k8s.internal.version.JarVersions;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -22,6 +23,10 @@ import java.util.stream.Stream;
  * it replaces a built-in one of the same name. Immutable.
  */
 public final class WorkloadKind {
+  static {
+    JarVersions.check();
+  }
+
   public static final WorkloadKind JOB = new WorkloadKind(JobAdapter.JOB, true);
   public static final WorkloadKind PYTORCH_JOB =
       new WorkloadKind(KubeflowAdapter.PYTORCH_JOB, true);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.auth.ClusterAccess;
+import dev.launch.k8s.internal.version.JarVersions;
 import io.kubernetes.client.openapi.ApiClient;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,6 +17,10 @@ import java.util.List;
  * started, and {@link LaunchException} if a request to it fails.
  */
 public final class TestCluster implements AutoCloseable {
+  static {
+    JarVersions.check();
+  }
+
   /** Where a cluster comes from. */
   interface Provider extends AutoCloseable {
     Path kubeconfig();

@@ -6,6 +6,7 @@ import dev.launch.Health;
 import dev.launch.internal.util.Require;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.internal.version.JarVersions;
 import dev.launch.k8s.internal.watch.WatchLoop;
 import io.kubernetes.client.openapi.ApiClient;
 import java.time.Duration;
@@ -19,6 +20,10 @@ import java.util.Map;
  * <p>Thread-safe. Each has one daemon thread and one connection until it is closed.
  */
 public final class ResumingWatch implements AutoCloseable {
+  static {
+    JarVersions.check();
+  }
+
   private final WatchLoop loop;
 
   private ResumingWatch(WatchLoop loop) {

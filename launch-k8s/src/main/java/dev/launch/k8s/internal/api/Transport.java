@@ -122,7 +122,10 @@ final class Transport implements AutoCloseable {
     doubtRefusalsUntil = System.nanoTime() + SECONDS.toNanos(20);
   }
 
-  /** A server that has just started refuses everyone, until it has loaded the RBAC rules. */
+  /**
+   * Reads a reply, and takes an RBAC refusal just after an outage for a 503. A server that has just
+   * started refuses everyone, until it has loaded the rules.
+   */
   private Reply read(Response response) throws IOException {
     Reply reply = Reply.read(response);
     boolean doubtful =

@@ -82,7 +82,9 @@ final class ExecPlugin {
 
   /** Reads one of the plugin's pipes all the while, since the plugin blocks once it is full. */
   private static final class Pipe {
+    @SuppressWarnings("JdkObsolete") // one thread writes it while another may read
     private final StringBuffer kept = new StringBuffer();
+
     private final Thread reader;
 
     Pipe(Reader in, int maxChars, Consumer<String> onText) {

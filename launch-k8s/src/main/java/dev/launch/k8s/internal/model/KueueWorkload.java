@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The digest of a Kueue Workload.
+ * What we keep of a Kueue Workload.
  *
  * @param active false once it was deactivated, after which nothing admits it
  * @param since when it was last admitted

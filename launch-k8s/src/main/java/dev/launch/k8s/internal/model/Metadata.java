@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** An object's metadata while it is being read. Digests copy what they need, and drop this. */
+/** An object's metadata while it is being read. Our records copy what they need, and drop this. */
 public final class Metadata {
   public String uid = "";
   public String resourceVersion = "";

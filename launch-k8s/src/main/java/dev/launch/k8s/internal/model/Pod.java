@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The digest of a pod. Times are epoch milliseconds by the cluster's clocks, and 0 for never.
+ * What we keep of a pod. Times are epoch milliseconds by the cluster's clocks, and 0 for never.
  *
  * @param key ties the pod to its run
  * @param slot is the same for a pod and the pods that replace it
@@ -127,7 +127,10 @@ public record Pod(
     return deletedAt != 0 || disruption != null;
   }
 
-  /** With no main container named, each is part of the work, so the pod goes on while one runs. */
+  /**
+   * Returns whether its first container has ended while others run, and no main one was named. Each
+   * is then part of the work.
+   */
   public boolean outlivesFirstContainer() {
     return !mainNamed && outlivesMainContainer();
   }

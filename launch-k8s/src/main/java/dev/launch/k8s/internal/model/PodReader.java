@@ -1,6 +1,5 @@
 package dev.launch.k8s.internal.model;
 
-
 import static dev.launch.k8s.internal.json.Streaming.enterArray;
 import static dev.launch.k8s.internal.json.Streaming.enterObject;
 import static dev.launch.k8s.internal.json.Streaming.fields;
@@ -26,7 +25,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Reads pods into digests, building no tree. */
+/** Reads pods into our records, building no tree. */
 public final class PodReader {
   /** The bulky parts of a pod that no rule reads. */
   public static final Set<String> UNUSED_KEYS =
@@ -277,7 +276,7 @@ public final class PodReader {
         default -> in.skipValue();
       }
     }
-    // Kueue and older Volcano schedulers have marks of their own.
+    // Kueue sets TerminationTarget, and older Volcano schedulers Ready=False with the reason Evict.
     boolean disrupted =
         isTrue
             ? type.equals("DisruptionTarget") || type.equals("TerminationTarget")

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The digest of a warning Event. Events explain a wait, and never decide an end. */
+/** What we keep of a warning Event. Events explain a wait, and never decide an end. */
 public record WarningEvent(
     String uid,
     String resourceVersion,

@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The digest of a workload. Times are epoch milliseconds by the server's clock, and 0 for never.
+ * What we keep of a workload. Times are epoch milliseconds by the server's clock, and 0 for never.
  *
  * @param key what the run's pods carry: our run label, or a Job's UID
  * @param startTimeoutMillis 0 for none

@@ -26,7 +26,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads workloads of one kind into digests. Only the few fields that matter become a tree. */
+/** Reads workloads of one kind into our records. Only the few fields that matter become a tree. */
 public final class WorkloadReader {
   private static final List<String> SPEC_FIELDS =
       List.of(

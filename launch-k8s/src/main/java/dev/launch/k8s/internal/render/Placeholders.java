@@ -14,7 +14,10 @@ import java.util.regex.Pattern;
 final class Placeholders {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{([^${}]{1,256})}");
 
-  /** Kubernetes expands {@code $(NAME)} and {@code $$} in these. */
+  /**
+   * Kubernetes expands {@code $(NAME)} and {@code $$} in these:
+   * https://kubernetes.io/docs/tasks/inject-data-application/define-interdependent-environment-variables/
+   */
   private static final Set<String> EXPANDED = Set.of("command", "args", "env.value");
 
   private final Map<String, String> values;

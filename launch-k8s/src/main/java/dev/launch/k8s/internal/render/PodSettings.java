@@ -93,10 +93,7 @@ final class PodSettings {
     }
   }
 
-  /**
-   * Each template gets a copy of the settings, so many of both could fill the heap before the
-   * server refuses them.
-   */
+  /** Refuses settings that would fill the heap once each of many templates has its copy. */
   private void checkSize(int copies) {
     JsonObject copied = copies > 1 ? Json.parse(settings.toJson()) : new JsonObject();
     copied.remove("manifest");

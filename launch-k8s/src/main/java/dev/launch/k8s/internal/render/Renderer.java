@@ -149,7 +149,10 @@ public record Renderer(
     return warnings;
   }
 
-  /** The second of two would be taken for the first, made by an earlier submit, and be left out. */
+  /**
+   * Refuses two side objects of one name. The second would be taken for the work of an earlier
+   * submit, and never be created.
+   */
   private static void checkNamesDiffer(List<JsonObject> sides) {
     Set<String> names = new HashSet<>();
     for (JsonObject side : sides) {

@@ -24,7 +24,7 @@ final class WorkloadSettings {
     if (spec.kueueQueue().isPresent()) {
       if (kind.suspendField().isEmpty()) {
         throw Failures.unsupported(
-            "Kueue cannot hold a " + kind.kind() + ", so kueueQueue cannot be set");
+            "Kueue cannot queue a " + kind.kind() + ", so kueueQueue cannot be set");
       }
       Json.ensure(workload, "metadata.labels")
           .addProperty(LabelKeys.QUEUE, spec.kueueQueue().get());

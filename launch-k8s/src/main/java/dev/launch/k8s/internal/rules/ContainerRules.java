@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 public final class ContainerRules {
   private static final Set<String> COULD_NOT_START = Set.of("StartError", "ContainerCannotRun");
 
-  /** The kubelet invents this exit for a container that it never started or lost track of. */
+  /**
+   * The kubelet invents this exit for a container that it never started or lost track of. See
+   * https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/status/status_manager.go
+   */
   private static final String INVENTED_EXIT = "ContainerStatusUnknown";
 
   /** Where {@link #explain} has put the container's output. */
@@ -33,7 +36,10 @@ public final class ContainerRules {
     return isInvented(exit) || COULD_NOT_START.contains(exit.reason());
   }
 
-  /** A runtime that comes back after a reboot gives 255 to each container that it finds dead. */
+  /**
+   * Returns whether the node lost the container. A runtime that comes back after a reboot gives 255
+   * to each container that it finds dead.
+   */
   static boolean wasLost(Pod.Exit exit) {
     return isInvented(exit) || (exit.reason().equals("Unknown") && exit.code() == 255);
   }
@@ -48,7 +54,10 @@ public final class ContainerRules {
     return exit != null && isFailure(container, exit) ? exit : null;
   }
 
-  /** An init container that exits with 0 lets the work begin, and so decides nothing. */
+  /**
+   * Returns whether an exit is a failure. A kill for memory is one even with code 0, except in an
+   * init container, after which the work began.
+   */
   private static boolean isFailure(Pod.Container container, Pod.Exit exit) {
     return exit.code() != 0 || (exit.ranOutOfMemory() && container.role() == Pod.Role.ORDINARY);
   }
@@ -130,7 +139,10 @@ public final class ContainerRules {
         + new SecretMask(secrets).apply(message.substring(outputAt));
   }
 
-  /** The termination message may be 80 lines of log, of which a message has room for the end. */
+  /**
+   * Returns the last lines of a termination message, which may be 80 lines of log. See
+   * https://kubernetes.io/docs/tasks/debug/debug-application/determine-reason-pod-failure/
+   */
   private static String endOfOutput(String output) {
     List<String> lines = output.strip().lines().toList();
     int from = lines.size();

@@ -13,7 +13,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** All that was seen of one run. It does no I/O and reads no clock. Not thread-safe. */
+/**
+ * All that the watches have shown of one run. It does no I/O and reads no clock. Not thread-safe.
+ */
 public final class Evidence {
   /** How the workload left the cluster. */
   public enum Departure {

@@ -18,7 +18,11 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads how one pod ended. */
+/**
+ * Reads how one pod ended. A disruption outranks a deletion, and both outrank the exits that they
+ * caused. See
+ * https://kubernetes.io/docs/concepts/workloads/pods/disruptions/#pod-disruption-conditions
+ */
 public final class PodEndRules {
   /** By the reason of a disruption condition. Any other reason is an eviction. */
   public static final Map<String, Cause> DISRUPTIONS =
@@ -116,7 +120,8 @@ public final class PodEndRules {
           "was ended by node " + pod.node() + ": " + pod.reason() + ": " + pod.message(),
           history.endedAt());
     }
-    // The kubelet publishes its own mark only after the containers have stopped.
+    // The kubelet sets its own DisruptionTarget only after the containers have stopped, so its time
+    // tells nothing.
     if (disruption != null
         && (disruption.reason().equals("TerminationByKubelet")
             || !endedBefore(history, disruption.at()))) {
@@ -171,7 +176,8 @@ public final class PodEndRules {
     if (history.order() != Order.TOGETHER) {
       return history.order() == Order.REMOVED_FIRST && (history.gone() || history.deletedAt() != 0);
     }
-    // The last step of a deletion moves its timestamp, so times alone could clear a killed pod.
+    // The kubelet's final delete moves the deletionTimestamp, so a killed pod may seem to have
+    // ended before it.
     Pod.Exit exit = history.pod().mainContainer().exit();
     boolean killed =
         exit != null && (exit.code() == 137 || exit.code() == 143) && !exit.ranOutOfMemory();
@@ -180,7 +186,10 @@ public final class PodEndRules {
         && (killed || (graceLeft && exit != null && !endedBefore(history, history.deletedAt())));
   }
 
-  /** A controller deletes a pod that crashes too often, and then the crash is the cause. */
+  /**
+   * Explains a pod that was deleted at work. If it had just crashed, the crash is the cause, since
+   * a controller deletes a pod that crashes too often.
+   */
   private static PodFailure ofDeletion(PodHistory history) {
     Pod.Container crashed = history.crash();
     PodFailure crash = lastCrash(history);

@@ -23,7 +23,7 @@ public record PodFailure(
   public enum Blame {
     /** The same pod would fail again. */
     OWN,
-    /** The cluster marked it as disrupted, or turned it away. */
+    /** The cluster gave it a disruption condition, or turned it away. */
     CLUSTER,
     /** It was deleted, by someone or by its own controller. */
     DELETION

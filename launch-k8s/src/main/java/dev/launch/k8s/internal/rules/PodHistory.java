@@ -9,10 +9,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param gone whether the object has been deleted
  * @param deletedAt the earliest time seen for the request to delete it
- * @param crash the last failure of a container that was to be restarted, before the pod was marked
+ * @param crash the last failure of a container that was to be restarted, before the pod was
+ *     disrupted or deleted
  * @param restarted the container that had restarted most by then, whose last exit may be gone later
  * @param troubledSince when we first saw it stuck on something that may heal
- * @param arrival the order in which the watch showed it marked or ended, or 0 if a list did
+ * @param arrival the order in which the watch showed it disrupted, deleted or ended, or 0 if a list
+ *     did
  */
 public record PodHistory(
     Pod pod,
@@ -26,7 +28,7 @@ public record PodHistory(
     long arrival,
     @Nullable WarningEvent event) {
 
-  /** Which was seen first: the end of the work, or the mark that the pod must go. */
+  /** Which was seen first: the end of the work, or the pod's disruption or deletion. */
   public enum Order {
     NEITHER,
     ENDED_FIRST,
@@ -89,7 +91,10 @@ public record PodHistory(
     return most;
   }
 
-  /** A failing pull passes through other waiting reasons, so only progress clears the time. */
+  /**
+   * Keeps the time at which the trouble began until a container starts, since a failing pull passes
+   * through other waiting reasons.
+   */
   private static long troubledSince(@Nullable PodHistory before, Pod pod, long now) {
     if (before != null && before.troubledSince != 0 && progress(before.pod) == progress(pod)) {
       return before.troubledSince;
@@ -114,7 +119,10 @@ public record PodHistory(
     return !gone && !pod.hasEnded();
   }
 
-  /** The kubelet gives an exit also to a container that it never started. */
+  /**
+   * Returns whether its main container has really run. The kubelet gives an exit also to one that
+   * it never started.
+   */
   boolean hasRun() {
     Pod.Container main = pod.mainContainer();
     return main.isRunning()

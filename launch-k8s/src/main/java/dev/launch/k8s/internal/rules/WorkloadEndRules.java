@@ -14,7 +14,7 @@ final class WorkloadEndRules {
   /**
    * A final status.
    *
-   * @param complete whether the pods seen so far tell the whole story
+   * @param complete whether the pods seen so far are all that there were
    */
   record Outcome(RunStatus.Builder status, boolean complete, PodFailure.@Nullable Source culprit) {}
 
@@ -49,7 +49,8 @@ final class WorkloadEndRules {
     }
     PodFailure culprit = WorkloadFailureRules.find(evidence, workload);
     FailurePolicyMatch rule = FailurePolicyMatch.of(own);
-    // Once the pod that a rule names has shown its mark, we know better which came first.
+    // A failure policy's word for a disruption counts until we see that pod's own condition, which
+    // has a time.
     boolean disrupted =
         own.state() == RunState.PREEMPTED
             || Cause.EVICTED.equals(named)
@@ -76,7 +77,7 @@ final class WorkloadEndRules {
     return new Outcome(status, false, null);
   }
 
-  /** A run that spent its time crashing says so. */
+  /** Explains a run that passed its time limit, and names any crash on which it spent that time. */
   private static Outcome ofDeadline(Evidence evidence, String message) {
     RunStatus.Builder status = RunStatus.builder(RunState.FAILED).cause(Cause.DEADLINE_EXCEEDED);
     String crash =

@@ -46,7 +46,9 @@ final class WorkloadFailureRules {
   }
 
   /**
-   * A controller deletes pods whose containers have restarted too often, however well they run now.
+   * Blames the container that restarted most, if the restarts reached the backoff limit. The
+   * controller then deletes the pods, however well they run. See
+   * https://kubernetes.io/docs/concepts/workloads/controllers/job/#pod-backoff-failure-policy
    */
   private static @Nullable PodFailure tooManyRestarts(Evidence evidence, Workload workload) {
     long restarts = 0;
@@ -137,8 +139,8 @@ final class WorkloadFailureRules {
   }
 
   /**
-   * A new pod or container in place of an interrupted one does not save the ranks that have lost
-   * their peer.
+   * Returns an interruption that caused the failure, though that pod or container has been replaced
+   * since. A replacement does not save the ranks that had lost their peer.
    */
   private static @Nullable PodFailure replacedCulprit(
       Evidence evidence, Workload workload, PodFailure own) {
@@ -183,7 +185,10 @@ final class WorkloadFailureRules {
     return failures.stream().filter(failure -> failure.blame() == blame).findFirst().orElse(null);
   }
 
-  /** Within one second the watch's order tells, since a controller reacts to the same stream. */
+  /**
+   * Returns whether one failure came first. Times are whole seconds, so within one the order of the
+   * watch's events decides.
+   */
   private static boolean precedes(PodFailure one, PodFailure other) {
     return one.at() < other.at()
         || (one.at() == other.at() && one.arrival() > 0 && one.arrival() < other.arrival());

@@ -19,8 +19,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The verdict, as a pure function. The workload's own status says whether a run has ended, its pods
- * say why, and Events only explain.
+ * Decides a run's status, as a pure function. The workload's own status says whether it has ended,
+ * its pods say why, and Events only explain. The rules have three levels, and each asks only those
+ * below it: workload, pod, container.
  */
 public final class WorkloadRules {
   /** How long the pod watch gets to explain an end that the workload's watch has shown. */
@@ -102,7 +103,10 @@ public final class WorkloadRules {
             null));
   }
 
-  /** Ending a pod whose main container failed lets its controller retry or fail as it would. */
+  /**
+   * Returns the pods in which only sidecars still run. Once we end one whose main container failed,
+   * its controller retries or fails as usual.
+   */
   private List<Pod> keptAliveBySidecars(boolean succeeded) {
     if (!workload.kind().is(Trait.MAIN_DECIDES)) {
       return List.of();
@@ -127,7 +131,8 @@ public final class WorkloadRules {
     boolean settled = view.now() >= settledAt;
     List<Pod> live = livePods();
     if (!live.isEmpty()) {
-      // A Job's controller stops its pods. Others get a moment, in which a peer may show a cause.
+      // We delete the pods that the controller may leave, after a moment in which one may still
+      // show the cause.
       boolean ours =
           settled && (!workload.kind().is(Trait.STOPS_OWN_PODS) || evidence.hasDeparted());
       return settled
@@ -138,7 +143,7 @@ public final class WorkloadRules {
       return waitUntil(settledAt, false);
     }
     RunStatus status = StatusDetails.add(outcome.status(), evidence);
-    // Any JVM reads a plain success from the Job alone.
+    // A plain success is not recorded, since any JVM can read it from the workload alone.
     boolean plain =
         outcome.complete()
             && workload.kind().is(Trait.COUNTS_PODS)
@@ -164,7 +169,10 @@ public final class WorkloadRules {
         inBetween(false), new Decision.RecordVerdict(verdict, checkView, culprit), 0);
   }
 
-  /** Nothing goes on after a final status, so a verdict is published once all has stopped. */
+  /**
+   * Stops whatever still runs, and only then publishes the verdict, so that nothing goes on after a
+   * final status.
+   */
   private Decision enforce(Verdict verdict) {
     List<Pod> sidecars =
         verdict.status().state() == FINISHED ? keptAliveBySidecars(true) : List.of();

@@ -41,8 +41,10 @@ final class WorkloadSuccessRules {
   }
 
   /**
-   * With an ordinary sidecar, a pod whose work is done stays Running or fails with the sidecar, so
-   * its controller never sees the success. Returns null while there is work left.
+   * Returns the end of a run whose main containers have done all its work, or null while work is
+   * left. A pod with an ordinary sidecar stays Running, so its controller never sees that success.
+   * See
+   * https://kubernetes.io/docs/concepts/workloads/pods/sidecar-containers/#jobs-with-sidecar-containers
    */
   static RunStatus.@Nullable Builder ofMainContainers(Evidence evidence, Workload workload) {
     if (!workload.kind().is(Trait.MAIN_DECIDES)
@@ -163,7 +165,10 @@ final class WorkloadSuccessRules {
     return new Outcome(finished(), !workload.kind().is(Trait.COUNTS_PODS) && !done.isEmpty(), null);
   }
 
-  /** Ranks may save and exit with 0 when they lose a peer, however that peer ends. */
+  /**
+   * Returns whether the pod was interrupted before its peers exited with 0, as ranks do that save
+   * and stop when they lose one.
+   */
   private static boolean wasInterruptedFirst(PodHistory history, long othersDoneAt) {
     PodFailure failure =
         history.pod().duty() == Duty.WATCHES || !history.hasRun() ? null : PodEndRules.of(history);

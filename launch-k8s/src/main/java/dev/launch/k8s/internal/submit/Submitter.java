@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Creates a workload once, whatever is retried or raced. */
+/**
+ * Creates a workload once, whatever is retried or raced. Its name follows from its id, and the API
+ * server keeps names unique.
+ */
 public final class Submitter {
   private static final Logger log = LoggerFactory.getLogger(Submitter.class);
 

@@ -1,5 +1,6 @@
 package dev.launch.k8s.internal.tracking;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.model.Pod;
@@ -19,25 +20,34 @@ final class DeletionChecks {
   private final Scope scope;
 
   /** Runs known from a reply, which their watch has yet to show. */
+  @GuardedBy("scope")
   private final Set<TrackedRun> unseen = new HashSet<>();
 
+  @GuardedBy("scope")
   private boolean checkScheduled;
 
   DeletionChecks(Scope scope) {
     this.scope = scope;
   }
 
-  /** A run that came and went while the watch was blind is never shown, so we must ask for it. */
+  /**
+   * Has a run that we know from a reply checked if its watch does not show it soon. One that came
+   * and went while the watch was down never is shown.
+   */
   void expect(TrackedRun run) {
-    if (!run.shownByWatch && unseen.add(run) && !checkScheduled) {
-      checkScheduled = true;
-      scope.tracker.timer().after(UNSEEN_MILLIS, () -> checkUnseen(Set.of()));
+    synchronized (scope) {
+      if (!run.shownByWatch && unseen.add(run) && !checkScheduled) {
+        checkScheduled = true;
+        scope.tracker.clock.after(UNSEEN_MILLIS, () -> checkUnseen(Set.of()));
+      }
     }
   }
 
   void shown(TrackedRun run) {
-    run.shownByWatch = true;
-    unseen.remove(run);
+    synchronized (scope) {
+      run.shownByWatch = true;
+      unseen.remove(run);
+    }
   }
 
   /** First has the watches catch up, and asks about the runs that are still unseen next time. */
@@ -53,12 +63,16 @@ final class DeletionChecks {
       }
       checkScheduled = !unseen.isEmpty();
       if (checkScheduled) {
-        scope.tracker.timer().after(UNSEEN_MILLIS / 2, () -> checkUnseen(overdue));
+        scope.tracker.clock.after(UNSEEN_MILLIS / 2, () -> checkUnseen(overdue));
       }
     }
   }
 
-  /** A watch also reports as deleted an object that has only lost our label. */
+  /**
+   * Asks whether the workload is really gone. A watch also reports as deleted an object that no
+   * longer matches its selector:
+   * https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/#list-and-watch-filtering
+   */
   void confirm(TrackedRun run, Departure how) {
     scope.tracker.workers.execute(
         () -> {
@@ -73,12 +87,10 @@ final class DeletionChecks {
               return;
             }
           }
-          scope.update(
-              run,
-              evidence -> {
-                evidence.departed(how);
-                unseen.remove(run);
-              });
+          synchronized (scope) {
+            unseen.remove(run);
+            scope.update(run, evidence -> evidence.departed(how));
+          }
         });
   }
 
@@ -112,7 +124,7 @@ final class DeletionChecks {
     if (!scope.tracker.isClosed()) {
       scope.tracker.warnOnce(
           "departure", "Cannot tell yet whether an object has gone. " + failure.getMessage());
-      scope.tracker.timer().after(RETRY_MILLIS, again);
+      scope.tracker.clock.after(RETRY_MILLIS, again);
     }
   }
 }

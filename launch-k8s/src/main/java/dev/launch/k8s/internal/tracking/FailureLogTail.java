@@ -60,7 +60,10 @@ final class FailureLogTail {
         verdict.graceSeconds());
   }
 
-  /** One short try: trouble with logs must neither change a verdict nor hold it up. */
+  /**
+   * Reads the container's last lines in one short try. Trouble with logs must neither change a
+   * verdict nor delay it.
+   */
   private String fetchTail(String namespace, PodFailure.Source source) {
     Map<String, String> query =
         Map.of(

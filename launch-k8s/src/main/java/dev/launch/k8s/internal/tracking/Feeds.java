@@ -1,7 +1,5 @@
 package dev.launch.k8s.internal.tracking;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import dev.launch.LaunchException;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Resource;
@@ -16,11 +14,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
 /**
- * The watches of one scope. Pods are listed first, so that a run's first status is right. Then come
- * workloads, and last what can only be told from strangers once the workloads are known.
+ * The watches of one scope, started in order. Pods come first, so that a run's first status is
+ * right. Then come workloads. Events and other watches that also show other people's objects come
+ * last, since only known workloads tell which of those are ours.
  */
 final class Feeds {
   private static final long RETRY_MILLIS = 5000;
@@ -37,6 +37,7 @@ final class Feeds {
   private final Map<Kind, Feed> workloads = new ConcurrentHashMap<>();
   private final Map<String, Feed> labelledPods = new ConcurrentHashMap<>();
 
+  private final AtomicBoolean retryScheduled = new AtomicBoolean();
   private volatile long lastCatchUp;
   private volatile boolean kueueWanted;
   private volatile boolean closed;
@@ -49,7 +50,10 @@ final class Feeds {
     readiness = new Readiness(tracker);
   }
 
-  /** Only the watches of a run's own kind count, so that one which fails holds up no other. */
+  /**
+   * Returns how far the watches of this kind can be trusted. A failing watch of another kind does
+   * not count.
+   */
   View view(Kind kind) {
     long freshSince = 1;
     boolean afterOutage = false;
@@ -59,14 +63,14 @@ final class Feeds {
           workloads.get(kind),
           kind.podLabel().isEmpty() ? pods : labelledPods.get(kind.podLabel())
         }) {
-      freshSince =
-          feed == null || !feed.connected || freshSince == 0
-              ? 0
-              : Math.max(freshSince, feed.connectedAt);
-      afterOutage |= feed != null && feed.hadOutage;
+      if (feed == null || !(feed.state() instanceof Feed.Connected connected)) {
+        return new View(tracker.clock.now(), 0, true, cluster.startGracePeriod().toMillis());
+      }
+      freshSince = Math.max(freshSince, connected.since());
+      afterOutage |= connected.afterOutage();
     }
     return new View(
-        cluster.api().now(), freshSince, afterOutage, cluster.startGracePeriod().toMillis());
+        tracker.clock.now(), freshSince, afterOutage, cluster.startGracePeriod().toMillis());
   }
 
   List<Kind> kinds() {
@@ -92,7 +96,7 @@ final class Feeds {
     if (workloads.keySet().stream().noneMatch(other -> other.podLabel().equals(kind.podLabel()))) {
       Stream.ofNullable(labelledPods.remove(kind.podLabel())).forEach(unused::add);
     }
-    unused.forEach(feed -> feed.retired = true);
+    unused.forEach(Feed::retire);
     readiness.changed();
     return unused;
   }
@@ -107,36 +111,33 @@ final class Feeds {
 
   /** Starts each watch whose turn has come. */
   private synchronized void advance() {
-    if (claim(pods)) {
+    if (closed) {
+      return;
+    }
+    if (pods.tryBegin()) {
       start(pods, Source.pods(cluster, scope));
     }
     workloads.forEach(
         (kind, feed) -> {
-          if (pods.listed && claim(feed)) {
+          if (pods.hasListed() && feed.tryBegin()) {
             tracker.workers.execute(() -> startWorkloads(kind, feed));
           }
           String label = kind.podLabel();
-          if (feed.listed && !label.isEmpty()) {
+          if (feed.hasListed() && !label.isEmpty()) {
             Feed labelled = labelledPods.computeIfAbsent(label, key -> new Feed("pods", true));
-            if (claim(labelled)) {
+            if (labelled.tryBegin()) {
               start(labelled, Source.labelledPods(cluster, scope, label));
             }
           }
         });
-    if (workloads.values().stream().anyMatch(feed -> feed.listed)) {
-      if (claim(events)) {
+    if (workloads.values().stream().anyMatch(feed -> feed.hasListed())) {
+      if (events.tryBegin()) {
         start(events, Source.events(scope));
       }
-      if (kueueWanted && claim(kueue)) {
+      if (kueueWanted && kueue.tryBegin()) {
         tracker.workers.execute(this::startKueue);
       }
     }
-  }
-
-  private boolean claim(Feed feed) {
-    boolean free = !feed.claimed && !closed;
-    feed.claimed = true;
-    return free;
   }
 
   private void startWorkloads(Kind kind, Feed feed) {
@@ -151,9 +152,8 @@ final class Feeds {
     try {
       Resource resource = cluster.discovery().kueueWorkloads();
       if (resource == null) {
-        kueue.problem = Failures.invalid("Kueue is not installed");
         kueueWanted = false;
-        kueue.claimed = false;
+        kueue.failed(Failures.invalid("Kueue is not installed"), true);
         readiness.changed();
       } else {
         start(kueue, Source.admissions(resource, scope));
@@ -164,23 +164,19 @@ final class Feeds {
   }
 
   private void retryLater(Feed feed, LaunchException problem) {
-    failed(feed, problem);
-    feed.claimed = false;
-    if (!feed.retryScheduled) {
-      feed.retryScheduled = true;
-      tracker
-          .timer()
-          .after(
-              RETRY_MILLIS,
-              () -> {
-                feed.retryScheduled = false;
-                advance();
-              });
+    failed(feed, problem, true);
+    if (retryScheduled.compareAndSet(false, true)) {
+      tracker.clock.after(
+          RETRY_MILLIS,
+          () -> {
+            retryScheduled.set(false);
+            advance();
+          });
     }
   }
 
   private synchronized <T> void start(Feed feed, Source<T> source) {
-    if (!closed && !feed.retired) {
+    if (!closed && !(feed.state() instanceof Feed.Retired)) {
       feed.started(source.watch(cluster, namespace, new Handler<>(feed, source.sink())));
     }
   }
@@ -196,7 +192,7 @@ final class Feeds {
 
     @Override
     public void updated(T object) {
-      sink.accept(object, Evidence.Departure.NONE, feed.connected);
+      sink.accept(object, Evidence.Departure.NONE, feed.isConnected());
     }
 
     @Override
@@ -211,10 +207,9 @@ final class Feeds {
 
     @Override
     public void listed() {
-      boolean first = !feed.listed;
-      feed.listed = true;
-      if (first && workloads.containsValue(feed)) {
-        // What they showed of this kind's runs so far was dropped as strangers.
+      if (feed.listed() && workloads.containsValue(feed)) {
+        // List these again: what they showed of this kind's runs was ignored while we did not know
+        // the runs.
         Stream.concat(Stream.of(events, kueue), labelledPods.values().stream())
             .forEach(other -> other.ifStarted(WatchLoop::relist));
       }
@@ -223,33 +218,27 @@ final class Feeds {
 
     @Override
     public void connected() {
-      feed.problem = null;
-      feed.connectedAt = cluster.api().now();
-      feed.connected = true;
-      feed.failuresInARow = 0;
+      feed.connected(tracker.clock.now());
       readiness.changed();
       tracker.watchConnected();
     }
 
     @Override
     public void failed(LaunchException problem) {
-      Feeds.this.failed(feed, problem);
+      Feeds.this.failed(feed, problem, false);
     }
   }
 
-  private void failed(Feed feed, LaunchException problem) {
-    feed.hadOutage |= feed.connected;
-    feed.connected = false;
-    feed.problem = problem;
+  private void failed(Feed feed, LaunchException problem, boolean toStart) {
+    int inARow = feed.failed(problem, toStart);
     readiness.changed();
-    if (closed || feed.retired || tracker.isClosed()) {
+    if (closed || inARow == 0 || tracker.isClosed()) {
       return;
     }
     if (feed.isRequired()) {
       tracker.watchFailed(problem);
       tracker.retireUnusedSoon(scope);
-    } else if (!Failures.isInconclusive(problem)
-        || ++feed.failuresInARow == FAILURES_BEFORE_WARNING) {
+    } else if (!Failures.isInconclusive(problem) || inARow == FAILURES_BEFORE_WARNING) {
       tracker.warnOnce(
           feed + namespace, "Statuses will say less without " + feed + ". " + problem.getMessage());
     }
@@ -257,11 +246,11 @@ final class Feeds {
 
   /** Reconnects the required watches, in case one has gone silent. At most once in two seconds. */
   void catchUp() {
-    long now = System.nanoTime();
-    if (lastCatchUp == 0 || now - lastCatchUp > SECONDS.toNanos(2)) {
+    long now = tracker.clock.now();
+    if (Math.abs(now - lastCatchUp) > 2000) {
       lastCatchUp = now;
       all().stream()
-          .filter(feed -> feed.isRequired() && feed.connected)
+          .filter(feed -> feed.isRequired() && feed.isConnected())
           .forEach(feed -> feed.ifStarted(WatchLoop::reconnect));
     }
   }
@@ -275,7 +264,7 @@ final class Feeds {
     // An earlier refusal may have been mended since, so it is put to the test again.
     for (Feed feed : needed(kinds)) {
       if (feed.refusal() != null) {
-        feed.problem = null;
+        feed.clearTrouble();
         feed.ifStarted(WatchLoop::reconnect);
         advance();
       }

@@ -1,8 +1,8 @@
 package dev.launch.k8s.internal.tracking;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
 import dev.launch.RunState;
 import dev.launch.internal.run.CleanUps;
@@ -30,12 +30,26 @@ final class RunDriver {
   private static final int FAILURES_BEFORE_WARNING = 3;
 
   private final TrackedRun run;
+
+  @GuardedBy("run.scope")
   private @Nullable Future<?> alarm;
+
+  @GuardedBy("run.scope")
   private long alarmAt;
+
+  @GuardedBy("run.scope")
   private boolean busy;
+
+  @GuardedBy("run.scope")
   private int failures;
+
+  @GuardedBy("run.scope")
   private Decision.@Nullable Step lastDone;
+
+  @GuardedBy("run.scope")
   private String stoppedAtVersion = "";
+
+  @GuardedBy("run.scope")
   private boolean cleanUpBegun;
 
   RunDriver(TrackedRun run) {
@@ -48,19 +62,22 @@ final class RunDriver {
 
   /** Called after each change of the evidence, and when the rules said to ask again. */
   void evaluate() {
-    if (run.hasEnded()) {
-      keepStopped();
-    } else {
-      decide();
-    }
-    if (run.hasEnded() && !run.evidence.hasDeparted() && !cleanUpBegun) {
-      cleanUpBegun = true;
-      if (CleanUps.deletes(run.workload().cleanUp(), run.status().state() == RunState.FINISHED)) {
-        cleanUp(System.nanoTime() + MILLISECONDS.toNanos(LOG_READERS_MILLIS));
+    synchronized (run.scope) {
+      if (run.hasEnded()) {
+        keepStopped();
+      } else {
+        decide();
+      }
+      if (run.hasEnded() && !run.evidence.hasDeparted() && !cleanUpBegun) {
+        cleanUpBegun = true;
+        if (CleanUps.deletes(run.workload().cleanUp(), run.status().state() == RunState.FINISHED)) {
+          cleanUp(tracker().clock.now() + LOG_READERS_MILLIS);
+        }
       }
     }
   }
 
+  @GuardedBy("run.scope")
   private void decide() {
     View view = run.view();
     Decision decision = WorkloadRules.decide(run.evidence, view);
@@ -75,7 +92,11 @@ final class RunDriver {
     }
   }
 
-  /** A kind that is stopped by suspending it could be resumed by someone. */
+  /**
+   * Stops an ended run again if someone has resumed it, which can happen to a kind that is stopped
+   * by suspending it.
+   */
+  @GuardedBy("run.scope")
   private void keepStopped() {
     Workload workload = run.workload();
     boolean bySuspending =
@@ -93,22 +114,33 @@ final class RunDriver {
     }
   }
 
+  @GuardedBy("run.scope")
   private void setAlarm(long at, long now) {
-    if (at != alarmAt) {
+    if (at != alarmAt || alarm == null) {
       if (alarm != null) {
         alarm.cancel(false);
       }
       alarmAt = at;
-      alarm =
-          at == 0 ? null : tracker().timer().schedule(at - now, () -> change(() -> alarmAt = -1));
+      alarm = at == 0 ? null : tracker().clock.schedule(at - now, this::onAlarm);
     }
   }
 
-  private void change(Runnable ownState) {
-    run.scope.update(run, evidence -> ownState.run());
+  private void onAlarm() {
+    synchronized (run.scope) {
+      alarm = null;
+      askAgain();
+    }
   }
 
-  /** One step at a time, off the watch's thread. One that did not succeed is asked for again. */
+  private void askAgain() {
+    run.scope.update(run, evidence -> {});
+  }
+
+  /**
+   * Has a worker carry out the step, unless one is at work. The rules ask again for a step that did
+   * not succeed.
+   */
+  @GuardedBy("run.scope")
   private void start(Decision.Step step) {
     if (!busy) {
       busy = true;
@@ -120,13 +152,13 @@ final class RunDriver {
   private void carryOut(Decision.Step step, String version) {
     try {
       if (tracker().backgroundSteps.carryOut(run, step)) {
-        change(
-            () -> {
-              busy = false;
-              failures = 0;
-              lastDone = step;
-              stoppedAtVersion = step instanceof Decision.StopWorkload ? version : stoppedAtVersion;
-            });
+        synchronized (run.scope) {
+          busy = false;
+          failures = 0;
+          lastDone = step;
+          stoppedAtVersion = step instanceof Decision.StopWorkload ? version : stoppedAtVersion;
+          askAgain();
+        }
       } else {
         freeAfter(ASK_AGAIN_MILLIS);
       }
@@ -136,13 +168,22 @@ final class RunDriver {
   }
 
   private void freeAfter(long millis) {
-    tracker().timer().after(millis, () -> change(() -> busy = false));
+    tracker()
+        .clock
+        .after(
+            millis,
+            () -> {
+              synchronized (run.scope) {
+                busy = false;
+                askAgain();
+              }
+            });
   }
 
-  /** Deleting the run takes its logs along, so open streams get time to finish. */
+  /** Deletes the run once its open log streams have finished, or at the deadline. */
   private void cleanUp(long deadline) {
-    LongConsumer retry = millis -> tracker().timer().after(millis, () -> cleanUp(deadline));
-    if (run.hasLogReaders() && deadline - System.nanoTime() > 0) {
+    LongConsumer retry = millis -> tracker().clock.after(millis, () -> cleanUp(deadline));
+    if (run.hasLogReaders() && tracker().clock.now() < deadline) {
       retry.accept(ASK_AGAIN_MILLIS);
       return;
     }
@@ -158,7 +199,10 @@ final class RunDriver {
             });
   }
 
-  /** A write that keeps failing while the watches are fresh would otherwise show nowhere. */
+  /**
+   * Has a failed step tried again, and warns on the run if it keeps failing. The health of the
+   * watches would not show that.
+   */
   private void failed(Throwable failure, LongConsumer retryAfter) {
     if (tracker().isClosed()) {
       return;
@@ -166,15 +210,15 @@ final class RunDriver {
     if (!(failure instanceof LaunchException)) {
       log.error("A step for run '{}' failed", run.id(), failure);
     }
-    change(
-        () -> {
-          retryAfter.accept(RETRY.millis(++failures));
-          boolean lasts = failures == FAILURES_BEFORE_WARNING && run.view().isFresh();
-          if (lasts || !Failures.isInconclusive(failure)) {
-            String problem = requireNonNullElse(failure.getMessage(), failure.toString());
-            run.evidence.warn(problem);
-            tracker().warnOnce("write", "Runs are held up by writes that fail. " + problem);
-          }
-        });
+    synchronized (run.scope) {
+      retryAfter.accept(RETRY.millis(++failures));
+      boolean lasts = failures == FAILURES_BEFORE_WARNING && run.view().isFresh();
+      if (lasts || !Failures.isInconclusive(failure)) {
+        String problem = requireNonNullElse(failure.getMessage(), failure.toString());
+        run.evidence.warn(problem);
+        tracker().warnOnce("write", "Runs are held up by writes that fail. " + problem);
+      }
+      askAgain();
+    }
   }
 }

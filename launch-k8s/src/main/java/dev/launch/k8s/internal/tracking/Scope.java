@@ -1,5 +1,6 @@
 package dev.launch.k8s.internal.tracking;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.KueueWorkload;
@@ -29,15 +30,23 @@ final class Scope {
   final Feeds feeds;
 
   /** Runs by everything that refers to them: their UID, their pods' key, and their pods' UIDs. */
+  @GuardedBy("this")
   private final Map<String, TrackedRun> index = new HashMap<>();
 
   /** Runs that were let go, by key: the reply to a create can arrive after its Job has gone. */
+  @GuardedBy("this")
   private final Map<String, TrackedRun> released = bounded();
 
-  /** The latest about what we do not know, in case it is ours and its own watch is just behind. */
+  /**
+   * The latest Event or admission for each object that we do not know, in case it is ours and its
+   * own watch is just behind.
+   */
+  @GuardedBy("this")
   private final Map<String, Consumer<TrackedRun>> unmatched = bounded();
 
   private final DeletionChecks departures = new DeletionChecks(this);
+
+  @GuardedBy("this")
   private long arrivals;
 
   Scope(Tracker tracker, String namespace) {
@@ -77,7 +86,9 @@ final class Scope {
     Workload workload = run.evidence.workload();
     if (!run.evidence.hasPodObjects()
         && (workload == null || (run.evidence.hasDeparted() && run.hasEnded()))) {
-      keys(run).forEach(key -> index.remove(key, run));
+      for (String key : keys(run)) {
+        index.remove(key, run);
+      }
       released.put(run.key, run);
       if (workload != null) {
         tracker.released(this, workload.kind());
@@ -102,6 +113,7 @@ final class Scope {
     return namespace + "/" + name;
   }
 
+  @GuardedBy("this")
   private TrackedRun byKey(String key) {
     TrackedRun run = index.get(key);
     if (run == null) {
@@ -112,6 +124,7 @@ final class Scope {
     return run;
   }
 
+  @GuardedBy("this")
   private TrackedRun of(Workload workload) {
     TrackedRun run = index.get(workload.uid());
     run = run != null ? run : byKey(workload.key());
@@ -120,7 +133,7 @@ final class Scope {
       run = new TrackedRun(this, workload.key()); // a copy of an earlier object is another run
     }
     if (run.evidence.workload() == null) {
-      run.evidence.workload(workload, tracker.cluster.api().now());
+      run.evidence.workload(workload, tracker.clock.now());
       for (String key : keys(run)) {
         link(key, run);
       }
@@ -131,6 +144,7 @@ final class Scope {
     return run;
   }
 
+  @GuardedBy("this")
   private void link(String key, TrackedRun run) {
     if (index.put(key, run) != run || !unmatched.isEmpty()) {
       for (String waiting : List.of(key, "admission " + key)) {
@@ -157,7 +171,7 @@ final class Scope {
     update(
         run,
         evidence -> {
-          evidence.workload(workload, tracker.cluster.api().now());
+          evidence.workload(workload, tracker.clock.now());
           if (departure != Departure.NONE && over) {
             evidence.departed(departure);
           }
@@ -193,17 +207,13 @@ final class Scope {
   }
 
   synchronized void add(TrackedRun run, Pod pod, Departure departure, boolean live) {
-    update(
-        run,
-        evidence -> {
-          evidence.pod(
-              pod, departure != Departure.NONE, tracker.cluster.api().now(), live ? ++arrivals : 0);
-          if (departure == Departure.NONE) {
-            link(pod.uid(), run);
-          } else {
-            index.remove(pod.uid());
-          }
-        });
+    run.evidence.pod(pod, departure != Departure.NONE, tracker.clock.now(), live ? ++arrivals : 0);
+    if (departure == Departure.NONE) {
+      link(pod.uid(), run);
+    } else {
+      index.remove(pod.uid());
+    }
+    update(run, evidence -> {});
   }
 
   synchronized void event(WarningEvent event, Departure departure, boolean live) {
@@ -231,6 +241,7 @@ final class Scope {
     }
   }
 
+  @GuardedBy("this")
   private void deliver(@Nullable TrackedRun run, String key, Consumer<Evidence> change) {
     if (run == null) {
       unmatched.put(key, late -> change.accept(late.evidence));

@@ -81,10 +81,13 @@ final class Steps {
         run.workload(),
         run.scope.read(run, evidence -> evidence.admission() != null),
         verdict == null ? null : verdict.graceSeconds());
-    run.scope.update(run, evidence -> evidence.stopSent(cluster.api().now()));
+    run.scope.update(run, evidence -> evidence.stopSent(run.scope.tracker.clock.now()));
   }
 
-  /** Stops the run too before it returns, since the caller may close the runner next. */
+  /**
+   * Records a cancellation, and stops the run before it returns, since the caller may close the
+   * runner next.
+   */
   void cancel(TrackedRun run, Verdict cancelled) {
     Workload workload = run.workload();
     Verdict standing =

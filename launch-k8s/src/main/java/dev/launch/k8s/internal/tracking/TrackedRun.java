@@ -2,6 +2,7 @@ package dev.launch.k8s.internal.tracking;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.RunRef;
@@ -38,7 +39,10 @@ final class TrackedRun extends AbstractRun implements RunPods {
   boolean shownByWatch;
 
   private volatile List<Runnable> observers = List.of();
+
+  @GuardedBy("this")
   private @Nullable Map<String, Instant> firstLines;
+
   private final RunDriver driver = new RunDriver(this);
 
   TrackedRun(Scope scope, String key) {

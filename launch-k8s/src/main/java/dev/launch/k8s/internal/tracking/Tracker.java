@@ -2,6 +2,7 @@ package dev.launch.k8s.internal.tracking;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import com.google.gson.JsonObject;
 import dev.launch.Health;
 import dev.launch.LaunchException;
@@ -11,6 +12,7 @@ import dev.launch.internal.run.RunRegistry;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Threads;
+import dev.launch.internal.util.Timer;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.watch.WatchLoop;
@@ -24,13 +26,20 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A runner's monitor: one set of watches for each namespace, or one for all. */
+/**
+ * A runner's monitor: one set of watches for each namespace, or one for all.
+ *
+ * <p>Locks are taken in this order: {@link #users}, a {@link Feeds} or a {@link Scope}, a run, a
+ * listener's queue. A {@link Feed}'s may be taken under any of them. No request is made under a
+ * lock.
+ */
 public final class Tracker extends RunRegistry {
   private static final Logger log = LoggerFactory.getLogger(Tracker.class);
 
@@ -40,6 +49,7 @@ public final class Tracker extends RunRegistry {
   private static final long IDLE_MILLIS = 60_000;
 
   final Cluster cluster;
+  final Clock clock;
   final ThreadPoolExecutor workers = Threads.pool("worker", 3);
 
   /** For users' calls. */
@@ -60,6 +70,7 @@ public final class Tracker extends RunRegistry {
    * How many calls are under way that need a watch. Its lock also makes starting and retiring
    * watches take turns.
    */
+  @GuardedBy("users")
   private final Map<Watched, Integer> users = new HashMap<>();
 
   private final Set<Scope> dueForRetiring = ConcurrentHashMap.newKeySet();
@@ -70,7 +81,12 @@ public final class Tracker extends RunRegistry {
   private record Watched(Scope scope, Kind kind) {}
 
   public Tracker(Cluster cluster) {
+    this(cluster, timer -> Clock.of(cluster.api(), timer));
+  }
+
+  Tracker(Cluster cluster, Function<Timer, Clock> clocks) {
     this.cluster = cluster;
+    clock = clocks.apply(timer());
     controls = new WorkloadControls(cluster);
     steps = new Steps(cluster);
     backgroundControls = new WorkloadControls(cluster.inBackground());
@@ -144,13 +160,12 @@ public final class Tracker extends RunRegistry {
    */
   void released(Scope scope, Kind kind) {
     if (!cluster.isConfigured(scope.namespace, kind) && dueForRetiring.add(scope)) {
-      timer()
-          .after(
-              IDLE_MILLIS,
-              () -> {
-                dueForRetiring.remove(scope);
-                retireUnusedSoon(scope);
-              });
+      clock.after(
+          IDLE_MILLIS,
+          () -> {
+            dueForRetiring.remove(scope);
+            retireUnusedSoon(scope);
+          });
     }
   }
 
@@ -230,7 +245,7 @@ public final class Tracker extends RunRegistry {
         scopes.values().stream().flatMap(scope -> scope.feeds.all().stream()).toList();
     List<Feed> required = feeds.stream().filter(Feed::isRequired).toList();
     // One that failed explains those that wait for it.
-    List<Feed> failed = required.stream().filter(feed -> feed.problem != null).toList();
+    List<Feed> failed = required.stream().filter(feed -> feed.problem() != null).toList();
     return Healths.combine(
         Stream.concat(Stream.of(retired), feeds.stream().map(Feed::health)).toList(),
         (failed.isEmpty() ? required : failed).stream().map(Feed::health).toList());

@@ -63,9 +63,9 @@ final class WorkloadControls {
     if (queued && kind.is(Trait.STOPS_BY_DEADLINE)) {
       Json.object(patch, "spec").remove("suspend"); // that field is Kueue's
     }
-    // Kueue would admit it again. A running Job is left to fail by its deadline, which frees it.
-    // MultiKueue passes no change of a spec on to the other cluster, but removes an inactive run
-    // there.
+    // Kueue admits a suspended run again unless its Workload is deactivated. A running Job needs
+    // none of that, since it fails by its deadline. MultiKueue passes no patch on to the other
+    // cluster, but removes a deactivated run there.
     boolean mustDeactivate =
         queued
             && (!kind.is(Trait.STOPS_BY_DEADLINE)
@@ -176,7 +176,7 @@ final class WorkloadControls {
     }
   }
 
-  /** Looks first, since a pod that has just ended by itself should keep its logs. */
+  /** Deletes a pod unless it has just ended by itself, and so should keep its logs. */
   void deletePod(Pod pod, @Nullable Long graceSeconds) {
     String phase =
         Json.text(api.get(Resource.PODS.path(pod.namespace(), pod.name())).body(), "status.phase");
@@ -191,7 +191,10 @@ final class WorkloadControls {
     api.delete(Resource.PODS.path(namespace, name), uid, grace).orThrow("delete pod " + name);
   }
 
-  /** A deadline that has passed makes the kubelet end the containers, and leaves the logs. */
+  /**
+   * Ends a pod's containers and keeps its logs, by giving it a deadline that has passed. See
+   * https://kubernetes.io/docs/reference/kubernetes-api/workload-resources/pod-v1/#lifecycle
+   */
   void stopSidecars(Pod pod) {
     JsonObject metadata =
         Json.of("uid", pod.uid(), "annotations", Json.of(LabelKeys.SIDECARS_STOPPED, "true"));

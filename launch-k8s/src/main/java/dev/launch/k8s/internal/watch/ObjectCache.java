@@ -81,7 +81,10 @@ final class ObjectCache<T> {
     }
   }
 
-  /** An error of the JVM's own, such as a lack of memory, fails the watch, which tells it again. */
+  /**
+   * Calls the handler, and logs what it throws. An error of the JVM's own, such as a lack of
+   * memory, fails the watch instead, which then delivers the event again.
+   */
   void tell(Consumer<WatchHandler<T>> call) {
     try {
       call.accept(handler);

@@ -31,7 +31,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The states of a watch, and the steps between them. */
+/**
+ * The states of a watch, and the steps between them. See
+ * https://kubernetes.io/docs/reference/using-api/api-concepts/#efficient-detection-of-changes
+ */
 public final class WatchLoop {
   private static final Logger log = LoggerFactory.getLogger("dev.launch.k8s.watch.ResumingWatch");
   private static final Backoff BACKOFF = new Backoff(200, 8000);
