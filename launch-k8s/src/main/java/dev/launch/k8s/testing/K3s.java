@@ -1,14 +1,20 @@
 package dev.launch.k8s.testing;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.launch.internal.util.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.testcontainers.DockerClientFactory;
+import org.testcontainers.containers.Container.ExecResult;
+import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.wait.strategy.Wait;
 import org.testcontainers.k3s.K3sContainer;
 import org.testcontainers.utility.DockerImageName;
+import org.testcontainers.utility.MountableFile;
 
 /** k3s in Docker. Testcontainers removes it if the JVM dies. */
 final class K3s implements TestCluster.Provider {
@@ -16,21 +22,90 @@ final class K3s implements TestCluster.Provider {
       new K3sContainer(DockerImageName.parse("rancher/k3s:v1.34.3-k3s1"));
   private final Path kubeconfig;
 
+  /** The registry has one port inside and outside the container, so that an image has one name. */
+  private final int registryPort = NativeCluster.freePorts();
+
+  @GuardedBy("this")
+  private @Nullable GenericContainer<?> registry;
+
   K3s(List<String> flags) {
     container.setCommand(
         Stream.concat(Stream.of(container.getCommandParts()), flags.stream())
             .toArray(String[]::new));
-    if (!flags.isEmpty()) {
+    container.setPortBindings(List.of("127.0.0.1:" + registryPort + ":" + registryPort));
+    boolean hasNode = !flags.contains("--disable-agent");
+    if (!hasNode) {
       container.waitingFor(Wait.forLogMessage(".*k3s is up and running.*", 1));
     }
     container.start();
     try {
+      if (hasNode) {
+        prepareNode();
+      }
       kubeconfig =
           Files.writeString(
               Files.createTempFile("launch-k3s", ".yaml"), container.getKubeConfigYaml());
-    } catch (IOException e) {
+    } catch (IOException | RuntimeException e) {
       container.stop();
-      throw new IllegalStateException("Cannot write the kubeconfig", e);
+      throw new IllegalStateException("k3s cannot be used: " + e.getMessage(), e);
+    }
+  }
+
+  /**
+   * Waits for the node and pulls the tests' image, so that no test with a short timeout races
+   * either.
+   */
+  private void prepareNode() {
+    exec(
+        "sh",
+        "-c",
+        "for try in $(seq 180); do kubectl wait --for=condition=Ready node --all --timeout=1s && exit; sleep 1; done; exit 1");
+    exec("crictl", "pull", "busybox:1.36");
+  }
+
+  private String exec(String... command) {
+    try {
+      ExecResult result = container.execInContainer(command);
+      if (result.getExitCode() != 0) {
+        throw new IllegalStateException(List.of(command) + " failed: " + result.getStderr());
+      }
+      return result.getStdout();
+    } catch (IOException e) {
+      throw new IllegalStateException("Cannot run " + List.of(command), e);
+    } catch (InterruptedException e) {
+      throw Failures.interrupted(e);
+    }
+  }
+
+  @Override
+  public String kubectl(List<String> arguments) {
+    return exec(Stream.concat(Stream.of("kubectl"), arguments.stream()).toArray(String[]::new));
+  }
+
+  @Override
+  public synchronized void loadImage(Path archive) {
+    container.copyFileToContainer(MountableFile.forHostPath(archive), "/tmp/image.tar");
+    exec("ctr", "-n", "k8s.io", "images", "import", "/tmp/image.tar");
+  }
+
+  /** The registry shares the network of k3s, where containerd takes plain HTTP from localhost. */
+  @Override
+  public synchronized void startRegistry() {
+    if (registry == null) {
+      GenericContainer<?> started =
+          new GenericContainer<>(DockerImageName.parse("registry:2"))
+              .withNetworkMode("container:" + container.getContainerId())
+              .withEnv("REGISTRY_HTTP_ADDR", ":" + registryPort)
+              .waitingFor(Wait.forLogMessage(".*listening on.*", 1));
+      started.start();
+      registry = started;
+      exec(
+          "kubectl",
+          "create",
+          "configmap",
+          "local-registry-hosting",
+          "--namespace=kube-public",
+          "--from-literal=localRegistryHosting.v1=host: localhost:" + registryPort);
     }
   }
 
@@ -53,7 +128,10 @@ final class K3s implements TestCluster.Provider {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
+    if (registry != null) {
+      registry.stop();
+    }
     container.stop();
     kubeconfig.toFile().delete();
   }

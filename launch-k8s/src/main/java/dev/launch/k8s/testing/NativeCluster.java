@@ -15,12 +15,13 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The {@code local-cluster} script, which takes its cluster down when our end of a pipe closes. */
 final class NativeCluster implements TestCluster.Provider {
   private static final String ADVICE =
       "No test cluster can be started. Set LAUNCH_TEST_KUBECONFIG to a cluster's kubeconfig; or run Docker, with"
-          + " testcontainers-k3s on the class path; or, as root on Debian 12 with cgroup v1, install micromamba. ";
+          + " testcontainers-k3s on the class path; or, as root on Debian 12, install micromamba. ";
 
   private final Path scratch;
   private final Map<String, String> env;
@@ -40,7 +41,10 @@ final class NativeCluster implements TestCluster.Provider {
               Integer.toString(freePorts()),
               "CONTROLLER_ARGS",
               String.join(" ", controllerFlags));
-      server = script("serve", withNode ? "" : "--no-node");
+      ProcessBuilder serve =
+          new ProcessBuilder(script("serve", List.of(withNode ? "" : "--no-node")));
+      serve.environment().putAll(env);
+      server = serve.redirectErrorStream(true).start();
       BufferedReader output = server.inputReader(UTF_8);
       StringJoiner printed = new StringJoiner("\n");
       for (String line = output.readLine();
@@ -56,11 +60,11 @@ final class NativeCluster implements TestCluster.Provider {
     }
   }
 
-  /** Returns the first of five, below the range that the kernel hands out. */
-  private static int freePorts() {
+  /** Returns the first of six, below the range that the kernel hands out. */
+  static int freePorts() {
     while (true) {
       int first = ThreadLocalRandom.current().nextInt(20_000, 30_000);
-      if (IntStream.range(first, first + 5).allMatch(NativeCluster::isFree)) {
+      if (IntStream.range(first, first + 6).allMatch(NativeCluster::isFree)) {
         return first;
       }
     }
@@ -75,17 +79,12 @@ final class NativeCluster implements TestCluster.Provider {
   }
 
   /** In a session of its own, so that Ctrl-C does not end it before it has cleaned up. */
-  private Process script(String command, String option) throws IOException {
-    ProcessBuilder builder =
-        new ProcessBuilder(
-            "setsid",
-            "--wait",
-            "bash",
-            scratch.resolve("local-cluster").toString(),
-            command,
-            option);
-    builder.environment().putAll(env);
-    return builder.redirectErrorStream(true).start();
+  private List<String> script(String command, List<String> arguments) {
+    return Stream.concat(
+            Stream.of(
+                "setsid", "--wait", "bash", scratch.resolve("local-cluster").toString(), command),
+            arguments.stream())
+        .toList();
   }
 
   @Override
@@ -94,29 +93,27 @@ final class NativeCluster implements TestCluster.Provider {
   }
 
   void restartApiServer() {
-    try {
-      finish(script("restart-api", ""));
-    } catch (IOException e) {
-      throw new IllegalStateException(e);
-    }
+    Commands.run(script("restart-api", List.of()), env);
+  }
+
+  @Override
+  public String kubectl(List<String> arguments) {
+    return Commands.run(script("kubectl", arguments), env);
+  }
+
+  @Override
+  public void loadImage(Path archive) {
+    Commands.run(script("load-image", List.of(archive.toString())), env);
   }
 
   @Override
   public synchronized void close() {
     try {
       if (server.isAlive()) {
-        finish(server);
+        Commands.finish(server, "local-cluster");
       }
     } catch (IOException e) {
       throw new IllegalStateException(e);
-    }
-  }
-
-  private static void finish(Process script) throws IOException {
-    script.getOutputStream().close();
-    String output = new String(script.getInputStream().readAllBytes(), UTF_8);
-    if (script.onExit().join().exitValue() != 0) {
-      throw new IllegalStateException("local-cluster failed: " + output);
     }
   }
 }

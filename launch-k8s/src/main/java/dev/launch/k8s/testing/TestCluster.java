@@ -2,13 +2,20 @@ package dev.launch.k8s.testing;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.auth.ClusterAccess;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.version.JarVersions;
 import io.kubernetes.client.openapi.ApiClient;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A real cluster for tests. It is never the user's current context by accident.
@@ -24,6 +31,22 @@ public final class TestCluster implements AutoCloseable {
   /** Where a cluster comes from. */
   interface Provider extends AutoCloseable {
     Path kubeconfig();
+
+    /** Returns the output of kubectl. By default the one on the PATH runs. */
+    default String kubectl(List<String> arguments) {
+      return Commands.run(
+          Stream.concat(Stream.of("kubectl", "--kubeconfig=" + kubeconfig()), arguments.stream())
+              .toList(),
+          Map.of());
+    }
+
+    default void loadImage(Path archive) {
+      throw new IllegalStateException(
+          "Images can be loaded only into a cluster that was started here. Push them to registry()");
+    }
+
+    /** Starts the cluster's registry, unless it runs or there can be none. */
+    default void startRegistry() {}
 
     @Override
     default void close() {}
@@ -73,9 +96,12 @@ public final class TestCluster implements AutoCloseable {
 
   private static boolean dockerRuns() {
     try {
+      // Both are optional dependencies, and another Testcontainers module brings only the second.
+      Class.forName(
+          "org.testcontainers.k3s.K3sContainer", false, TestCluster.class.getClassLoader());
       return K3s.isAvailable();
-    } catch (NoClassDefFoundError e) {
-      return false; // Testcontainers is an optional dependency
+    } catch (ClassNotFoundException | NoClassDefFoundError e) {
+      return false;
     }
   }
 
@@ -92,6 +118,49 @@ public final class TestCluster implements AutoCloseable {
   /** Makes a new namespace whose name starts with {@code prefix}, ready for pods. */
   public TestNamespace createNamespace(String prefix) {
     return new TestNamespace(this, api, prefix);
+  }
+
+  /**
+   * Returns the {@code host:port} of a registry that this JVM can push to over plain HTTP, and that
+   * the node pulls from under the same name.
+   *
+   * <p>A cluster of your own must name it in the ConfigMap {@code
+   * kube-public/local-registry-hosting}, as kind and k3d do.
+   */
+  public String registry() {
+    provider.startRegistry();
+    JsonObject hosting =
+        api.get(new Resource("v1", "configmaps").path("kube-public", "local-registry-hosting"))
+            .body();
+    Matcher host =
+        Pattern.compile("(?m)^host: *\"?([^\"\\s]+)")
+            .matcher(Json.textMap(hosting, "data").getOrDefault("localRegistryHosting.v1", ""));
+    if (!host.find()) {
+      throw new IllegalStateException(
+          "This cluster names no registry in the ConfigMap kube-public/local-registry-hosting");
+    }
+    return host.group(1);
+  }
+
+  /** Returns whether {@link #loadImage} works, as it does unless the cluster is your own. */
+  public boolean canLoadImages() {
+    return provider instanceof NativeCluster || provider instanceof K3s;
+  }
+
+  /**
+   * Gives the node the images in an archive, as {@code docker save} writes it. Use a tag other than
+   * {@code latest}, which is always pulled.
+   */
+  public void loadImage(Path archive) {
+    provider.loadImage(archive.toAbsolutePath());
+  }
+
+  /**
+   * Runs kubectl with full rights, and returns its output. Under k3s it runs in the container,
+   * where your files are not.
+   */
+  public String kubectl(String... arguments) {
+    return provider.kubectl(List.of(arguments));
   }
 
   /** Returns whether this is a cluster of native programs, whose API server can be restarted. */

@@ -11,7 +11,6 @@ import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.TestCluster;
 import dev.launch.support.Eventually;
-import dev.launch.support.Programs;
 import io.kubernetes.client.custom.Quantity;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,6 +47,15 @@ class CapacityTest {
             "--node-monitor-grace-period=24h", "--node-startup-grace-period=24h");
     api = new Api(cluster.client(), Eventually.PATIENCE);
     namespace = cluster.createNamespace("fit").name();
+    // The cluster's own pods would land on our Nodes at times of their choosing.
+    cluster.kubectl("create", "quota", "no-pods", "--namespace=kube-system", "--hard=pods=0");
+    cluster.kubectl(
+        "wait",
+        "quota/no-pods",
+        "--namespace=kube-system",
+        "--for=jsonpath={.status.hard.pods}=0",
+        "--timeout=3m");
+    cluster.kubectl("delete", "pods", "--all", "--namespace=kube-system");
     capacity = Capacity.builder().kubeconfig(cluster.kubeconfig()).namespace(namespace).start();
     api.create(
             "/apis/node.k8s.io/v1/runtimeclasses",
@@ -262,20 +270,8 @@ class CapacityTest {
         .orThrow("end");
     awaitPods(bound);
 
-    Path fetched =
-        Path.of(
-            System.getenv().getOrDefault("XDG_CACHE_HOME", System.getenv("HOME") + "/.cache"),
-            "launch/cluster/conda/bin/kubectl");
     for (NodeCapacity node : capacity.nodes()) {
-      String described =
-          Programs.run(
-              new ProcessBuilder(
-                  Files.exists(fetched) ? fetched.toString() : "kubectl",
-                  "--kubeconfig=" + cluster.kubeconfig(),
-                  "--cache-dir=target/kubectl",
-                  "describe",
-                  "node",
-                  node.name()));
+      String described = cluster.kubectl("describe", "node", node.name());
       for (String resource : List.of("cpu", "memory", "example.com/gpu")) {
         Matcher row =
             Pattern.compile("(?m)^  " + resource + " +(\\S+)(?: \\(\\d+%\\))? +(\\S+)")
