@@ -1,6 +1,8 @@
 package dev.launch.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.launch.Cause;
 import dev.launch.RunSpec;
@@ -12,11 +14,15 @@ import dev.launch.internal.util.Failures;
 import dev.launch.spi.RunReporter;
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +32,8 @@ final class Container implements Program {
   record Engine(List<String> command, boolean podman, boolean limitsResources) {}
 
   private record Result(int exitCode, String output) {}
+
+  private static final int ENGINE_TRIES = 10;
 
   private final Engine engine;
   private final String name;
@@ -117,7 +125,15 @@ final class Container implements Program {
     try {
       // Some versions of podman leave their only sign of an OOM kill as a file in this folder.
       scratch = Files.createTempDirectory("launch-container").toFile();
-      return command("start", "--attach", name).directory(engine.podman() ? scratch : null).start();
+      Process attached =
+          command("start", "--attach", name).directory(engine.podman() ? scratch : null).start();
+      // Until the engine has started the container, it would refuse a signal for it.
+      while (!attached.waitFor(20, MILLISECONDS)) {
+        if (!inspect("Status").output().matches("(?s).*state: (created|configured|initialized)")) {
+          break;
+        }
+      }
+      return attached;
     } catch (IOException e) {
       throw new CannotStart(Cause.CONFIGURATION, String.valueOf(e.getMessage()));
     }
@@ -134,10 +150,47 @@ final class Container implements Program {
     call(command("kill", "--signal=" + (kill ? "KILL" : "TERM"), name));
   }
 
-  /** The attached process lives as long as the container does. */
+  /** Returns false, since it is asked only once the container has ended. */
   @Override
   public boolean isAlive() {
     return false;
+  }
+
+  private Result inspect(String field) throws InterruptedException {
+    return call(command("inspect", "--format=state: {{.State." + field + "}}", name));
+  }
+
+  /**
+   * The attached command also ends if it is killed, or if the engine is restarted while its
+   * containers go on.
+   */
+  @Override
+  public Optional<Process> reattach() throws InterruptedException {
+    Result running = inspect("Running");
+    for (int tries = 0; running.exitCode() != 0 && tries < ENGINE_TRIES; tries++) {
+      SECONDS.sleep(1);
+      running = inspect("Running");
+    }
+    if (running.exitCode() != 0) {
+      throw new IllegalStateException(
+          "The container engine does not say how the container ended: " + running.output());
+    }
+    try {
+      return running.output().endsWith("state: true")
+          ? Optional.of(command("attach", "--no-stdin", "--sig-proxy=false", name).start())
+          : Optional.empty();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The attached command has exit codes of its own, so the engine is asked. */
+  @Override
+  public int exitCode(int ofProcess) throws InterruptedException {
+    Matcher code = Pattern.compile("state: (\\d{1,3})$").matcher(inspect("ExitCode").output());
+    return code.find() && !inspect("Status").output().endsWith("state: created")
+        ? Integer.parseInt(code.group(1))
+        : ofProcess;
   }
 
   @Override
@@ -166,7 +219,7 @@ final class Container implements Program {
 
   @Override
   public void remove() throws InterruptedException {
-    call(command("rm", "--force", name));
+    call(command("rm", "--force", "--volumes", name));
     if (scratch != null) {
       new File(scratch, "oom").delete();
       scratch.delete();

@@ -3,6 +3,7 @@ package dev.launch.local;
 import dev.launch.Cause;
 import dev.launch.RunStatus;
 import java.io.InputStream;
+import java.util.Optional;
 
 /** What a local run supervises: a process tree, or a container. */
 interface Program {
@@ -24,6 +25,19 @@ interface Program {
   /** Returns its output, which ends when all of it has ended. */
   default InputStream output(Process started) {
     return started.getInputStream();
+  }
+
+  /**
+   * Returns a process that carries its further output, if the last one has ended though the program
+   * goes on.
+   */
+  default Optional<Process> reattach() throws InterruptedException {
+    return Optional.empty();
+  }
+
+  /** Returns its exit code, given that of the last process that carried its output. */
+  default int exitCode(int ofProcess) throws InterruptedException {
+    return ofProcess;
   }
 
   /** Sends TERM or KILL to all of it. */

@@ -26,6 +26,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
@@ -49,6 +50,9 @@ final class SupervisedRun implements RunHandle {
   private final Consumer<SupervisedRun> onGone;
   private final List<Future<?>> alarms = new CopyOnWriteArrayList<>();
   private volatile List<String> warnings;
+
+  /** Whether a signal has been sent. Only the supervisor uses this. */
+  private boolean asked;
 
   @GuardedBy("stopping")
   private RunStatus.@Nullable Builder imposed;
@@ -233,8 +237,31 @@ final class SupervisedRun implements RunHandle {
                 .pods(List.of(PodSummary.builder(name, "Running").running(true).build())));
       }
     }
+    Process carrier = process;
+    Thread copier = await(carrier);
+    for (Optional<Process> next = program.reattach(); next.isPresent(); next = program.reattach()) {
+      warn("Its output was cut off for a moment, so lines may be missing");
+      copier.join(10_000);
+      carrier = next.get();
+      copier = await(carrier);
+    }
+    synchronized (stopping) {
+      exited = true;
+    }
+    // As in a container, nothing outlives the main process.
+    while (program.isAlive()) {
+      program.signal(true);
+    }
+    copier.join(10_000);
+    return program.exitCode(carrier.exitValue());
+  }
+
+  /**
+   * Waits for the process that carries the output, and sends the signals that are due. Returns the
+   * thread that copies the output.
+   */
+  private Thread await(Process process) throws InterruptedException {
     Thread copier = Threads.start("run-output", () -> copy(program.output(process)));
-    boolean asked = false;
     while (!process.waitFor(TICK_MILLIS, MILLISECONDS) || (asked && program.isAlive())) {
       boolean stop;
       boolean kill;
@@ -250,15 +277,11 @@ final class SupervisedRun implements RunHandle {
         MILLISECONDS.sleep(TICK_MILLIS);
       }
     }
-    synchronized (stopping) {
-      exited = true;
-    }
-    // As in a container, nothing outlives the main process.
-    while (program.isAlive()) {
-      program.signal(true);
-    }
-    copier.join(10_000);
-    return process.exitValue();
+    return copier;
+  }
+
+  private void warn(String warning) {
+    warnings = Stream.concat(warnings.stream(), Stream.of(warning)).distinct().toList();
   }
 
   private void copy(InputStream output) {
@@ -268,9 +291,7 @@ final class SupervisedRun implements RunHandle {
       } catch (UncheckedIOException | OutOfMemoryError e) {
         // The program would die of a closed pipe, so the rest is read and dropped.
         logger.warn("The further output of run '{}' is lost", reporter.id(), e);
-        warnings =
-            Stream.concat(warnings.stream(), Stream.of("Some of its output is lost: " + e))
-                .toList();
+        warn("Some of its output is lost: " + e);
         output.transferTo(OutputStream.nullOutputStream());
       }
     } catch (IOException e) {

@@ -1,10 +1,13 @@
 package dev.launch.k8s.contract;
 
+import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.Cause;
 import dev.launch.RunState;
+import dev.launch.RunStatus;
 import dev.launch.Runner;
+import dev.launch.SubmittedRun;
 import dev.launch.local.ContainerRunner;
 import dev.launch.support.Programs;
 import java.io.IOException;
@@ -124,9 +127,51 @@ class ContainerContractTest extends BuiltInRunnerContract {
           null);
       assertThat(Files.readString(calls))
           .containsOnlyOnce("hunter2")
-          .contains("--env=KEY --gpus=2", " with hunter2");
+          .contains("--env=KEY --gpus=2", " with hunter2", "rm --force --volumes");
     } finally {
       Files.delete(calls);
     }
+  }
+
+  @Test
+  void aRunIsRunningOnlyOnceItsContainerCanTakeASignal() throws Exception {
+    SubmittedRun run = running(script("sleep 600"));
+
+    assertThat(engine("inspect", "--format={{.State.Running}}", run.status().pods().get(0).name()))
+        .isEqualTo("true");
+  }
+
+  @Test
+  void aBrokenAttachIsNotTakenForTheContainersEnd() throws Exception {
+    SubmittedRun run =
+        running(script("trap 'exit 7' USR1; echo ready; while :; do sleep 1 & wait; done"));
+    String name = run.status().pods().get(0).name();
+    eventually(() -> assertThat(run.logs()).hasSize(1));
+
+    commandsWith("start --attach " + name).forEach(ProcessHandle::destroyForcibly);
+
+    eventually(() -> assertThat(commandsWith("--sig-proxy=false " + name)).isNotEmpty());
+    engine("kill", "--signal=USR1", name);
+    RunStatus status = assertEnds(run, RunState.FAILED, Cause.EXIT_CODE);
+    assertThat(status.exitCode()).hasValue(7);
+    assertThat(status.warnings()).singleElement().asString().contains("may be missing");
+  }
+
+  private static List<ProcessHandle> commandsWith(String words) {
+    return ProcessHandle.current()
+        .children()
+        .filter(child -> child.info().commandLine().orElse("").endsWith(words))
+        .toList();
+  }
+
+  private static String engine(String... arguments) {
+    return Programs.run(
+        new ProcessBuilder(
+            Stream.of(
+                    podman == null ? List.of("docker") : List.of("env"),
+                    podman == null ? List.<String>of() : podman,
+                    List.of(arguments))
+                .flatMap(List::stream)
+                .toList()));
   }
 }
