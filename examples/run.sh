@@ -14,5 +14,5 @@ if [[ ! -f $built || -n $(find "$root" -name target -prune -o \( -path '*/src/*'
   (cd "$root" && mvn --batch-mode --quiet -Dquick -Dstyle.color=never --projects "$module" --also-make compile) >&2
   cp "$root/$module/target/classpath" "$built"
 fi
-exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" "${options[@]}" -Dfile.encoding=UTF-8 -Dlaunch.root="$root" \
+exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" ${options[@]+"${options[@]}"} -Dfile.encoding=UTF-8 -Dlaunch.root="$root" \
   -cp "$root/$module/target/classes:$(<"$built")" "$main" "$@"

@@ -1,8 +1,10 @@
 package dev.launch.examples;
 
 import com.google.gson.GsonBuilder;
+import dev.launch.Runner;
 import dev.launch.k8s.KubernetesRunner;
 import dev.launch.k8s.testing.TestCluster;
+import dev.launch.local.ProcessRunner;
 import io.kubernetes.client.openapi.ApiException;
 import io.kubernetes.client.openapi.apis.CoreV1Api;
 import io.kubernetes.client.openapi.models.V1Namespace;
@@ -17,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A command line, and the cluster that it means. */
@@ -28,10 +31,12 @@ public final class Invocation implements AutoCloseable {
   private final Map<String, String> options = new HashMap<>();
   private final PrintStream out;
   private final PrintStream err;
+  private final Supplier<TestCluster> clusters;
   private boolean json;
   private @Nullable TestCluster throwaway;
 
-  Invocation(String[] args, PrintStream out, PrintStream err) {
+  Invocation(String[] args, PrintStream out, PrintStream err, Supplier<TestCluster> clusters) {
+    this.clusters = clusters;
     this.out = out;
     this.err = err;
     for (Iterator<String> rest = List.of(args).iterator(); rest.hasNext(); ) {
@@ -97,7 +102,7 @@ public final class Invocation implements AutoCloseable {
   public TestCluster throwaway() {
     if (throwaway == null) {
       err.println("Starting a throwaway cluster ...");
-      throwaway = TestCluster.start();
+      throwaway = clusters.get();
       TestCluster cluster = throwaway;
       option("namespace").ifPresent(name -> createNamespace(cluster, name));
     }
@@ -132,6 +137,24 @@ public final class Invocation implements AutoCloseable {
     option("namespace").ifPresent(builder::namespace);
     connect(builder::kubeconfig, builder::context);
     return builder.build();
+  }
+
+  /**
+   * As {@link #runner}, but where no throwaway cluster can be started it says why, and gives the
+   * process runner.
+   */
+  Runner runnerOrProcess() {
+    try {
+      if (!namesACluster()) {
+        throwaway();
+      }
+    } catch (IllegalStateException e) {
+      err.println(e.getMessage());
+      err.println(
+          "So this runs as a process of this machine, with the process runner, and not on Kubernetes.");
+      return ProcessRunner.builder().ignoring("image").build();
+    }
+    return runner();
   }
 
   @Override

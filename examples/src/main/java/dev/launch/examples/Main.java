@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.launch.LaunchException;
 import dev.launch.examples.soak.Soak;
+import dev.launch.k8s.testing.TestCluster;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 
 /** Runs one example. */
 public final class Main {
@@ -39,11 +41,16 @@ public final class Main {
   }
 
   static int run(String[] args, PrintStream out, PrintStream err) throws Exception {
+    return run(args, out, err, TestCluster::start);
+  }
+
+  static int run(String[] args, PrintStream out, PrintStream err, Supplier<TestCluster> clusters)
+      throws Exception {
     if (List.of(args).contains("--help")) {
       out.print(USAGE);
       return 0;
     }
-    try (Invocation call = new Invocation(args, out, err)) {
+    try (Invocation call = new Invocation(args, out, err, clusters)) {
       boolean succeeded =
           switch (call.command()) {
             case "" -> Submit.quickStart(call);

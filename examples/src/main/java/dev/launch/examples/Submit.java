@@ -33,6 +33,7 @@ final class Submit {
         "for epoch in $(seq $EPOCHS); do echo \"epoch $epoch of $EPOCHS\"; sleep 1; done";
     return submitAndWait(
         call,
+        call.runnerOrProcess(),
         RunSpec.builder()
             .name("quick-start")
             .image("busybox:1.36")
@@ -44,7 +45,7 @@ final class Submit {
   static boolean manifest(Invocation call) throws InterruptedException {
     RunSpec spec = read(call);
     KubernetesRunner.builder().render(spec); // a bad file should not wait for a cluster to start
-    return submitAndWait(call, spec);
+    return submitAndWait(call, call.runner(), spec);
   }
 
   static boolean render(Invocation call) {
@@ -69,8 +70,9 @@ final class Submit {
     }
   }
 
-  private static boolean submitAndWait(Invocation call, RunSpec spec) throws InterruptedException {
-    try (Runner runner = call.runner()) {
+  private static boolean submitAndWait(Invocation call, Runner runner, RunSpec spec)
+      throws InterruptedException {
+    try (runner) {
       SubmittedRun run = runner.submit(spec);
       call.say("Submitted " + run.id());
       AtomicReference<String> shown = new AtomicReference<>("");

@@ -14,6 +14,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -118,5 +119,20 @@ class ExamplesTest {
         .isEqualTo("Job");
     assertThat(run(2, "render", "absent.yaml")).contains("absent.yaml");
     assertThat(run(2, "render", "job.yaml", "--jsno")).contains("--jsno");
+  }
+
+  @Test
+  void withNoClusterTheQuickStartSaysWhyAndRunsAsAProcess() throws Exception {
+    ByteArrayOutputStream said = new ByteArrayOutputStream();
+    PrintStream out = new PrintStream(said, true, UTF_8);
+    Supplier<TestCluster> none =
+        () -> {
+          throw new IllegalStateException("Install Docker");
+        };
+
+    assertThat(Main.run(new String[0], out, out, none)).isZero();
+    assertThat(said.toString(UTF_8))
+        .containsSubsequence("Install Docker", "process runner", "epoch 3 of 3", "FINISHED");
+    assertThat(Main.run(new String[] {"submit", "job.yaml"}, out, out, none)).isEqualTo(2);
   }
 }

@@ -121,18 +121,23 @@ final class Subject implements Readers.Heard {
     }
   }
 
-  private static long sockets() throws IOException {
+  /** Returns NaN where there is no {@code /proc}, as on macOS. */
+  private static double sockets() throws IOException {
+    if (!Files.isDirectory(Path.of("/proc/self/fd"))) {
+      return Double.NaN;
+    }
     try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-      return descriptors
-          .filter(
-              descriptor -> {
-                try {
-                  return Files.readSymbolicLink(descriptor).toString().startsWith("socket:");
-                } catch (IOException e) {
-                  return false;
-                }
-              })
-          .count();
+      return (double)
+          descriptors
+              .filter(
+                  descriptor -> {
+                    try {
+                      return Files.readSymbolicLink(descriptor).toString().startsWith("socket:");
+                    } catch (IOException e) {
+                      return false;
+                    }
+                  })
+              .count();
     }
   }
 

@@ -14,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class ProcessContractTest extends BuiltInRunnerContract {
@@ -22,6 +24,7 @@ class ProcessContractTest extends BuiltInRunnerContract {
     return ProcessRunner.builder().ignoring("image").build();
   }
 
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "Only Linux shows which run an orphan belongs to")
   @Test
   void cancelEndsTheWholeTreeAfterAskingFirst() throws Exception {
     SubmittedRun run =
