@@ -767,3 +767,37 @@ pods in another cluster run for as long as they like, and a cancel waits for the
 pods in another cluster that never get ready time out:
   - {job: {active: 1}, spec: *elsewhere}
   - {at: 601, is: FAILED START_TIMEOUT, says: multikueue reports no pod as ready}
+a rank that its operator makes again without counting reaches the backoff limit:
+  - {pytorch: {}, spec: {runPolicy: {backoffLimit: 2}}, pod: m, main: {running: {}}}
+  - {at: 10, pod: w1, main: {terminated: {exitCode: 137, reason: OOMKilled, finishedAt: T10}}, gone: true}
+  - {at: 20, pod: w2, made: T11, main: {terminated: {exitCode: 137, reason: OOMKilled, finishedAt: T20}}, gone: true}
+  - {pod: w3, made: T21, main: {running: {}}, is: RUNNING}
+  - {at: 30, pod: w3, made: T21, main: {terminated: {exitCode: 137, reason: OOMKilled, finishedAt: T30}}, is: FAILED OUT_OF_MEMORY, recorded: imposed after a check}
+ranks that abort for want of an evicted peer do not reach the backoff limit:
+  - {pytorch: {}, spec: {runPolicy: {backoffLimit: 1}}, pod: m1, main: {running: {}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T5}]}, gone: true}
+  - {at: 10, pod: w1, main: {terminated: {exitCode: 134, finishedAt: T10}}, gone: true}
+  - {at: 15, pod: m2, made: T11, main: {running: {}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T15}]}, gone: true}
+  - {at: 20, pod: w2, made: T11, main: {terminated: {exitCode: 134, finishedAt: T20}}, gone: true}
+  - {pod: w3, made: T21, main: {running: {}}, is: RUNNING}
+a Kubeflow job waits in its gang scheduler's queue:
+  - {pytorch: {conditions: [{type: Created}]}, is: STARTING}
+  - {event: {reason: Unschedulable, message: queue is full, lastTimestamp: T1, involvedObject: {kind: PodGroup}}, about: g}
+  - {at: 9000, is: QUEUED, says: queue is full}
+  - {pod: a, made: T9000, is: STARTING}
+a Kubeflow job that names a queue waits there, also with no Events:
+  - {pytorch: {conditions: [{type: Created}]}, spec: {runPolicy: {schedulingPolicy: {queue: team}}}}
+  - {at: 9000, is: QUEUED}
+Kueue gives up starting a run:
+  - {job: {}, spec: {suspend: true}, kueue: {}, is: QUEUED}
+  - {kueue: {conditions: [{type: Finished, reason: FailedToStart, message: conflict for nodeSelector}]}, is: FAILED CONFIGURATION, says: conflict for nodeSelector}
+a deadline in a Ray job's traceback is not the run's:
+  - {ray: {jobDeploymentStatus: Failed, reason: AppFailed, message: 'grpc.RpcError: DeadlineExceeded'}}
+  - {at: 10, is: FAILED UNKNOWN}
+Volcano's policy terminates a job whose pod has failed:
+  - {pod: a, main: {terminated: {exitCode: 3, finishedAt: T1}}}
+  - {at: 2, volcano: {state: {phase: Terminated}}, spec: {policies: [{event: PodFailed, action: TerminateJob}]}}
+  - {at: 10, is: FAILED EXIT_CODE}
+the time limit holds though the operator misses it:
+  - {pytorch: {startTime: T5}, spec: {runPolicy: {activeDeadlineSeconds: 100}}, pod: a, main: {running: {}}}
+  - {at: 105, is: RUNNING}
+  - {at: 106, is: FAILED DEADLINE_EXCEEDED, recorded: imposed after a check}

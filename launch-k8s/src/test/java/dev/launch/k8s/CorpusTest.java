@@ -9,6 +9,7 @@ import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.render.ManifestParser;
+import dev.launch.k8s.status.WorkloadKind;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,9 +24,9 @@ import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-@Isolated("swaps the CRD of MPIJob")
+@Isolated("swaps CRDs")
 @Execution(ExecutionMode.SAME_THREAD)
 class CorpusTest extends CustomKindTest {
   private static final Map<String, String> CRDS =
@@ -105,28 +106,28 @@ class CorpusTest extends CustomKindTest {
           .forEach(
               (key, value) -> assertOnlyDocumentedChanges(path + "." + key, old.get(key), value));
     } else if (after instanceof JsonArray array && before instanceof JsonArray old) {
+      array.asList().removeIf(added -> Json.text(added, "name").equals("wait-for-master"));
       assertThat(array.size()).isEqualTo(old.size());
       IntStream.range(0, old.size())
           .forEach(index -> assertOnlyDocumentedChanges(path, old.get(index), array.get(index)));
     } else if (before == null) {
       assertThat(path)
           .matches(
-              ".*(launch.dev/.*|default-container|terminationMessagePolicy|backoffLimit|restartPolicy|ttlSecondsAfterFinished|podFailurePolicy|cleanPodPolicy|shutdownAfterJobFinishes)");
+              ".*(launch.dev/.*|default-container|terminationMessagePolicy|backoffLimit|restartPolicy|ttlSecondsAfterFinished|podFailurePolicy|cleanPodPolicy|shutdownAfterJobFinishes|maxRetry|initContainers)");
     } else {
       assertThat(after).as(path).isEqualTo(before);
     }
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "training-operator-mpijobs, mpijob-v1/tensorflow-mnist",
-    "mpi-operator-mpijobs, mpijob-v2beta1/pi"
-  })
-  void bothVersionsOfMpiJobRun(String crd, String example) throws Exception {
-    installReal(crd);
+  @ValueSource(strings = {"v1", "v2beta1"})
+  void bothVersionsOfMpiJobRun(String version) throws Exception {
+    installSchemaless("kubeflow.org/" + version, "MPIJob", "mpijobs");
     KindsTest.playThrough(
         this,
-        Corpus.read("manifests/" + example + ".yaml"),
+        KindsTest.manifest(
+            version.equals("v1") ? WorkloadKind.MPI_JOB_V1 : WorkloadKind.MPI_JOB_V2,
+            "mpiReplicaSpecs: {Launcher: {POD}}"),
         KindsTest.phases(
             "{conditions: _}", "[Running]", "[Succeeded]", "[Failed], completionTime: NOW"));
   }

@@ -34,7 +34,8 @@ abstract class CustomKindTest extends ClusterTest {
               .orElseThrow();
       Reply existing = admin.get(path);
       if (existing.ok()
-          && !Json.texts(existing.body(), "status.storedVersions").contains(version)) {
+          && (!Json.texts(existing.body(), "status.storedVersions").contains(version)
+              || isSchemaless(existing.body()) != isSchemaless(crd))) {
         delete(path);
         eventually(() -> assertThat(admin.get(path).code()).isEqualTo(404));
       }
@@ -48,21 +49,38 @@ abstract class CustomKindTest extends ClusterTest {
     }
   }
 
-  protected final void installReal(String name) {
-    Corpus.assumePresent();
-    install(ManifestParser.parse(Corpus.read("crds/" + name + ".yaml")).get(0));
+  private static boolean isSchemaless(JsonObject crd) {
+    return !Json.has(
+        Json.objects(crd, "spec.versions").get(0), "schema.openAPIV3Schema.properties");
   }
 
-  protected final void installSchemaless(String group, String kind, String plural) {
+  /**
+   * Installs another project's CRD for this test alone, since other tests need the kit's in its
+   * place.
+   */
+  protected final void installReal(String name) {
+    Corpus.assumePresent();
+    JsonObject crd = ManifestParser.parse(Corpus.read("crds/" + name + ".yaml")).get(0);
+    install(crd);
+    String path = CRDS.path("", Json.text(crd, "metadata.name"));
+    closing(
+        () -> {
+          delete(path);
+          eventually(() -> assertThat(admin.get(path).code()).isEqualTo(404));
+        });
+  }
+
+  protected final void installSchemaless(String apiVersion, String kind, String plural) {
     install(
         yaml(
             """
         {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: PLURAL.GROUP},
-         spec: {group: GROUP, scope: Namespaced, names: {kind: KIND, plural: PLURAL}, versions: [{name: v1, served: true,
+         spec: {group: GROUP, scope: Namespaced, names: {kind: KIND, plural: PLURAL}, versions: [{name: VERSION, served: true,
            storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
         """
                 .replace("PLURAL", plural)
-                .replace("GROUP", group)
+                .replace("GROUP", apiVersion.split("/", -1)[0])
+                .replace("VERSION", apiVersion.split("/", -1)[1])
                 .replace("KIND", kind)));
   }
 
@@ -106,7 +124,8 @@ abstract class CustomKindTest extends ClusterTest {
         Stream.concat(
                 kind.templatesOf(workload).stream()
                     .map(template -> Json.object(template.object(), "metadata")),
-                kind.adapter().podMetadata().stream().map(path -> Json.object(workload, path)))
+                kind.adapter().podMetadata(workload).stream()
+                    .map(path -> Json.object(workload, path)))
             .map(metadata -> Json.object(metadata, "labels"))
             .findFirst()
             .orElseGet(() -> Json.of(kind.podLabel(), nameOf(run)));

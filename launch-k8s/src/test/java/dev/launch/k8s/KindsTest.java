@@ -39,10 +39,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each kind's table, through the real API server, with real pods beside the object. */
 class KindsTest extends CustomKindTest {
-  private static final String RUNAI =
-      "{apiVersion: run.ai/v1, kind: RunaiJob, spec: {template: {spec: {containers: [{name: main, image: none}]}}}}";
+  private static final WorkloadKind VOLCANO_COMMAND =
+      WorkloadKind.builder("bus.volcano.sh/v1alpha1", "Command").build();
 
-  /** The CRD, an example, and its statuses for running, finished and failed. */
+  private static final String POD = "template: {spec: {containers: [{name: main, image: none}]}}";
+
+  /** A kind, its least spec, and its statuses for running, finished and failed. */
   static Stream<Arguments> kinds() {
     String[] kubeflow = {
       "{conditions: [Created, Running]}",
@@ -55,48 +57,40 @@ class KindsTest extends CustomKindTest {
       "{conditions: [Failed]}"
     };
     return Stream.of(
-        arguments("training-operator-pytorchjobs", "pytorchjob/simple", kubeflow),
-        arguments("training-operator-tfjobs", "tfjob/simple", kubeflow),
-        arguments("training-operator-xgboostjobs", "xgboostjob/xgboostjob", kubeflow),
-        arguments("training-operator-paddlejobs", "paddlejob/simple-cpu", kubeflow),
-        arguments("training-operator-jaxjobs", "jaxjob/demo", kubeflow),
-        arguments("trainer-trainjobs", "trainjob/01-multi-node", likeJob),
-        arguments("runai", "", likeJob),
+        arguments(WorkloadKind.PYTORCH_JOB, "pytorchReplicaSpecs: {Master: {POD}}", kubeflow),
+        arguments(WorkloadKind.TF_JOB, "tfReplicaSpecs: {Worker: {POD}}", kubeflow),
+        arguments(WorkloadKind.XGBOOST_JOB, "xgbReplicaSpecs: {Master: {POD}}", kubeflow),
+        arguments(WorkloadKind.PADDLE_JOB, "paddleReplicaSpecs: {Worker: {POD}}", kubeflow),
+        arguments(WorkloadKind.JAX_JOB, "jaxReplicaSpecs: {Worker: {POD}}", kubeflow),
+        arguments(WorkloadKind.TRAIN_JOB, "runtimeRef: {name: torch}", likeJob),
+        arguments(WorkloadKind.RUNAI_JOB, "POD", likeJob),
         arguments(
-            "jobset-jobsets",
-            "jobset/success-policy",
-            new String[] {
-              "{conditions: [StartupPolicyCompleted]}",
-              "{conditions: [Completed]}",
-              "{conditions: [Failed]}"
-            }),
+            WorkloadKind.JOB_SET,
+            "replicatedJobs: [{template: {spec: {POD}}}]",
+            phases("{conditions: [_]}", "StartupPolicyCompleted", "Completed", "Failed")),
         arguments(
-            "volcano-jobs",
-            "volcano-job/job",
+            WorkloadKind.VOLCANO_JOB,
+            "tasks: [{POD}]",
             phases("{state: {phase: _}}", "Running", "Completed", "Failed")),
         arguments(
-            "kuberay-rayjobs",
-            "rayjob/ray-job.sample",
+            WorkloadKind.RAY_JOB,
+            "rayClusterSpec: {headGroupSpec: {POD}}",
             phases(
                 "{jobDeploymentStatus: _}",
                 "Running, jobStatus: RUNNING",
                 "Complete, jobStatus: SUCCEEDED",
                 "Failed")),
         arguments(
-            "spark-operator-sparkapplications",
-            "sparkapplication/spark-pi",
-            phases(
-                "{driverInfo: {}, applicationState: {state: _}}",
-                "RUNNING",
-                "COMPLETED",
-                "FAILED")),
+            WorkloadKind.SPARK_APPLICATION,
+            "driver: {}, executor: {}",
+            phases("{applicationState: {state: _}}", "RUNNING", "COMPLETED", "FAILED")),
         arguments(
-            "argo-workflows",
-            "argo-workflow/hello-world",
+            WorkloadKind.ARGO_WORKFLOW,
+            "templates: [{container: {image: none}}]",
             phases("{phase: _}", "Running", "Succeeded", "Error")),
         arguments(
-            "appwrapper-appwrappers",
-            "appwrapper/wrapped-job",
+            WorkloadKind.APP_WRAPPER,
+            "components: [{template: {apiVersion: batch/v1, kind: Job, spec: {POD}}}]",
             phases("{phase: _}", "Running", "Succeeded", "Failed")));
   }
 
@@ -106,26 +100,22 @@ class KindsTest extends CustomKindTest {
 
   @ParameterizedTest(name = "{0}")
   @MethodSource("kinds")
-  void runsFailsFinishesAndCancels(String crd, String example, String[] statuses) throws Exception {
-    if (example.isEmpty()) {
-      namespace.installKind(WorkloadKind.RUNAI_JOB);
-    } else {
-      installReal(crd);
-    }
-    if (crd.startsWith("volcano")) {
-      installReal("volcano-commands");
-    }
-    playThrough(
-        this, example.isEmpty() ? RUNAI : Corpus.read("manifests/" + example + ".yaml"), statuses);
+  void runsFailsFinishesAndCancels(WorkloadKind kind, String spec, String[] statuses)
+      throws Exception {
+    namespace.installKind(kind);
+    namespace.installKind(VOLCANO_COMMAND);
+    playThrough(this, manifest(kind, spec), statuses);
+  }
+
+  static String manifest(WorkloadKind kind, String spec) {
+    return "--- {apiVersion: %s, kind: %s, spec: {%s}}"
+        .formatted(kind.apiVersion(), kind.kind(), spec.replace("POD", POD));
   }
 
   static void playThrough(CustomKindTest test, String manifest, String[] statuses)
       throws Exception {
     Runner runner = test.runner();
-    RunSpec.Builder spec =
-        RunSpec.builder()
-            .manifest(manifest.replace("kueue.x-k8s.io/queue-name", "no-queue"))
-            .namespace(test.namespace.name());
+    RunSpec.Builder spec = RunSpec.builder().manifest(manifest).namespace(test.namespace.name());
     SubmittedRun cancelled = runner.submit(spec.id("cancelled").build());
     assertThat(cancelled.status().state()).isEqualTo(STARTING);
     test.makePod(cancelled, "long", "sleep 600", null);
@@ -154,7 +144,7 @@ class KindsTest extends CustomKindTest {
   }
 
   private SubmittedRun pytorch() {
-    installReal("training-operator-pytorchjobs");
+    namespace.installKind(WorkloadKind.PYTORCH_JOB);
     return runner()
         .submit(
             PyTorchJob.builder()
@@ -208,7 +198,7 @@ class KindsTest extends CustomKindTest {
 
   @Test
   void anUnknownKindGetsTheGeneralTableAndItsPluralFromDiscovery() throws Exception {
-    installSchemaless("example.com", "Mouse", "mice");
+    installSchemaless("example.com/v1", "Mouse", "mice");
     Runner runner = closing(namespace.runner().build());
     SubmittedRun run =
         runner.submit(
@@ -228,7 +218,7 @@ class KindsTest extends CustomKindTest {
 
   @Test
   void aKindOfTheUsersOwnIsFoundByANewRunner() throws Exception {
-    installSchemaless("example.com", "Mouse", "mice");
+    installSchemaless("example.com/v1", "Mouse", "mice");
     WorkloadKind mouse =
         WorkloadKind.builder("example.com/v1", "Mouse")
             .suspendField("spec.asleep")
@@ -255,8 +245,8 @@ class KindsTest extends CustomKindTest {
   }
 
   @Test
-  void kueueHoldsARunAndItsWorkloadIsWhatSuspendChanges() throws Exception {
-    installReal("kueue-workloads");
+  void kueueQueuesARunAndItsWorkloadIsWhatSuspendChanges() throws Exception {
+    namespace.installKind(WorkloadKind.builder("kueue.x-k8s.io/v1beta2", "Workload").build());
     SubmittedRun run =
         runner()
             .submit(script("true").kueueQueue("team").startTimeout(Duration.ofSeconds(1)).build());
@@ -292,5 +282,71 @@ class KindsTest extends CustomKindTest {
 
     assertThat(assertEnds(run, FINISHED, null).pods()).anyMatch(PodSummary::isRunning);
     assertThat(read).allMatch(line -> line.text().equals("tick") && !line.isAfterGap());
+  }
+
+  @Test
+  void aSuspendFieldThatTheServerDropsIsNoticed() throws Exception {
+    install(
+        yaml(
+            """
+   {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: olds.example.com},
+    spec: {group: example.com, scope: Namespaced, names: {kind: Old, plural: olds}, versions: [{name: v1, served: true,
+      storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}]}}
+   """));
+    WorkloadKind old =
+        WorkloadKind.builder("example.com/v1", "Old").suspendField("spec.suspend").build();
+    SubmittedRun run =
+        closing(namespace.runner().kinds(old).build())
+            .submit(RunSpec.builder().manifest(manifest(old, "")).build());
+
+    assertThat(refusal(LaunchException.Reason.UNSUPPORTED, run::suspend))
+        .hasMessageContaining("has no spec.suspend");
+    run.cancel();
+
+    assertEnds(run, STOPPED, Cause.CANCELLED);
+    assertThat(list("example.com/v1", "Old")).isEmpty();
+  }
+
+  @Test
+  void aRayJobThatIsWaitingIsStoppedByDeletingIt() throws Exception {
+    namespace.installKind(WorkloadKind.RAY_JOB);
+    SubmittedRun run =
+        runner().submit(RunSpec.builder().manifest(manifest(WorkloadKind.RAY_JOB, "")).build());
+    writeStatus(pathOf(run), "{jobDeploymentStatus: Waiting}");
+
+    refusal(LaunchException.Reason.UNSUPPORTED, run::suspend);
+    run.cancel();
+
+    assertEnds(run, STOPPED, Cause.CANCELLED);
+    assertThat(list("ray.io/v1", "RayJob")).isEmpty();
+  }
+
+  @Test
+  void aRayJobsSubmitterIsFoundByItsJobsLabelAlone() throws Exception {
+    namespace.installKind(WorkloadKind.RAY_JOB);
+    SubmittedRun run =
+        runner().submit(RunSpec.builder().manifest(manifest(WorkloadKind.RAY_JOB, "")).build());
+
+    create(
+        "{apiVersion: batch/v1, kind: Job, metadata: {name: "
+            + nameOf(run)
+            + "}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: submitter, image: 'busybox:1.36', command: [echo, output]}]}}}}");
+
+    eventually(() -> assertThat(texts(run.logs())).containsExactly("output"));
+  }
+
+  @Test
+  void aResumeThatWouldFailAVolcanoJobIsRefused() {
+    namespace.installKind(WorkloadKind.VOLCANO_JOB);
+    SubmittedRun run =
+        runner()
+            .submit(
+                RunSpec.builder()
+                    .manifest(manifest(WorkloadKind.VOLCANO_JOB, "maxRetry: 3, tasks: [{POD}]"))
+                    .build());
+    writeStatus(pathOf(run), "{state: {phase: Aborted}, retryCount: 2}");
+
+    assertThat(refusal(LaunchException.Reason.UNSUPPORTED, run::resume))
+        .hasMessageContaining("maxRetry of 3");
   }
 }

@@ -8,6 +8,7 @@ import dev.launch.k8s.internal.kind.JobAdapter;
 import dev.launch.k8s.internal.kind.JobSetAdapter;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.KubeflowAdapter;
+import dev.launch.k8s.internal.kind.MpiAdapter;
 import dev.launch.k8s.internal.kind.RayAdapter;
 import dev.launch.k8s.internal.kind.RunaiAdapter;
 import dev.launch.k8s.internal.kind.SparkAdapter;
@@ -35,8 +36,8 @@ public final class WorkloadKind {
       new WorkloadKind(KubeflowAdapter.XGBOOST_JOB, true);
   public static final WorkloadKind PADDLE_JOB = new WorkloadKind(KubeflowAdapter.PADDLE_JOB, true);
   public static final WorkloadKind JAX_JOB = new WorkloadKind(KubeflowAdapter.JAX_JOB, true);
-  public static final WorkloadKind MPI_JOB_V1 = new WorkloadKind(KubeflowAdapter.MPI_JOB_V1, true);
-  public static final WorkloadKind MPI_JOB_V2 = new WorkloadKind(KubeflowAdapter.MPI_JOB_V2, true);
+  public static final WorkloadKind MPI_JOB_V1 = new WorkloadKind(MpiAdapter.MPI_JOB_V1, true);
+  public static final WorkloadKind MPI_JOB_V2 = new WorkloadKind(MpiAdapter.MPI_JOB_V2, true);
   public static final WorkloadKind TRAIN_JOB = new WorkloadKind(JobSetAdapter.TRAIN_JOB, true);
   public static final WorkloadKind JOB_SET = new WorkloadKind(JobSetAdapter.JOB_SET, true);
   public static final WorkloadKind VOLCANO_JOB = new WorkloadKind(VolcanoAdapter.VOLCANO_JOB, true);

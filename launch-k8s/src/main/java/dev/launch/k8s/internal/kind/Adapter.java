@@ -3,6 +3,7 @@ package dev.launch.k8s.internal.kind;
 import com.google.gson.JsonObject;
 import dev.launch.Cause;
 import dev.launch.RunSpec;
+import dev.launch.RunState;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import java.util.List;
@@ -58,7 +59,7 @@ public class Adapter {
    * Returns the paths of objects whose labels and annotations reach the pods, in kinds that have no
    * pod template.
    */
-  public List<String> podMetadata() {
+  public List<String> podMetadata(JsonObject workload) {
     return List.of();
   }
 
@@ -67,6 +68,32 @@ public class Adapter {
 
   /** Returns whether this pod template runs the user's work, and so takes the spec's settings. */
   public boolean runsUsersWork(Located template) {
+    return true;
+  }
+
+  /** Returns the settings for which the kind has no place, and that are refused by name. */
+  public Set<String> refusedSettings() {
+    return Set.of();
+  }
+
+  /**
+   * Returns the settings that {@link #applySettings} puts in a place of the kind's own, and that no
+   * container gets.
+   */
+  public Set<String> ownSettings() {
+    return Set.of();
+  }
+
+  /** Puts the {@link #ownSettings} into the workload. */
+  public void applySettings(JsonObject workload, RunSpec spec) {}
+
+  /** Returns whether the spec's command and args go to this template's main container. */
+  public boolean takesCommand(Located template) {
+    return true;
+  }
+
+  /** Returns whether this template's main container gets the spec's amount of a resource. */
+  public boolean takesResource(Located template, String resource) {
     return true;
   }
 
@@ -103,6 +130,11 @@ public class Adapter {
    */
   public Set<String> unusedKeys() {
     return Set.of("managedFields");
+  }
+
+  /** Corrects the state that the kind's table gave, by what the table cannot express. */
+  public RunState refine(RunState state, JsonObject workload) {
+    return state;
   }
 
   /** Returns the field that says how many restarts of containers end the run. */
@@ -151,6 +183,11 @@ public class Adapter {
   /** Returns the words that complete "cannot be suspended" if {@link #canSuspend} is false. */
   public String suspendCondition() {
     return "";
+  }
+
+  /** Returns why resuming this workload would end it, or null if it would not. */
+  public @Nullable String resumeRefusal(JsonObject workload) {
+    return null;
   }
 
   /** Returns whether it is suspended and stopped by creating an object, and not by a patch. */

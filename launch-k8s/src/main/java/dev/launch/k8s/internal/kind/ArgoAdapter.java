@@ -8,6 +8,8 @@ import static dev.launch.RunState.STOPPED;
 import static dev.launch.RunState.STOPPING;
 import static dev.launch.RunState.SUSPENDED;
 
+import com.google.gson.JsonObject;
+import dev.launch.k8s.internal.json.Json;
 import java.util.List;
 import java.util.Set;
 
@@ -18,6 +20,7 @@ public final class ArgoAdapter extends Adapter {
   /** Its own suspend field leaves running pods going, so it is not offered as ours. */
   public static final Kind ARGO_WORKFLOW =
       new Kind("argoproj.io/v1alpha1", "Workflow", ADAPTER)
+          .podLabel("workflows.argoproj.io/workflow")
           .mainContainer("main")
           .maxNameLength(57)
           .table(table("status.phase"))
@@ -53,8 +56,12 @@ public final class ArgoAdapter extends Adapter {
     return List.of("spec.templates.*.container", "spec.templates.*.script");
   }
 
+  /**
+   * Under {@code templateReferencing: Strict}, a Workflow that refers to a template may not have
+   * {@code podMetadata}. Its pods are then found by Argo's own label.
+   */
   @Override
-  public List<String> podMetadata() {
-    return List.of("spec.podMetadata");
+  public List<String> podMetadata(JsonObject workload) {
+    return Json.has(workload, "spec.workflowTemplateRef") ? List.of() : List.of("spec.podMetadata");
   }
 }

@@ -74,6 +74,11 @@ public final class JobSetAdapter extends Adapter {
     }
 
     @Override
+    public Set<String> refusedSettings() {
+      return Set.of("workingDirectory");
+    }
+
+    @Override
     public String resourcesField() {
       return "resourcesPerNode";
     }

@@ -10,6 +10,7 @@ public final class Kinds {
       List.of(
           JobAdapter.ADAPTER,
           KubeflowAdapter.ADAPTER,
+          MpiAdapter.ADAPTER,
           JobSetAdapter.ADAPTER,
           VolcanoAdapter.ADAPTER,
           RayAdapter.ADAPTER,

@@ -11,10 +11,14 @@ import static dev.launch.RunState.SUSPENDED;
 import com.google.gson.JsonObject;
 import dev.launch.Cause;
 import dev.launch.RunSpec;
+import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +30,22 @@ public final class RayAdapter extends Adapter {
 
   private static final String SUBMITTER = "spec.submitterPodTemplate";
 
+  /**
+   * KubeRay hands the entrypoint to a shell, and Ray may hand it to a second. Only these characters
+   * pass both unchanged.
+   */
+  private static final Pattern PLAIN_WORD =
+      Pattern.compile("[-\\w=+.,/:@% ]+", Pattern.UNICODE_CHARACTER_CLASS);
+
   public static final Kind RAY_JOB =
       new Kind("ray.io/v1", "RayJob", ADAPTER)
           .podTemplates(
               "spec.rayClusterSpec.headGroupSpec.template",
               "spec.rayClusterSpec.workerGroupSpecs.*.template",
               SUBMITTER)
-          .podLabel("ray.io/originated-from-cr-name")
+
+          // The submitter's Job has the RayJob's name. KubeRay labels its pod only from 1.7 on.
+          .podLabel("batch.kubernetes.io/job-name")
           .maxNameLength(47)
           .table(table("status.jobDeploymentStatus", "status.jobStatus"))
           .suspendField(SUSPEND)
@@ -72,6 +85,39 @@ public final class RayAdapter extends Adapter {
   }
 
   @Override
+  public Set<String> ownSettings() {
+    return Set.of("command", "args");
+  }
+
+  /** The command is the job's entrypoint. In a container it would run before {@code ray start}. */
+  @Override
+  public void applySettings(JsonObject workload, RunSpec spec) {
+    List<String> words = new ArrayList<>();
+    if (spec.command().isEmpty()) {
+      words.add(Json.text(workload, "spec.entrypoint").strip());
+    }
+    for (String word : Stream.concat(spec.command().stream(), spec.args().stream()).toList()) {
+      if (!PLAIN_WORD.matcher(word).matches()) {
+        throw Failures.unsupported(
+            "A RayJob's command and args pass through shells, so each must be letters, digits, spaces or -_=+.,/:@% only. Pass other text in env");
+      }
+      words.add(word.contains(" ") ? "'" + word + "'" : word);
+    }
+    if (!spec.command().isEmpty() || !spec.args().isEmpty()) {
+      Json.set(workload, "spec.entrypoint", String.join(" ", words).strip());
+    }
+  }
+
+  /** The head gets no GPUs or other devices where there are workers to have them. */
+  @Override
+  public boolean takesResource(Located template, String resource) {
+    return !resource.contains("/")
+        || !template.path().contains("headGroupSpec")
+        || Json.objects(template.ancestors().get(0), "spec.rayClusterSpec.workerGroupSpecs")
+            .isEmpty();
+  }
+
+  @Override
   public void applyDefaults(JsonObject workload, RunSpec spec, List<String> warnings) {
     if (!Json.has(workload, "spec.clusterSelector")
         && !Json.has(workload, "spec.deletionStrategy")) {
@@ -94,21 +140,27 @@ public final class RayAdapter extends Adapter {
     return !shutsDown(workload) || Json.number(workload, "spec.ttlSecondsAfterFinished", 0) > 0;
   }
 
+  /** Goes by the reason alone, since the message holds the end of the job's output. */
   @Override
   public @Nullable Cause failureCause(String reason, String message) {
-    return reason.equals("ValidationFailed")
-        ? Cause.CONFIGURATION
-        : super.failureCause(reason, message);
+    return switch (reason) {
+      case "ValidationFailed" -> Cause.CONFIGURATION;
+      case "DeadlineExceeded" -> Cause.DEADLINE_EXCEEDED;
+      case "PreRunningDeadlineExceeded" -> Cause.START_TIMEOUT;
+      default -> null;
+    };
   }
 
+  /** The operator does not look at the suspend field of a job that is Waiting. */
   @Override
   public boolean canSuspend(JsonObject workload) {
-    return shutsDown(workload);
+    return shutsDown(workload)
+        && !Json.text(workload, "status.jobDeploymentStatus").equals("Waiting");
   }
 
   @Override
   public String suspendCondition() {
-    return " unless it has shutdownAfterJobFinishes and no clusterSelector";
+    return " unless it has shutdownAfterJobFinishes and no clusterSelector, and is not Waiting";
   }
 
   @Override

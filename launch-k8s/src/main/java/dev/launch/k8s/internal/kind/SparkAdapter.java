@@ -7,8 +7,16 @@ import static dev.launch.RunState.STARTING;
 import static dev.launch.RunState.STOPPING;
 import static dev.launch.RunState.SUSPENDED;
 
+import com.google.gson.JsonObject;
+import dev.launch.Cause;
+import dev.launch.RunSpec;
+import dev.launch.internal.format.Quantities;
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.json.Json;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The Spark operator's SparkApplication: https://www.kubeflow.org/docs/components/spark-operator/
@@ -57,7 +65,60 @@ public final class SparkAdapter extends Adapter {
   }
 
   @Override
-  public List<String> podMetadata() {
+  public List<String> podMetadata(JsonObject workload) {
     return bareContainers();
+  }
+
+  @Override
+  public Set<String> refusedSettings() {
+    return Set.of("command", "workingDirectory");
+  }
+
+  @Override
+  public Set<String> ownSettings() {
+    return Set.of("args", "resource");
+  }
+
+  @Override
+  public void applySettings(JsonObject workload, RunSpec spec) {
+    if (spec.settingsInUse().contains("args")) {
+      Json.set(
+          workload,
+          "spec.arguments",
+          spec.args().stream().map(word -> word.replace("$", "$$")).toList());
+    }
+    spec.resources()
+        .forEach(
+            (resource, amount) -> {
+              BigDecimal number = Quantities.parse(amount);
+              for (String role : bareContainers()) {
+                switch (resource) {
+                  case "cpu" -> {
+                    Json.set(workload, role + ".coreRequest", amount);
+                    Json.set(workload, role + ".coreLimit", amount);
+                    Json.set(workload, role + ".cores", Math.max(1, number.intValue()));
+                  }
+                  // In Spark's own unit. Spark adds its overhead to this.
+                  case "memory" ->
+                      Json.set(workload, role + ".memory", (number.longValue() >> 20) + "m");
+                  default -> {
+                    if (!resource.endsWith("/gpu")) {
+                      throw Failures.unsupported(
+                          "This SparkApplication has no place for the resource " + resource);
+                    }
+                    Json.set(
+                        workload,
+                        "spec.executor.gpu",
+                        Json.of("name", resource, "quantity", number.intValue()));
+                  }
+                }
+              }
+            });
+  }
+
+  /** It has no time limit, and its message may quote the application. */
+  @Override
+  public @Nullable Cause failureCause(String reason, String message) {
+    return null;
   }
 }

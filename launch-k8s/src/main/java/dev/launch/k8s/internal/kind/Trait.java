@@ -27,6 +27,20 @@ public enum Trait {
    * Its pods are servers: they run before the user's code does, and their exits say nothing of it.
    */
   SERVER_PODS,
+  /**
+   * Its leading pod runs the work on the others, and fails if it loses one. So its success is the
+   * run's.
+   */
+  LAUNCHER_DECIDES,
+  /** It makes a failed pod again without counting that against its backoff limit. */
+  RECREATES_UNCOUNTED,
+  /** A policy for a failed pod ends it in the same state as someone's stop does. */
+  POLICY_MAY_STOP,
+  /**
+   * Its controller sets no timer for the time limit, and so notices it only when something else
+   * changes.
+   */
+  MISSES_TIME_LIMIT,
   /** Its pods may come from places that the manifest does not show. */
   OPAQUE
 }

@@ -5,13 +5,19 @@ import static dev.launch.RunState.FINISHED;
 import static dev.launch.RunState.QUEUED;
 import static dev.launch.RunState.RUNNING;
 import static dev.launch.RunState.STARTING;
+import static dev.launch.RunState.STOPPED;
 import static dev.launch.RunState.STOPPING;
 import static dev.launch.RunState.SUSPENDED;
 
 import com.google.gson.JsonObject;
+import dev.launch.RunSpec;
+import dev.launch.RunState;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.json.Located;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Volcano's Job: https://volcano.sh/en/docs/vcjob/ */
 public final class VolcanoAdapter extends Adapter {
@@ -42,7 +48,63 @@ public final class VolcanoAdapter extends Adapter {
 
   @Override
   Set<Trait> traits() {
-    return Set.of(Trait.GANG);
+    return Set.of(Trait.GANG, Trait.POLICY_MAY_STOP);
+  }
+
+  /**
+   * Lifts the limit on retries where only resuming could use them up. Each resume counts as one,
+   * and the limit cannot be changed later:
+   * https://github.com/volcano-sh/volcano/blob/v1.15.1/pkg/controllers/job/state/aborted.go
+   */
+  @Override
+  public void applyDefaults(JsonObject job, RunSpec spec, List<String> warnings) {
+    if (policies(job).noneMatch(policy -> Json.text(policy, "action").startsWith("Restart"))) {
+      Json.setIfAbsent(job, "spec.maxRetry", 1_000_000);
+    }
+  }
+
+  private static Stream<JsonObject> policies(JsonObject job) {
+    return Located.at(job, List.of("spec.policies.*", "spec.tasks.*.policies.*")).stream()
+        .map(Located::object);
+  }
+
+  @Override
+  public Set<String> specFields() {
+    return Set.of("policies", "tasks");
+  }
+
+  @Override
+  public Set<String> unusedKeys() {
+    return Set.of("managedFields", "template");
+  }
+
+  /**
+   * A job is Terminated by a policy or by someone's Command. Its pods are deleted either way, so
+   * that tells nothing unless a policy acts on deletions.
+   */
+  @Override
+  public RunState refine(RunState state, JsonObject job) {
+    boolean endsOnDeletion =
+        policies(job)
+            .filter(policy -> Json.text(policy, "action").equals("TerminateJob"))
+            .flatMap(
+                policy ->
+                    Stream.concat(
+                        Stream.of(Json.text(policy, "event")),
+                        Json.texts(policy, "events").stream()))
+            .anyMatch(Set.of("PodEvicted", "*")::contains);
+    return Json.text(job, "status.state.phase").equals("Terminated") && !endsOnDeletion
+        ? STOPPED
+        : state;
+  }
+
+  @Override
+  public @Nullable String resumeRefusal(JsonObject job) {
+    int limit = Json.number(job, "spec.maxRetry", 3);
+    return Json.text(job, "status.state.phase").startsWith("Abort")
+            && Json.number(job, "status.retryCount", 0) + 1 >= limit
+        ? "Volcano counts a resume as a retry, and would fail the job at its maxRetry of " + limit
+        : null;
   }
 
   @Override

@@ -13,6 +13,7 @@ import java.util.List;
  *
  * @param active false once it was deactivated, after which nothing admits it
  * @param since when it was last admitted
+ * @param startFailure why Kueue has given up starting it, or empty
  */
 public record KueueWorkload(
     String uid,
@@ -24,7 +25,8 @@ public record KueueWorkload(
     boolean preempted,
     String message,
     long since,
-    int evictions) {
+    int evictions,
+    String startFailure) {
 
   public static KueueWorkload read(JsonReader in) throws IOException {
     JsonObject object = new JsonObject();
@@ -37,6 +39,7 @@ public record KueueWorkload(
     JsonObject evicted = Json.condition(object, "Evicted");
     JsonObject admitted = Json.condition(object, "Admitted");
     JsonObject quota = Json.condition(object, "QuotaReserved");
+    JsonObject finished = Json.condition(object, "Finished");
     boolean isEvicted = Json.isTrue(evicted, "status");
     boolean active = !Json.text(object, "spec.active").equals("false");
     List<String> messages = new ArrayList<>();
@@ -61,6 +64,9 @@ public record KueueWorkload(
         isEvicted && Json.text(evicted, "reason").equals("Preempted"),
         String.join(". ", messages),
         Json.time(admitted, "lastTransitionTime"),
-        evictions);
+        evictions,
+        Json.text(finished, "reason").equals("FailedToStart")
+            ? "Kueue could not start it: " + Json.text(finished, "message")
+            : "");
   }
 }

@@ -151,7 +151,8 @@ public final class PodReader {
               ? -1
               : draft.name.equals(named)
                   ? 2
-                  : mainContainers.contains(draft.name) && !meta.label(LabelKeys.RUN).isEmpty()
+                  : mainContainers.contains(draft.name)
+                          && !(keyLabel.isEmpty() && meta.label(LabelKeys.RUN).isEmpty())
                       ? 1
                       : 0;
       if (rank > bestRank) {

@@ -45,4 +45,14 @@ public record WarningEvent(
         Json.text(event, "message"),
         at);
   }
+
+  /** Returns whether a Job, which may be an operator's child, says that it passed its deadline. */
+  public boolean isJobDeadline() {
+    return subjectKind.equals("Job") && reason.equals("DeadlineExceeded");
+  }
+
+  /** Returns whether a gang scheduler says that a PodGroup waits. */
+  public boolean isPodGroupWaiting() {
+    return subjectKind.equals("PodGroup") && reason.equals("Unschedulable");
+  }
 }

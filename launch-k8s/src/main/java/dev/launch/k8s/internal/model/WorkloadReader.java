@@ -9,6 +9,7 @@ import static dev.launch.k8s.internal.json.Streaming.text;
 import com.google.gson.JsonObject;
 import com.google.gson.stream.JsonReader;
 import dev.launch.CleanUp;
+import dev.launch.RunState;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Adapter;
 import dev.launch.k8s.internal.kind.Kind;
@@ -192,8 +193,9 @@ public final class WorkloadReader {
     int counted = counted(object, "succeeded") + counted(object, "failed");
     boolean countsAll =
         kind.is(Trait.COUNTS_PODS) && meta.annotation(LabelKeys.UNCOUNTED_RETRIES).isEmpty();
+    RunState state = reading.state();
     return new WorkloadStatus(
-        reading.state(),
+        state == null ? null : kind.adapter().refine(state, object),
         reading.unknownWord(),
         shared(
             condition != null
@@ -202,6 +204,7 @@ public final class WorkloadReader {
         shared(message),
         since,
         endedAt,
+        deadline(object),
         // A Job forgets the pods that it stopped when it was suspended.
         new WorkloadStatus.PodCounts(
             countsAll && Json.condition(object, "Suspended").isEmpty()
@@ -238,6 +241,13 @@ public final class WorkloadReader {
     }
     lastSpec = spec;
     return spec;
+  }
+
+  private long deadline(JsonObject object) {
+    int seconds =
+        kind.is(Trait.MISSES_TIME_LIMIT) ? Json.number(object, kind.timeLimitField(), 0) : 0;
+    long started = seconds > 0 ? Json.time(object, "status.startTime") : 0;
+    return started == 0 ? 0 : started + seconds * 1000L;
   }
 
   private static @Nullable Integer ifSet(JsonObject object, String path) {

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param state null if it has a word that we do not know
  * @param since when it last began to start: its creation, resumption or restart
+ * @param deadline when its time limit passes, if its controller may miss that, and else 0
  * @param manager null if the kind's usual controller manages it
  */
 public record WorkloadStatus(
@@ -17,6 +18,7 @@ public record WorkloadStatus(
     String message,
     long since,
     long endedAt,
+    long deadline,
     PodCounts counts,
     @Nullable Manager manager) {
   /**

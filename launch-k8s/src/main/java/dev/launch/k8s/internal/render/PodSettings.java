@@ -13,6 +13,7 @@ import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -55,12 +56,15 @@ final class PodSettings {
 
   PodSettings(RunSpec settings, Kind kind, String runName) {
     this.settings = settings;
-    inUse = settings.settingsInUse();
+    inUse = new HashSet<>(settings.settingsInUse());
+    inUse.removeAll(kind.adapter().ownSettings());
     this.kind = kind;
     this.runName = runName;
   }
 
   void apply(JsonObject workload, Map<String, String> ownLabels) {
+    refuse(kind.adapter().refusedSettings(), "place");
+    kind.adapter().applySettings(workload, settings);
     kind.adapter().beforeSettings(workload, !Collections.disjoint(inUse, NEED_A_CONTAINER));
     List<Located> templates = kind.templatesOf(workload);
     List<Located> bare = Located.at(workload, kind.adapter().bareContainers());
@@ -73,9 +77,9 @@ final class PodSettings {
     }
     checkSize(templates.size() + bare.size());
     kind.adapter()
-        .podMetadata()
+        .podMetadata(workload)
         .forEach(path -> applyToMetadata(Json.ensure(workload, path), ownLabels));
-    bare.forEach(container -> applyToContainer(container.object()));
+    bare.forEach(container -> applyToContainer(container, container.object()));
     boolean namedOneFound = settings.mainContainer().isEmpty();
     for (Located template : templates) {
       applyToMetadata(Json.ensure(template.object(), "metadata"), ownLabels);
@@ -194,7 +198,7 @@ final class PodSettings {
       Json.ensure(template.object(), "metadata.annotations")
           .addProperty(LabelKeys.MAIN_CONTAINER, chosen ? mainName : LabelKeys.NO_MAIN_CONTAINER);
     }
-    applyToContainer(main);
+    applyToContainer(template, main);
     Stream.concat(
             Stream.of(main),
             Json.objects(pod, "initContainers").stream()
@@ -243,12 +247,12 @@ final class PodSettings {
     }
   }
 
-  private void applyToContainer(JsonObject container) {
+  private void applyToContainer(Located place, JsonObject container) {
     setIfGiven(container, "image", settings.image().orElse(null));
-    if (inUse.contains("command")) {
+    if (inUse.contains("command") && kind.adapter().takesCommand(place)) {
       container.add("command", literal(settings.command()));
     }
-    if (inUse.contains("args")) {
+    if (inUse.contains("args") && kind.adapter().takesCommand(place)) {
       container.add("args", literal(settings.args()));
     }
     setIfGiven(container, "workingDir", settings.workingDirectory().orElse(null));
@@ -273,8 +277,10 @@ final class PodSettings {
         .resources()
         .forEach(
             (name, quantity) -> {
-              Json.ensure(container, resources + ".requests").addProperty(name, quantity);
-              Json.ensure(container, resources + ".limits").addProperty(name, quantity);
+              if (inUse.contains("resource") && kind.adapter().takesResource(place, name)) {
+                Json.ensure(container, resources + ".requests").addProperty(name, quantity);
+                Json.ensure(container, resources + ".limits").addProperty(name, quantity);
+              }
             });
   }
 

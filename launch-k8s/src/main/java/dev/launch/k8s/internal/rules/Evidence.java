@@ -33,6 +33,8 @@ public final class Evidence {
   final List<PodHistory> pods = new ArrayList<>(1);
   @Nullable KueueWorkload admission;
   @Nullable WarningEvent event;
+  @Nullable WarningEvent jobDeadline;
+  @Nullable WarningEvent podGroupWaiting;
   @Nullable Verdict verdict;
   List<String> warnings = List.of();
   @Nullable RunState state;
@@ -43,6 +45,10 @@ public final class Evidence {
 
   long firstSeenAt;
   long endSeenAt;
+
+  /** When we last saw a pod end, which may be long after its containers did. */
+  long podEndSeenAt;
+
   private long pausedUntil;
   long stopSentAt;
 
@@ -89,6 +95,7 @@ public final class Evidence {
     if (index < 0) {
       pods.add(PodHistory.next(null, pod, gone, now, arrival));
     } else if (!pods.get(index).gone()) {
+      podEndSeenAt = pods.get(index).isLive() && (gone || pod.hasEnded()) ? now : podEndSeenAt;
       pods.set(index, PodHistory.next(pods.get(index), pod, gone, now, arrival));
     }
     if (gone
@@ -119,6 +126,11 @@ public final class Evidence {
 
   /** Takes an Event about one of the pods, or else about the workload. */
   public void event(WarningEvent next) {
+    if (next.isJobDeadline()) {
+      jobDeadline = later(jobDeadline, next);
+    } else if (next.isPodGroupWaiting()) {
+      podGroupWaiting = later(podGroupWaiting, next);
+    }
     int index = indexOf(next.subjectUid());
     WarningEvent before = index < 0 ? event : pods.get(index).event();
     String warning = PodProbeRules.warning(next);
@@ -135,6 +147,18 @@ public final class Evidence {
     } else {
       pods.set(index, pods.get(index).with(next));
     }
+  }
+
+  /** Returns whether the rules have any use for an Event. */
+  public static boolean wants(WarningEvent event) {
+    return PodStartRules.EVENTS.containsKey(event.reason())
+        || PodProbeRules.mayKill(event)
+        || event.isJobDeadline()
+        || event.isPodGroupWaiting();
+  }
+
+  private static WarningEvent later(@Nullable WarningEvent before, WarningEvent next) {
+    return before != null && before.at() > next.at() ? before : next;
   }
 
   public @Nullable KueueWorkload admission() {

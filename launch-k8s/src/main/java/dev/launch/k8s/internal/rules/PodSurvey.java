@@ -2,7 +2,9 @@ package dev.launch.k8s.internal.rules;
 
 import static dev.launch.RunState.RUNNING;
 
+import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.Workload;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -23,7 +25,10 @@ final class PodSurvey {
   long lastEnd;
   long lastCreated;
 
+  private final Evidence evidence;
+
   PodSurvey(Evidence evidence) {
+    this.evidence = evidence;
     boolean wasRunning = evidence.state == null || evidence.state == RUNNING;
     for (PodHistory history : evidence.pods) {
       Pod pod = history.pod();
@@ -47,5 +52,36 @@ final class PodSurvey {
       anyStarted |= pod.hasStarted();
       lastCreated = Math.max(lastCreated, pod.created());
     }
+  }
+
+  /**
+   * Names a pod of a gang that has failed and was not replaced, or returns nothing. Some
+   * controllers let the others run on.
+   */
+  String describeFailedPod(Workload workload) {
+    if (!workload.kind().is(Trait.GANG) || lastEnd == 0) {
+      return "";
+    }
+    for (PodHistory history : evidence.currentPods()) {
+      PodFailure failure = history.pod().isMainDone() ? PodEndRules.of(history) : null;
+      if (failure != null && failure.blame() == PodFailure.Blame.OWN) {
+        return workload.secrets().isEmpty()
+            ? failure.message()
+            : ContainerRules.withoutOutput(failure.message());
+      }
+    }
+    return "";
+  }
+
+  /**
+   * Returns whether a gang has all its pods and each has done its work, so that only the
+   * controller's word is missing.
+   */
+  boolean allSucceeded(Workload workload) {
+    return workload.kind().is(Trait.GANG)
+        && anyRan
+        && !workload.spec().gang().plansMoreThan(evidence.currentPods().size())
+        && evidence.currentPods().stream()
+            .allMatch(history -> !history.gone() && WorkloadSuccessRules.didItsWork(history));
   }
 }

@@ -3,6 +3,8 @@ package dev.launch.k8s.internal.rules;
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.k8s.internal.kind.Trait;
+import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.model.WorkloadStatus;
 import dev.launch.k8s.internal.rules.PodFailure.Blame;
@@ -23,12 +25,16 @@ final class WorkloadEndRules {
   static Outcome of(Evidence evidence, Workload workload) {
     WorkloadStatus own = workload.status();
     if (own.state() == RunState.STOPPED) {
-      return new Outcome(
-          RunStatus.builder(RunState.STOPPED)
-              .cause(Cause.DELETED)
-              .message("Stopped by someone else. " + own.message()),
-          true,
-          null);
+      boolean mayBePolicy = workload.kind().is(Trait.POLICY_MAY_STOP);
+      PodFailure culprit = mayBePolicy ? WorkloadFailureRules.find(evidence, workload) : null;
+      return culprit != null && culprit.blame() != Blame.DELETION
+          ? ofFailure(evidence, workload)
+          : new Outcome(
+              RunStatus.builder(RunState.STOPPED)
+                  .cause(Cause.DELETED)
+                  .message(("Stopped by someone else. " + own.message()).strip()),
+              !mayBePolicy,
+              null);
     }
     return own.state() == RunState.FINISHED
         ? WorkloadSuccessRules.read(evidence, workload)
@@ -48,6 +54,15 @@ final class WorkloadEndRules {
       return ofDeadline(evidence, message);
     }
     PodFailure culprit = WorkloadFailureRules.find(evidence, workload);
+    // A child Job that passes its deadline deletes its pods, and its parent says only that it
+    // failed.
+    WarningEvent deadline = evidence.jobDeadline;
+    if (deadline != null
+        && deadline.at() >= own.since()
+        && (culprit == null || culprit.blame() == Blame.DELETION)) {
+      return ofDeadline(
+          evidence, message + ". Job " + deadline.subjectName() + ": " + deadline.message());
+    }
     FailurePolicyMatch rule = FailurePolicyMatch.of(own);
     // A failure policy's word for a disruption counts until we see that pod's own condition, which
     // has a time.

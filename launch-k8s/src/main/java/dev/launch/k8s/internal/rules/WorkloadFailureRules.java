@@ -8,7 +8,9 @@ import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -153,6 +155,15 @@ final class WorkloadFailureRules {
       PodFailure failure =
           current.contains(history) ? PodEndRules.lastCrash(history) : PodEndRules.of(history);
       if (failure != null
+          && current.stream().allMatch(pod -> pod.pod().created() > failure.at() && pod.hasRun())) {
+        continue; // the whole gang has started anew since
+      }
+      if (failure != null
+          && failure.blame() == Blame.DELETION
+          && tookDown(failure, own, failed, evidence, workload)) {
+        return failure;
+      }
+      if (failure != null
           && failure.blame() == Blame.CLUSTER
           && failure.at() <= own.at() + CLOCK_TOLERANCE_MILLIS) {
         // An elastic gang regroups within its containers.
@@ -167,6 +178,79 @@ final class WorkloadFailureRules {
       }
     }
     return null;
+  }
+
+  /**
+   * Returns whether a deleted pod was a peer of the container that failed. An elastic gang deletes
+   * pods to shrink, and a controller deletes them after another has failed.
+   */
+  private static boolean tookDown(
+      PodFailure deletion,
+      PodFailure own,
+      PodFailure.Source failed,
+      Evidence evidence,
+      Workload workload) {
+    return workload.needsEveryPod()
+        && failed.startedAt() <= deletion.at()
+        && precedes(deletion, own)
+        && own.at() - deletion.at() <= PEER_TIMEOUT_MILLIS
+        && failures(evidence.pods, deletion.at()).stream()
+            .noneMatch(
+                other ->
+                    other.blame() == Blame.OWN
+                        && other.at() >= failed.startedAt()
+                        && other.at() <= deletion.at());
+  }
+
+  /**
+   * Returns the last failure of a pod that its controller has made again more often than the
+   * backoff limit allows, or null. Failures that an interruption explains do not count.
+   */
+  static @Nullable PodFailure endlessRestarts(Evidence evidence, Workload workload) {
+    Integer limit = workload.spec().pods().backoffLimit();
+    if (!workload.kind().is(Trait.RECREATES_UNCOUNTED)
+        || limit == null
+        || evidence.pods.size() <= limit) {
+      return null;
+    }
+    List<PodFailure> interruptions =
+        failures(evidence.pods, Long.MAX_VALUE - 1).stream()
+            .filter(failure -> failure.blame() != Blame.OWN)
+            .toList();
+    Map<Integer, Integer> counts = new HashMap<>();
+    for (PodHistory history : evidence.pods) {
+      PodFailure own = history.isLive() ? null : PodEndRules.of(history);
+      boolean counted =
+          own != null
+              && own.blame() == Blame.OWN
+              && (own.cause().equals(Cause.OUT_OF_MEMORY)
+                  || interruptions.stream()
+                      .noneMatch(
+                          other ->
+                              other.at() <= own.at() + CLOCK_TOLERANCE_MILLIS
+                                  && other.at() >= history.pod().created()
+                                  && own.at() - other.at() <= PEER_TIMEOUT_MILLIS));
+      // A first failure is left to the controller, which ends the run or makes the pod again.
+      if (counted && counts.merge(history.pod().slot(), 1, Integer::sum) > Math.max(1, limit)) {
+        return own;
+      }
+    }
+    return null;
+  }
+
+  /**
+   * Returns the interruption after which the run has been waiting since {@code waitingSince}, or
+   * null.
+   */
+  static @Nullable PodFailure interruptionBefore(Evidence evidence, long waitingSince) {
+    List<PodFailure> recent =
+        failures(evidence.pods, Long.MAX_VALUE - 1).stream()
+            .filter(
+                failure ->
+                    failure.blame() != Blame.DELETION
+                        && failure.at() >= waitingSince - NODE_NOTICED_MILLIS)
+            .toList();
+    return recent.isEmpty() || recent.get(0).blame() != Blame.CLUSTER ? null : recent.get(0);
   }
 
   private static List<PodFailure> failures(List<PodHistory> pods, long endedAt) {

@@ -47,9 +47,12 @@ final class WorkloadPauseRules {
     if (workload.status().state() == STOPPING) {
       return RunStatus.builder(STOPPING);
     }
-    if (workload.spec().suspended() || workload.status().state() == SUSPENDED) {
+    // Where a field suspends a run, a status that still says so after a resume is only behind.
+    if (workload.spec().suspended()
+        || (workload.status().state() == SUSPENDED && workload.kind().suspendField().isEmpty())) {
+      String failed = pods.describeFailedPod(workload);
       return RunStatus.builder(SUSPENDED)
-          .message(pods.anyLive ? "Its pods are still stopping" : "");
+          .message(failed.isEmpty() && pods.anyLive ? "Its pods are still stopping" : failed);
     }
     boolean gated =
         pods.running == 0

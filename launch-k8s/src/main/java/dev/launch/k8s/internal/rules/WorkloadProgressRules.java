@@ -12,8 +12,10 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.k8s.internal.kind.Duty;
 import dev.launch.k8s.internal.kind.Trait;
+import dev.launch.k8s.internal.model.KueueWorkload;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Verdict;
+import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.model.WorkloadStatus;
 import java.util.ArrayList;
@@ -43,6 +45,17 @@ final class WorkloadProgressRules {
   }
 
   static Decision decide(Evidence evidence, Workload workload, View view) {
+    KueueWorkload admission = evidence.admission;
+    if (admission != null && !admission.startFailure().isEmpty()) {
+      return new Decision(
+          StatusDetails.add(RunStatus.builder(QUEUED), evidence),
+          impose(
+              RunStatus.builder(FAILED)
+                  .cause(Cause.CONFIGURATION)
+                  .message(admission.startFailure()),
+              evidence),
+          0);
+    }
     PodSurvey pods = new PodSurvey(evidence);
     RunStatus.Builder paused = WorkloadPauseRules.of(evidence, workload, pods);
     return paused != null
@@ -69,15 +82,18 @@ final class WorkloadProgressRules {
       }
     } else if (state == RUNNING) {
       status.message(concern());
+    } else if (state == QUEUED && evidence.podGroupWaiting != null) {
+      status.message("Waiting for its gang scheduler: " + evidence.podGroupWaiting.message());
     }
 
     List<Due<String>> sidecars = stuckOnSidecars();
-    List<Due<PodFailure>> lostNodes = waitsForLostNode();
+    List<Due<RunStatus.Builder>> ends = new ArrayList<>(waitsForLostNode());
+    ends.addAll(missedTimeLimit());
     List<Due<StartBlocker>> deadlines = starting ? start.deadlines(blocker) : List.of();
     return new Decision(
         describe(status, Due.first(sidecars, view.now())),
-        step(Due.first(lostNodes, view.now()), Due.first(deadlines, view.now())),
-        Due.next(view.now(), List.of(states, sidecars, lostNodes, deadlines)));
+        step(start, Due.first(ends, view.now()), Due.first(deadlines, view.now())),
+        Due.next(view.now(), List.of(states, sidecars, ends, deadlines)));
   }
 
   private RunStatus describe(RunStatus.Builder status, @Nullable String warning) {
@@ -90,17 +106,37 @@ final class WorkloadProgressRules {
             .build();
   }
 
-  private Decision.Step step(@Nullable PodFailure lost, @Nullable StartBlocker overdue) {
-    RunStatus.Builder end =
-        lost != null
-            ? lost.toStatus()
-            : overdue != null
-                ? RunStatus.builder(FAILED).cause(overdue.cause()).message(overdue.message())
-                : null;
-    return end == null
-        ? Decision.NOTHING
-        : new Decision.RecordVerdict(
-            new Verdict(StatusDetails.add(end, evidence), true, null), true, null);
+  private Decision.Step step(
+      WorkloadStartRules start, RunStatus.@Nullable Builder end, @Nullable StartBlocker overdue) {
+    if (end != null) {
+      return impose(end, evidence);
+    }
+    PodFailure looping = WorkloadFailureRules.endlessRestarts(evidence, workload);
+    return looping != null
+        ? impose(looping.toStatus(), evidence)
+        : overdue != null ? impose(start.giveUp(overdue), evidence) : Decision.NOTHING;
+  }
+
+  /**
+   * Returns when to end a run whose controller has let its time limit pass. The training-operator
+   * drops its own timer: see {@code FakeWorkQueue} in
+   * https://github.com/kubeflow/trainer/tree/v1.9.4/pkg/common/util
+   */
+  private List<Due<RunStatus.Builder>> missedTimeLimit() {
+    long deadline = workload.status().deadline();
+    return deadline == 0
+        ? List.of()
+        : List.of(
+            new Due<>(
+                view.overdueAt(deadline, 1000),
+                RunStatus.builder(FAILED)
+                    .cause(Cause.DEADLINE_EXCEEDED)
+                    .message("Its time limit has passed")));
+  }
+
+  private static Decision.Step impose(RunStatus.Builder end, Evidence evidence) {
+    return new Decision.RecordVerdict(
+        new Verdict(StatusDetails.add(end, evidence), true, null), true, null);
   }
 
   /** Returns the states that the run passes through if nothing changes, the latest first. */
@@ -118,13 +154,21 @@ final class WorkloadProgressRules {
                     && pods.lastCreated
                         >= Math.max(own.since(), evidence.pausedUntil(view.now())) - 1000));
     List<Due<RunState>> states = new ArrayList<>(3);
-    if (own.state() == QUEUED && !pods.anyLive) {
+    long lastEnd =
+        evidence.state == RUNNING ? Math.max(pods.lastEnd, evidence.podEndSeenAt) : pods.lastEnd;
+    WarningEvent podGroup = evidence.podGroupWaiting;
+    boolean queued =
+        own.state() == QUEUED
+            || (podGroup != null
+                && podGroup.at() > pods.lastCreated
+                && podGroup.at() >= own.since() - 1000);
+    if (queued && !pods.anyLive) {
       states.add(
           new Due<>(
-              Math.max(pods.lastEnd, Math.max(own.since(), evidence.firstSeenAt)) + REACTION_MILLIS,
+              Math.max(lastEnd, Math.max(own.since(), evidence.firstSeenAt)) + REACTION_MILLIS,
               QUEUED));
     }
-    states.add(new Due<>(justRan ? pods.lastEnd + REACTION_MILLIS : 0, STARTING));
+    states.add(new Due<>(justRan ? lastEnd + REACTION_MILLIS : 0, STARTING));
     states.add(new Due<>(0, RUNNING));
     return states;
   }
@@ -148,7 +192,11 @@ final class WorkloadProgressRules {
             && (manager.readyPods() > 0 || manager.anyEnded() || evidence.state == RUNNING);
     // Until its controller has counted a pod, nothing says that another is to come.
     boolean uncounted = pods.anyRan && own.counts().lagBehind(pods.endedByThemselves);
-    return runsElsewhere || own.state() == RUNNING || pods.windingDown || uncounted
+    return runsElsewhere
+            || own.state() == RUNNING
+            || pods.windingDown
+            || uncounted
+            || pods.allSucceeded(workload)
         ? RUNNING
         : null;
   }
@@ -190,7 +238,7 @@ final class WorkloadProgressRules {
             + " has ended, and others go on. If they are sidecars, set mainContainer";
       }
     }
-    return "";
+    return pods.describeFailedPod(workload);
   }
 
   /**
@@ -198,8 +246,8 @@ final class WorkloadProgressRules {
    * will ever end that pod:
    * https://kubernetes.io/docs/tasks/run-application/force-delete-stateful-set-pod/#delete-pods
    */
-  private List<Due<PodFailure>> waitsForLostNode() {
-    List<Due<PodFailure>> lost = new ArrayList<>(0);
+  private List<Due<RunStatus.Builder>> waitsForLostNode() {
+    List<Due<RunStatus.Builder>> lost = new ArrayList<>(0);
     for (PodHistory history : evidence.pods) {
       Pod pod = history.pod();
       PodFailure failure = history.isLive() && pod.killAt() != 0 ? PodEndRules.of(history) : null;
@@ -213,7 +261,7 @@ final class WorkloadProgressRules {
                             Math.max(
                                 from,
                                 view.overdueAt(pod.killAt(), WorkloadRules.UNREACHABLE_MILLIS)),
-                            failure)));
+                            failure.toStatus())));
       }
     }
     return lost;

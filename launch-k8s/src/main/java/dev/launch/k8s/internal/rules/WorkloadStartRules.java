@@ -1,6 +1,8 @@
 package dev.launch.k8s.internal.rules;
 
 import dev.launch.Cause;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.WarningEvent;
@@ -41,7 +43,18 @@ final class WorkloadStartRules {
         worst = blocker;
       }
     }
-    return worst != null ? worst : workloadBlocker();
+    // A gang scheduler places none of a gang's pods while others cannot be made.
+    WarningEvent event = evidence.event;
+    StartBlocker unmade =
+        event != null
+                && workload.kind().is(Trait.GANG)
+                && event.at() >= workload.status().since() - 1000
+                && worst != null
+                && worst.cause().equals(Cause.UNSCHEDULABLE)
+                && workload.spec().gang().plansMoreThan(evidence.currentPods().size())
+            ? PodStartRules.of(event)
+            : null;
+    return unmade != null ? unmade : worst != null ? worst : workloadBlocker();
   }
 
   /**
@@ -156,5 +169,21 @@ final class WorkloadStartRules {
   private static Due<StartBlocker> failAt(long time, StartBlocker blocker, String prefix) {
     return new Due<>(
         time, new StartBlocker(blocker.cause(), blocker.outlook(), prefix + blocker.message()));
+  }
+
+  /**
+   * Returns the verdict on a run that is given up. One that lost its place to an interruption, and
+   * found no other, is preempted.
+   */
+  RunStatus.Builder giveUp(StartBlocker overdue) {
+    boolean noRoom =
+        overdue.cause().equals(Cause.UNSCHEDULABLE) || overdue.cause().equals(Cause.QUOTA);
+    PodFailure interruption =
+        noRoom ? WorkloadFailureRules.interruptionBefore(evidence, waitingSince(overdue)) : null;
+    return interruption == null
+        ? RunStatus.builder(RunState.FAILED).cause(overdue.cause()).message(overdue.message())
+        : RunStatus.builder(RunState.PREEMPTED)
+            .cause(interruption.cause())
+            .message(interruption.message() + ". " + overdue.message());
   }
 }

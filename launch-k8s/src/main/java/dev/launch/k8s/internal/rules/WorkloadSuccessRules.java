@@ -19,7 +19,7 @@ final class WorkloadSuccessRules {
     return RunStatus.builder(RunState.FINISHED).exitCode(0);
   }
 
-  private static boolean didItsWork(PodHistory history) {
+  static boolean didItsWork(PodHistory history) {
     return exitedZero(history) && PodEndRules.of(history) == null;
   }
 
@@ -142,7 +142,11 @@ final class WorkloadSuccessRules {
     boolean gang = workload.kind().is(Trait.GANG);
     long lastDone = done.stream().mapToLong(PodHistory::endedAt).max().orElse(0);
     long wentOnWithoutIt = gang ? WorkloadFailureRules.SAME_INCIDENT_MILLIS : 0;
-    for (PodHistory history : gang ? evidence.pods : evidence.currentPods()) {
+    boolean launcherVouches =
+        workload.kind().is(Trait.LAUNCHER_DECIDES)
+            && done.stream().anyMatch(history -> history.pod().duty() == Duty.LEADS);
+    for (PodHistory history :
+        launcherVouches ? List.<PodHistory>of() : gang ? evidence.pods : evidence.currentPods()) {
       PodFailure failure =
           workload.needsEveryPod() && wasInterruptedFirst(history, lastDone)
               ? PodEndRules.of(history)

@@ -10,8 +10,6 @@ import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.Evidence;
 import dev.launch.k8s.internal.rules.Evidence.Departure;
-import dev.launch.k8s.internal.rules.PodProbeRules;
-import dev.launch.k8s.internal.rules.PodStartRules;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -217,15 +215,14 @@ final class Scope {
   }
 
   synchronized void event(WarningEvent event, Departure departure, boolean live) {
-    if (departure != Departure.NONE
-        || !(PodStartRules.EVENTS.containsKey(event.reason()) || PodProbeRules.mayKill(event))) {
+    if (departure != Departure.NONE || !Evidence.wants(event)) {
       return;
     }
     TrackedRun run = index.get(event.subjectUid());
-    // An operator names its child Jobs after the workload.
+    // An operator names its child Jobs and its PodGroup after the workload.
     String name = event.subjectName();
     for (int end = name.length();
-        run == null && event.subjectKind().equals("Job") && end > 0;
+        run == null && (event.subjectKind().equals("Job") || event.isPodGroupWaiting()) && end > 0;
         end = name.lastIndexOf('-', end - 1)) {
       run = index.get(byName(event.namespace(), name.substring(0, end)));
     }

@@ -1,5 +1,8 @@
 package dev.launch.k8s.internal.tracking;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.internal.util.Failures;
@@ -25,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The writes that stop, suspend and delete workloads and their pods. Each is safe to repeat. */
 final class WorkloadControls {
+
+  private static final int KUEUE_REACTION_MILLIS = 3000;
 
   private final Cluster cluster;
   private final Api api;
@@ -71,8 +76,47 @@ final class WorkloadControls {
             && (!kind.is(Trait.STOPS_BY_DEADLINE)
                 || workload.spec().suspended()
                 || workload.status().manager() != null);
+    if (mustDeactivate && !deactivate(workload)) {
+      return false;
+    }
     Reply reply = patch(workload, patch);
-    return reply.code() == 404 || (reply.ok() && (!mustDeactivate || setActive(workload, false)));
+    return reply.code() == 404
+        || (reply.ok()
+            && hasValues(reply.body(), patch)
+            && (!kind.stopPatch().isEmpty() || kind.adapter().canSuspend(reply.body())));
+  }
+
+  /**
+   * Has Kueue suspend the workload, and gives it a moment to. If we suspended it first, Kueue would
+   * resume it, and new pods would start.
+   */
+  private boolean deactivate(Workload workload) {
+    if (!setActive(workload, false)) {
+      return false;
+    }
+    for (int waited = 0; waited < KUEUE_REACTION_MILLIS; waited += 100) {
+      JsonObject object = cluster.fetch(workload);
+      if (object == null || Json.isTrue(object, workload.kind().suspendField())) {
+        break;
+      }
+      api.pause(100);
+    }
+    return true;
+  }
+
+  /**
+   * Returns whether a patch took. The server drops a field that the CRD does not know, and answers
+   * 200:
+   * https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#field-pruning
+   */
+  private static boolean hasValues(@Nullable JsonElement object, JsonElement patch) {
+    if (patch instanceof JsonObject fields) {
+      return fields.asMap().entrySet().stream()
+          .allMatch(
+              field -> hasValues(Json.object(object, "").get(field.getKey()), field.getValue()));
+    }
+    // A field that is false or null may be left out.
+    return object != null || patch.isJsonNull() || patch.toString().equals("false");
   }
 
   private Reply patch(Workload workload, JsonObject patch) {
@@ -97,6 +141,10 @@ final class WorkloadControls {
           "A " + kind.kind() + " cannot be suspended" + kind.adapter().suspendCondition());
     }
     if (kind.adapter().takesCommands()) {
+      String refusal = suspended ? null : kind.adapter().resumeRefusal(requireNonNull(object));
+      if (refusal != null) {
+        throw Failures.unsupported("Cannot " + action + ": " + refusal);
+      }
       command(workload, suspended ? Adapter.Action.SUSPEND : Adapter.Action.RESUME).orThrow(action);
     } else if (admitted
         || (workload.isQueueManaged() && cluster.discovery().kueueWorkloads() != null)) {
@@ -112,7 +160,17 @@ final class WorkloadControls {
         api.pause(250);
       }
     } else {
-      patch(workload, Json.set(new JsonObject(), kind.suspendField(), suspended)).orThrow(action);
+      JsonObject patch = Json.set(new JsonObject(), kind.suspendField(), suspended);
+      if (!hasValues(patch(workload, patch).orThrow(action), patch)) {
+        throw Failures.unsupported(
+            "Cannot "
+                + action
+                + ": this cluster's "
+                + kind.kind()
+                + " has no "
+                + kind.suspendField()
+                + ". Its operator is too old");
+      }
     }
   }
 

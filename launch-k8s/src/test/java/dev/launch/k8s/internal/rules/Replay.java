@@ -53,7 +53,12 @@ final class Replay {
       switch (Json.text(object, "kind")) {
         case "Pod" ->
             evidence.pod(
-                new PodReader("", Set.of("pytorch")).read(in), deleted, now, live ? ++arrivals : 0);
+                new PodReader(
+                        "", Set.of("pytorch", "tensorflow", "xgboost", "paddle", "jax", "node"))
+                    .read(in),
+                deleted,
+                now,
+                live ? ++arrivals : 0);
         case "Event" -> evidence.event(WarningEvent.read(in));
         case "Workload" -> evidence.admission(KueueWorkload.read(in));
         default -> {
