@@ -82,7 +82,11 @@ public final class KubeflowAdapter extends Adapter {
   @Override
   Set<Trait> traits() {
     return Set.of(
-        Trait.GANG, Trait.MAIN_DECIDES, Trait.RECREATES_UNCOUNTED, Trait.MISSES_TIME_LIMIT);
+        Trait.GANG,
+        Trait.MAIN_DECIDES,
+        Trait.RECREATES_UNCOUNTED,
+        Trait.FAILS_ON_OLD_PODS,
+        Trait.MISSES_TIME_LIMIT);
   }
 
   @Override

@@ -57,7 +57,12 @@ public final class MpiAdapter extends Adapter {
   @Override
   Set<Trait> traits() {
     return isV1
-        ? Set.of(Trait.GANG, Trait.LAUNCHER_DECIDES, Trait.MAIN_DECIDES, Trait.MISSES_TIME_LIMIT)
+        ? Set.of(
+            Trait.GANG,
+            Trait.LAUNCHER_DECIDES,
+            Trait.MAIN_DECIDES,
+            Trait.FAILS_ON_OLD_PODS,
+            Trait.MISSES_TIME_LIMIT)
         : Set.of(Trait.GANG, Trait.LAUNCHER_DECIDES);
   }
 

@@ -41,6 +41,11 @@ public enum Trait {
    * changes.
    */
   MISSES_TIME_LIMIT,
+  /**
+   * Its controller takes a pod that is still being deleted for one that failed, even after a
+   * resume.
+   */
+  FAILS_ON_OLD_PODS,
   /** Its pods may come from places that the manifest does not show. */
   OPAQUE
 }

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 /** The writes that stop, suspend and delete workloads and their pods. Each is safe to repeat. */
 final class WorkloadControls {
 
-  private static final int KUEUE_REACTION_MILLIS = 3000;
+  /** How long a controller gets to act on a write of ours. */
+  private static final int REACTION_MILLIS = 3000;
 
   private final Cluster cluster;
   private final Api api;
@@ -94,7 +95,7 @@ final class WorkloadControls {
     if (!setActive(workload, false)) {
       return false;
     }
-    for (int waited = 0; waited < KUEUE_REACTION_MILLIS; waited += 100) {
+    for (int waited = 0; waited < REACTION_MILLIS; waited += 100) {
       JsonObject object = cluster.fetch(workload);
       if (object == null || Json.isTrue(object, workload.kind().suspendField())) {
         break;
@@ -140,6 +141,9 @@ final class WorkloadControls {
       throw Failures.unsupported(
           "A " + kind.kind() + " cannot be suspended" + kind.adapter().suspendCondition());
     }
+    if (!suspended && workload.spec().suspended() && kind.is(Trait.FAILS_ON_OLD_PODS)) {
+      awaitOldPodsGone(workload, action);
+    }
     if (kind.adapter().takesCommands()) {
       String refusal = suspended ? null : kind.adapter().resumeRefusal(requireNonNull(object));
       if (refusal != null) {
@@ -171,6 +175,29 @@ final class WorkloadControls {
                 + kind.suspendField()
                 + ". Its operator is too old");
       }
+    }
+  }
+
+  /**
+   * Waits until the pods from before a suspension have gone. A controller gets a moment to begin
+   * deleting them.
+   */
+  private void awaitOldPodsGone(Workload workload, String action) {
+    for (long waited = 0; ; waited += 250) {
+      List<JsonObject> pods = cluster.pods(workload);
+      boolean going = pods.stream().anyMatch(pod -> Json.has(pod, "metadata.deletionTimestamp"));
+      if (pods.isEmpty() || (!going && waited >= REACTION_MILLIS)) {
+        return;
+      }
+      if (waited >= api.deadlineMillis()) {
+        throw new LaunchException(
+                LaunchException.Reason.UNAVAILABLE,
+                "Cannot "
+                    + action
+                    + " while its pods are still stopping, since its operator would fail it")
+            .withRunnerFault(false);
+      }
+      api.pause(250);
     }
   }
 
