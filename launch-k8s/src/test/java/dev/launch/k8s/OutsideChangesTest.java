@@ -29,6 +29,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs that other controllers, webhooks or people have a hand in. */
 class OutsideChangesTest extends ClusterTest {
@@ -289,13 +291,17 @@ class OutsideChangesTest extends ClusterTest {
     assertThat(Instant.parse(printed[1])).isAfter(Instant.now().plusSeconds(200));
   }
 
-  @Test
-  void aDeletedPodIsAPreemptionThoughAWebhookFails() throws Exception {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "failed calling webhook",
+        "Internal error occurred: add operation does not apply: doc is missing path"
+      })
+  void aDeletedPodIsAPreemptionThoughAWebhookFails(String message) throws Exception {
     FaultProxy proxy = proxy();
     SubmittedRun run =
         awaitState(runner(proxy).submit(script("sleep 600").build()), RunState.RUNNING);
-    proxy.inject(
-        request -> request.method().equals("POST"), Fault.status(500, "failed calling webhook"));
+    proxy.inject(request -> request.method().equals("POST"), Fault.status(500, message));
     namespace.deletePods(run);
     assertEnds(run, RunState.PREEMPTED, Cause.DELETED);
   }

@@ -91,8 +91,11 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
     LaunchException failure = new LaunchException(reason(), "Cannot " + action + ": " + this);
     boolean notSignedIn =
         code == 401 || (code == 403 && message().contains("\"system:anonymous\""));
-    // An admission webhook that fails may do so for some objects only.
-    boolean byWebhook = code == 500 && message().contains("webhook");
+    // An admission webhook that fails may do so for some objects only. The API server does not name
+    // the webhook when its patch does not fit the object.
+    boolean byWebhook =
+        code == 500
+            && (message().contains("webhook") || message().contains("operation does not apply"));
     return failure.withRunnerFault(notSignedIn || (failure.isRunnerFault() && !byWebhook));
   }
 

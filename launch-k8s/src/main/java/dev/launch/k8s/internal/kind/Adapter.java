@@ -165,6 +165,14 @@ public class Adapter {
     return DEADLINE_PASSED.matcher(reason + " " + message).find() ? Cause.DEADLINE_EXCEEDED : null;
   }
 
+  /** The exit of a program that is not a container's, and its last output. */
+  public record ProgramExit(int code, String output) {}
+
+  /** Returns how the user's program ended, if only the workload's message tells, and else null. */
+  public @Nullable ProgramExit programExit(String message) {
+    return null;
+  }
+
   /**
    * Returns the reasons of the Events by which its controller says that it cannot make pods from
    * the manifest.

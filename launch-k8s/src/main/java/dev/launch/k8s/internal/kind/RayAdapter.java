@@ -17,6 +17,7 @@ import dev.launch.k8s.internal.json.Located;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,13 @@ public final class RayAdapter extends Adapter {
   static final RayAdapter ADAPTER = new RayAdapter();
 
   private static final String SUBMITTER = "spec.submitterPodTemplate";
+
+  /** Ray's memory monitor often acts before the kernel does. */
+  private static final String KILLED_FOR_MEMORY =
+      "Unexpected error occurred: Task was killed due to the node running low on memory";
+
+  private static final Pattern ENTRYPOINT_FAILED =
+      Pattern.compile("Job entrypoint command failed with exit code (-?\\d{1,3})[^\n]*\n?");
 
   /**
    * KubeRay hands the entrypoint to a shell, and Ray may hand it to a second. Only these characters
@@ -140,15 +148,29 @@ public final class RayAdapter extends Adapter {
     return !shutsDown(workload) || Json.number(workload, "spec.ttlSecondsAfterFinished", 0) > 0;
   }
 
-  /** Goes by the reason alone, since the message holds the end of the job's output. */
+  /** Reads only the start of the message, since the rest may be the job's output. */
   @Override
   public @Nullable Cause failureCause(String reason, String message) {
     return switch (reason) {
       case "ValidationFailed" -> Cause.CONFIGURATION;
       case "DeadlineExceeded" -> Cause.DEADLINE_EXCEEDED;
       case "PreRunningDeadlineExceeded" -> Cause.START_TIMEOUT;
-      default -> null;
+      default -> message.startsWith(KILLED_FOR_MEMORY) ? Cause.OUT_OF_MEMORY : null;
     };
+  }
+
+  /**
+   * Ray gives a signal as a negative code, and a shell as 128 more. The submitter's own code is 0
+   * either way.
+   */
+  @Override
+  public @Nullable ProgramExit programExit(String message) {
+    Matcher exit = ENTRYPOINT_FAILED.matcher(message);
+    if (!exit.lookingAt()) {
+      return null;
+    }
+    int code = Integer.parseInt(exit.group(1));
+    return new ProgramExit(code < 0 ? 128 - code : code, message.substring(exit.end()));
   }
 
   /** The operator does not look at the suspend field of a job that is Waiting. */

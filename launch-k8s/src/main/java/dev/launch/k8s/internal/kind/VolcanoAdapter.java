@@ -11,7 +11,6 @@ import static dev.launch.RunState.SUSPENDED;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
-import dev.launch.RunState;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import java.util.List;
@@ -38,7 +37,8 @@ public final class VolcanoAdapter extends Adapter {
   private static Table table(String phase) {
     return Table.EMPTY
         .field(FINISHED, phase, "Completed")
-        .field(FAILED, phase, "Failed", "Terminated")
+        .field(FAILED, phase, "Failed")
+        .field(STOPPED, phase, "Terminated")
         .field(STOPPING, phase, "Aborting", "Terminating")
         .field(SUSPENDED, phase, "Aborted")
         .field(RUNNING, phase, "Running", "Completing")
@@ -66,36 +66,6 @@ public final class VolcanoAdapter extends Adapter {
   private static Stream<JsonObject> policies(JsonObject job) {
     return Located.at(job, List.of("spec.policies.*", "spec.tasks.*.policies.*")).stream()
         .map(Located::object);
-  }
-
-  @Override
-  public Set<String> specFields() {
-    return Set.of("policies", "tasks");
-  }
-
-  @Override
-  public Set<String> unusedKeys() {
-    return Set.of("managedFields", "template");
-  }
-
-  /**
-   * A job is Terminated by a policy or by someone's Command. Its pods are deleted either way, so
-   * that tells nothing unless a policy acts on deletions.
-   */
-  @Override
-  public RunState refine(RunState state, JsonObject job) {
-    boolean endsOnDeletion =
-        policies(job)
-            .filter(policy -> Json.text(policy, "action").equals("TerminateJob"))
-            .flatMap(
-                policy ->
-                    Stream.concat(
-                        Stream.of(Json.text(policy, "event")),
-                        Json.texts(policy, "events").stream()))
-            .anyMatch(Set.of("PodEvicted", "*")::contains);
-    return Json.text(job, "status.state.phase").equals("Terminated") && !endsOnDeletion
-        ? STOPPED
-        : state;
   }
 
   @Override

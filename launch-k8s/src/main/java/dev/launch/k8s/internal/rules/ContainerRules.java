@@ -143,7 +143,7 @@ public final class ContainerRules {
    * Returns the last lines of a termination message, which may be 80 lines of log. See
    * https://kubernetes.io/docs/tasks/debug/debug-application/determine-reason-pod-failure/
    */
-  private static String endOfOutput(String output) {
+  static String endOfOutput(String output) {
     List<String> lines = output.strip().lines().toList();
     int from = lines.size();
     for (int room = 1000;

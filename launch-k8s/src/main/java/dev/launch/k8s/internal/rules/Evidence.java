@@ -49,6 +49,9 @@ public final class Evidence {
   /** When we last saw a pod end, which may be long after its containers did. */
   long podEndSeenAt;
 
+  /** When we last saw a deleted pod end while nothing was stopping the others. */
+  long podLostAt;
+
   private long pausedUntil;
   long stopSentAt;
 
@@ -95,7 +98,10 @@ public final class Evidence {
     if (index < 0) {
       pods.add(PodHistory.next(null, pod, gone, now, arrival));
     } else if (!pods.get(index).gone()) {
-      podEndSeenAt = pods.get(index).isLive() && (gone || pod.hasEnded()) ? now : podEndSeenAt;
+      if (pods.get(index).isLive() && (gone || pod.hasEnded())) {
+        podEndSeenAt = now;
+        podLostAt = pod.deletedAt() != 0 && othersGoOn(pod) ? now : podLostAt;
+      }
       pods.set(index, PodHistory.next(pods.get(index), pod, gone, now, arrival));
     }
     if (gone
@@ -114,6 +120,17 @@ public final class Evidence {
       }
     }
     return -1;
+  }
+
+  private boolean othersGoOn(Pod pod) {
+    return pods.size() == 1
+        ? state == RunState.RUNNING
+        : pods.stream()
+            .anyMatch(
+                other ->
+                    other.isLive()
+                        && other.deletedAt() == 0
+                        && !other.pod().uid().equals(pod.uid()));
   }
 
   public List<PodHistory> pods() {

@@ -3,6 +3,9 @@ package dev.launch.k8s.internal.rules;
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.logs.LogTails;
+import dev.launch.internal.run.ExitCodes;
+import dev.launch.k8s.internal.kind.Adapter;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
@@ -27,7 +30,10 @@ final class WorkloadEndRules {
     if (own.state() == RunState.STOPPED) {
       boolean mayBePolicy = workload.kind().is(Trait.POLICY_MAY_STOP);
       PodFailure culprit = mayBePolicy ? WorkloadFailureRules.find(evidence, workload) : null;
-      return culprit != null && culprit.blame() != Blame.DELETION
+      // A stop deletes all pods at once. A policy acts only after one has ended.
+      return culprit != null
+              && (culprit.blame() != Blame.DELETION
+                  || (evidence.podLostAt != 0 && culprit.at() <= evidence.podLostAt + 1000))
           ? ofFailure(evidence, workload)
           : new Outcome(
               RunStatus.builder(RunState.STOPPED)
@@ -63,6 +69,13 @@ final class WorkloadEndRules {
       return ofDeadline(
           evidence, message + ". Job " + deadline.subjectName() + ": " + deadline.message());
     }
+    Adapter.ProgramExit program = workload.kind().adapter().programExit(own.message());
+    if (program != null
+        && (culprit == null
+            || culprit.blame() == Blame.OWN
+            || !WorkloadFailureRules.isRecent(culprit, evidence, workload))) {
+      return ofProgram(evidence, workload, program);
+    }
     FailurePolicyMatch rule = FailurePolicyMatch.of(own);
     // A failure policy's word for a disruption counts until we see that pod's own condition, which
     // has a time.
@@ -90,6 +103,34 @@ final class WorkloadEndRules {
       status.cause(named);
     }
     return new Outcome(status, false, null);
+  }
+
+  /**
+   * Explains the failure of a program that ran within a server's pod, whose container says only
+   * whether memory ran out.
+   */
+  private static Outcome ofProgram(Evidence evidence, Workload workload, Adapter.ProgramExit exit) {
+    boolean outOfMemory =
+        exit.code() == 137
+            && evidence.pods.stream()
+                .map(history -> history.pod().mainContainer())
+                .flatMap(main -> Stream.of(main.exit(), main.lastExit()))
+                .anyMatch(ended -> ended != null && ended.ranOutOfMemory());
+    return new Outcome(
+        RunStatus.builder(RunState.FAILED)
+            .cause(outOfMemory ? Cause.OUT_OF_MEMORY : Cause.EXIT_CODE)
+            .exitCode(exit.code())
+            .logTail(LogTails.cut(exit.output()))
+            .message(
+                "The program of "
+                    + workload.kind().kind()
+                    + " "
+                    + workload.name()
+                    + (outOfMemory ? " ran out of memory, " : " ended with ")
+                    + ExitCodes.describe(exit.code())
+                    + ContainerRules.endOfOutput(exit.output())),
+        false,
+        null);
   }
 
   /** Explains a run that passed its time limit, and names any crash on which it spent that time. */

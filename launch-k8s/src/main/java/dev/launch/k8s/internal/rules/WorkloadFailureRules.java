@@ -38,6 +38,14 @@ final class WorkloadFailureRules {
     return told >= workload.created() && told > 0 ? told : evidence.endSeenAt / 1000 * 1000;
   }
 
+  /**
+   * Returns whether an interruption came so shortly before the workload's end that it may have
+   * caused it.
+   */
+  static boolean isRecent(PodFailure interruption, Evidence evidence, Workload workload) {
+    return endedAt(evidence, workload) - interruption.at() <= REGROUPING_MILLIS;
+  }
+
   static @Nullable PodFailure find(Evidence evidence, Workload workload) {
     PodFailure failure = amongFailures(evidence, workload);
     PodFailure restarts =
@@ -71,7 +79,8 @@ final class WorkloadFailureRules {
   }
 
   private static @Nullable PodFailure amongFailures(Evidence evidence, Workload workload) {
-    long endedAt = endedAt(evidence, workload);
+    // Servers are deleted as soon as their work has failed, often within the same second.
+    long endedAt = endedAt(evidence, workload) - (workload.kind().is(Trait.SERVER_PODS) ? 1 : 0);
     List<PodFailure> failures = failures(evidence.currentPods(), endedAt);
     if (failures.isEmpty()) {
       // A replacement may have been made just before the failure was counted.
