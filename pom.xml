@@ -210,6 +210,13 @@
   </build>
 
   <profiles>
+    <!-- Leaves out the ordinary tests, for those of launch-k8s that need real operators. -->
+    <profile>
+      <id>operators</id>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
     <!-- The formatter, the linters and Javadoc. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>

@@ -97,7 +97,7 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>own-cluster</excludedGroups>
+              <excludedGroups>own-cluster, operators</excludedGroups>
             </configuration>
           </execution>
           <!-- In a JVM of their own, so that only one cluster runs at a time. -->
@@ -116,6 +116,27 @@
   </build>
 
   <profiles>
+    <!-- Only the tests that need real operators, against the cluster in LAUNCH_TEST_KUBECONFIG. -->
+    <profile>
+      <id>operators</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-test</id>
+                <configuration>
+                  <groups>operators</groups>
+                  <excludedGroups>own-cluster</excludedGroups>
+                  <skipTests>false</skipTests>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>mutation</id>
       <build>

@@ -13,9 +13,12 @@ import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Replays streams recorded under real operators. The suite of {@code -Poperators} records those in
@@ -87,5 +90,34 @@ class OperatorTracesTest {
     assertThat(replay(TRACES.resolve(name + ".jsonl.gz")).states)
         .map(RunState::name)
         .containsExactly(states.split(" "));
+  }
+
+  static Stream<Path> suite() throws IOException {
+    try (Stream<Path> files = Files.list(TRACES.resolve("suite"))) {
+      return files.sorted().toList().stream();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("suite")
+  void eachStreamOfTheSuiteEndsAsItsScenarioSays(Path file) throws IOException {
+    Map<String, String> outcomes =
+        Map.ofEntries(
+            Map.entry("succeeds", "FINISHED"),
+            Map.entry("setters", "FINISHED"),
+            Map.entry("requeued", "FINISHED"),
+            Map.entry("exits-3", "FAILED EXIT_CODE"),
+            Map.entry("out-of-memory", "FAILED OUT_OF_MEMORY"),
+            Map.entry("bad-image", "FAILED IMAGE_PULL"),
+            Map.entry("evicted", "PREEMPTED EVICTED"),
+            Map.entry("deleted", "PREEMPTED DELETED"),
+            Map.entry("preempted", "PREEMPTED HIGHER_PRIORITY"),
+            Map.entry("does-not-fit", "FAILED UNSCHEDULABLE"),
+            Map.entry("cancelled", "STOPPED CANCELLED"),
+            Map.entry("time-limit", "FAILED DEADLINE_EXCEEDED"));
+    String scenario =
+        file.getFileName().toString().replaceAll("^[A-Za-z0-9]+(-kueue)?-|\\.jsonl\\.gz$", "");
+
+    assertThat(replay(file).outcome()).as(file.toString()).isEqualTo(outcomes.get(scenario));
   }
 }
