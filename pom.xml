@@ -86,6 +86,11 @@
         <version>7.1.0</version>
       </dependency>
       <dependency>
+        <groupId>com.google.cloud.tools</groupId>
+        <artifactId>jib-core</artifactId>
+        <version>0.28.1</version>
+      </dependency>
+      <dependency>
         <groupId>org.testcontainers</groupId>
         <artifactId>testcontainers-k3s</artifactId>
         <version>${testcontainers.version}</version>

@@ -18,7 +18,7 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
-  # Only for secret values on a RunSpec, and a manifest's other documents. Add the kinds you use.
+  # Only for a RunSpec's secret values, code and files, and a manifest's other documents. Add the kinds you use.
   - apiGroups: [""]
     resources: [secrets, configmaps, services]
     verbs: [create, get, delete]

@@ -33,6 +33,19 @@
       <version>2.6</version>
       <optional>true</optional>
     </dependency>
+    <!-- Only for ImageBuilder.addCode. -->
+    <dependency>
+      <groupId>com.google.cloud.tools</groupId>
+      <artifactId>jib-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <!-- Jib's classes carry these annotations, and the compiler warns if it cannot read them. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <version>2.15.2</version>
+      <scope>provided</scope>
+    </dependency>
     <!-- Only for RunnerContract. -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>

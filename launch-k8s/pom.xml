@@ -71,6 +71,11 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.google.cloud.tools</groupId>
+      <artifactId>jib-core</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -20,7 +20,7 @@ public final class LaunchException extends RuntimeException {
     ID_CONFLICT,
     /** No answer came in time. */
     UNAVAILABLE,
-    /** The queue has no item of this id. */
+    /** The queue has no item of this id, or a registry no such image. */
     NOT_FOUND,
     /** The run has ended, so it can no longer be suspended or resumed. */
     ENDED,

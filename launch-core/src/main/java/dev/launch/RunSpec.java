@@ -3,6 +3,8 @@ package dev.launch;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
 import dev.launch.internal.format.Quantities;
 import dev.launch.internal.util.Require;
 import java.time.Duration;
@@ -91,6 +93,16 @@ public final class RunSpec {
   /** Returns the folder in which the command starts. */
   public Optional<String> workingDirectory() {
     return Optional.ofNullable(settings.workingDirectory);
+  }
+
+  /** Returns the code to put at {@value Code#PATH}. */
+  public Optional<Code> code() {
+    return Optional.ofNullable(settings.code);
+  }
+
+  /** Returns the text of each single file, by its absolute path. */
+  public Map<String, String> files() {
+    return Collections.unmodifiableMap(settings.files);
   }
 
   /** Returns the plain env values, without secret ones. */
@@ -241,10 +253,19 @@ public final class RunSpec {
 
   /**
    * Returns the spec as JSON for {@link #fromJson}. Of its own secret values it holds only the
-   * names. The manifest is as it was given.
+   * names. The manifest and the code are there whole.
    */
   public String toJson() {
-    return settings.toJson().toString();
+    JsonObject json = settings.toJson();
+    code().ifPresent(code -> json.add("code", JsonParser.parseString(code.toJson())));
+    return json.toString();
+  }
+
+  /** Returns this spec without its code, for storing the two apart. */
+  public RunSpec withoutCode() {
+    Settings bare = settings.copy();
+    bare.code = null;
+    return new RunSpec(bare);
   }
 
   @Override
@@ -456,6 +477,29 @@ public final class RunSpec {
     /** Sets the folder in which the command starts, in place of the image's. */
     public Builder workingDirectory(String path) {
       settings.workingDirectory = Require.text(path, "workingDirectory");
+      return this;
+    }
+
+    /**
+     * Puts code at {@value Code#PATH}, which becomes the working directory unless one is set. In a
+     * container it is read-only. On Kubernetes it may have 1,000,000 bytes and 1,000 files: put
+     * more into an image with {@link dev.launch.image.ImageBuilder}.
+     */
+    public Builder code(Code code) {
+      settings.code = requireNonNull(code);
+      return this;
+    }
+
+    /**
+     * Adds one read-only text file, such as a configuration, within the same limit as {@link
+     * #code}. A relative path starts from {@value Code#PATH}, where the file replaces any of the
+     * code's. It is not for secrets.
+     */
+    public Builder file(String path, String content) {
+      String absolute =
+          path.startsWith("/") ? path : Code.PATH + "/" + path.replaceFirst("^\\./", "");
+      Require.relativePath(absolute.substring(1));
+      settings.files.put(absolute, Require.wellFormed(content, "The content of " + path));
       return this;
     }
 
@@ -673,6 +717,7 @@ public final class RunSpec {
       spec.id().ifPresent(this::id);
       spec.variables().forEach(this::variable);
       env(spec.env());
+      spec.files().forEach(this::file);
       spec.resources().forEach(this::resource);
       spec.sharedMemory().ifPresent(this::sharedMemory);
       spec.mounts().forEach((path, mount) -> mountClaim(mount.claim(), path));

@@ -7,6 +7,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.JsonPrimitive;
+import com.google.gson.JsonSerializer;
 import com.google.gson.TypeAdapter;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonWriter;
@@ -47,6 +48,9 @@ final class Settings {
   private static final Gson GSON =
       new GsonBuilder()
           .disableHtmlEscaping()
+          .registerTypeAdapter(
+              Code.class,
+              (JsonSerializer<Code>) (code, type, context) -> new JsonPrimitive(code.hash()))
           .registerTypeAdapter(Duration.class, new DurationText().nullSafe())
           .create();
 
@@ -65,7 +69,9 @@ final class Settings {
           "pullSecrets",
           "pullSecret",
           "queue",
-          "kueueQueue");
+          "kueueQueue",
+          "files",
+          "file");
 
   @Nullable String id;
   @Nullable String name;
@@ -100,6 +106,11 @@ final class Settings {
   @Nullable Duration timeLimit;
   @Nullable CleanUp cleanUp;
 
+  /** Here it stands as its hash. */
+  @Nullable Code code;
+
+  Map<String, String> files = new TreeMap<>();
+
   Settings copy() {
     Settings copy = new Settings();
     copy.id = id;
@@ -131,6 +142,8 @@ final class Settings {
     copy.startTimeout = startTimeout;
     copy.timeLimit = timeLimit;
     copy.cleanUp = cleanUp;
+    copy.code = code;
+    copy.files.putAll(files);
     return copy;
   }
 
@@ -191,7 +204,9 @@ final class Settings {
       Require.that(
           !given.has("secretEnv") && !given.has("registryCredentials"),
           "The spec had secret values, which its JSON does not hold");
+      JsonElement code = given.remove("code");
       read = GSON.fromJson(given, Settings.class).copy();
+      read.code = code == null ? null : Code.fromJson(code.toString());
     } catch (IllegalArgumentException e) {
       throw e;
     } catch (RuntimeException e) {

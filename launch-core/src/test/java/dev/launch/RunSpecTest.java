@@ -47,13 +47,25 @@ public class RunSpecTest {
         .build();
   }
 
+  /** Adds the settings that release 0.1.0 lacks. */
+  public static RunSpec withFiles(RunSpec spec) {
+    return spec.toBuilder()
+        .code(Code.fromJson("[{path: a, executable: true, base64: 'eA=='}]"))
+        .file("/etc/conf", "é")
+        .build();
+  }
+
   @Test
   void everySettingSurvivesCopyingAndStoring() {
     RunSpec spec = everySetting();
     RunSpec withSecrets =
-        spec.toBuilder().secretEnv("P", "hunter2").registryCredentials("r", "u", "hunter2").build();
+        withFiles(spec).toBuilder()
+            .secretEnv("P", "hunter2")
+            .registryCredentials("r", "u", "hunter2")
+            .build();
 
-    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(29);
+    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(31);
+    assertThat(RunSpec.fromJson(withFiles(spec).toJson())).isEqualTo(withFiles(spec));
     assertThat(RunSpec.fromJson(spec.toJson()))
         .isEqualTo(spec)
         .hasSameHashCodeAs(spec)
@@ -67,7 +79,10 @@ public class RunSpecTest {
   @Test
   void everySettingCanBeRead() {
     RunSpec spec =
-        everySetting().toBuilder().secretEnv("P", "p").registryCredentials("r", "u", "w").build();
+        withFiles(everySetting()).toBuilder()
+            .secretEnv("P", "p")
+            .registryCredentials("r", "u", "w")
+            .build();
     RunSpec.Builder copy =
         RunSpec.builder().command(spec.command()).args(spec.args()).env(spec.env());
     spec.id().ifPresent(copy::id);
@@ -77,6 +92,8 @@ public class RunSpecTest {
     spec.mainContainer().ifPresent(copy::mainContainer);
     spec.image().ifPresent(copy::image);
     spec.workingDirectory().ifPresent(copy::workingDirectory);
+    spec.code().ifPresent(copy::code);
+    spec.files().forEach(copy::file);
     spec.envFromSecret()
         .forEach((name, from) -> copy.envFromSecret(name, from.secret(), from.key()));
     spec.secretEnv().forEach(copy::secretEnv);

@@ -25,9 +25,10 @@ import org.jspecify.annotations.Nullable;
 /** A command line, and the cluster that it means. */
 public final class Invocation implements AutoCloseable {
   private static final Set<String> OPTIONS =
-      Set.of("kubeconfig", "context", "namespace", "out", "jdbc", "runs", "seed");
+      Set.of("kubeconfig", "context", "namespace", "out", "jdbc", "runs", "seed", "image");
 
   private final List<String> words = new ArrayList<>();
+  private final List<String> program = new ArrayList<>();
   private final Map<String, String> options = new HashMap<>();
   private final PrintStream out;
   private final PrintStream err;
@@ -42,7 +43,9 @@ public final class Invocation implements AutoCloseable {
     for (Iterator<String> rest = List.of(args).iterator(); rest.hasNext(); ) {
       String word = rest.next();
       String[] parts = word.replaceFirst("^--", "").split("=", 2);
-      if (word.equals("--json")) {
+      if (word.equals("--")) {
+        rest.forEachRemaining(program::add);
+      } else if (word.equals("--json")) {
         json = true;
       } else if (!word.startsWith("-")) {
         words.add(word);
@@ -64,9 +67,14 @@ public final class Invocation implements AutoCloseable {
 
   Path file() {
     if (words.size() != 2) {
-      throw new IllegalArgumentException(command() + " needs one FILE");
+      throw new IllegalArgumentException(command() + " needs one FILE or FOLDER");
     }
     return Path.of(words.get(1));
+  }
+
+  /** Returns what follows {@code --}. */
+  List<String> program() {
+    return program;
   }
 
   public Optional<String> option(String name) {

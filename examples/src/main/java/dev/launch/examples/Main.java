@@ -6,9 +6,9 @@ import dev.launch.LaunchException;
 import dev.launch.examples.soak.Soak;
 import dev.launch.k8s.testing.TestCluster;
 import java.io.PrintStream;
-import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Runs one example. */
 public final class Main {
@@ -18,6 +18,7 @@ public final class Main {
 
         (none)        submit a run, show its logs and states, and wait
         submit FILE   the same for a manifest; exits 0 only on FINISHED
+        submit FOLDER -- COMMAND...   the same for a folder of code   [--image busybox:1.36]
         render FILE   print what would be sent; needs no cluster
         sweep         a sweep of 12 trials, one of which is evicted and resumes
         soak          real runs under random faults       [--runs 200] [--seed 1]
@@ -46,7 +47,7 @@ public final class Main {
 
   static int run(String[] args, PrintStream out, PrintStream err, Supplier<TestCluster> clusters)
       throws Exception {
-    if (List.of(args).contains("--help")) {
+    if (Stream.of(args).takeWhile(word -> !word.equals("--")).anyMatch("--help"::equals)) {
       out.print(USAGE);
       return 0;
     }

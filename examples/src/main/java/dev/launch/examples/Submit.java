@@ -3,6 +3,7 @@ package dev.launch.examples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.launch.Cause;
+import dev.launch.Code;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.RunSpec;
@@ -21,7 +22,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The quick start, and the same for a manifest. */
+/** The quick start, and the same for a manifest or a folder. */
 final class Submit {
   /** One byte more than Launch accepts, so that it refuses a huge file that we have not read. */
   private static final int READ_LIMIT = (3 << 20) + 1;
@@ -54,6 +55,26 @@ final class Submit {
   }
 
   private static RunSpec read(Invocation call) {
+    return Files.isDirectory(call.file()) ? readFolder(call) : readManifest(call);
+  }
+
+  private static RunSpec readFolder(Invocation call) {
+    if (call.program().isEmpty()) {
+      throw new IllegalArgumentException("A folder needs a command: submit FOLDER -- COMMAND...");
+    }
+    RunSpec.Builder spec =
+        RunSpec.builder()
+            .image(call.option("image").orElse("busybox:1.36"))
+            .code(Code.directory(call.file()))
+            .command(call.program());
+    call.option("namespace").ifPresent(spec::namespace);
+    return spec.build();
+  }
+
+  private static RunSpec readManifest(Invocation call) {
+    if (!call.program().isEmpty()) {
+      throw new IllegalArgumentException(call.file() + " is not a folder, so it takes no command");
+    }
     try (InputStream file = Files.newInputStream(call.file())) {
       RunSpec.Builder spec =
           RunSpec.builder()

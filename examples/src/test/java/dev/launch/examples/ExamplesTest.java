@@ -135,4 +135,23 @@ class ExamplesTest {
         .containsSubsequence("Install Docker", "process runner", "epoch 3 of 3", "FINISHED");
     assertThat(Main.run(new String[] {"submit", "job.yaml"}, out, out, none)).isEqualTo(2);
   }
+
+  @Test
+  void submitRunsAFolder(TestNamespace namespace) throws Exception {
+    Files.writeString(dir.resolve("train.sh"), "echo trained with $1");
+
+    assertThat(
+            run(
+                0,
+                "submit",
+                dir.toString(),
+                "--kubeconfig=" + namespace.cluster().kubeconfig(),
+                "--namespace=" + namespace.name(),
+                "--",
+                "sh",
+                "train.sh",
+                "--help"))
+        .contains("trained with --help");
+    assertThat(run(2, "submit", dir.toString())).contains("needs a command");
+  }
 }

@@ -55,7 +55,7 @@ final class Attempts {
 
   private static RunSpec itemSpec(Row row) {
     try {
-      return RunSpec.fromJson(row.spec());
+      return row.toSpec();
     } catch (RuntimeException e) {
       throw new LaunchException(
           LaunchException.Reason.INVALID, "The item's stored spec cannot be read: " + e, e);

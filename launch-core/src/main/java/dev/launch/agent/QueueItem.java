@@ -31,7 +31,7 @@ public final class QueueItem {
   }
 
   public RunSpec spec() {
-    return RunSpec.fromJson(row.spec());
+    return row.toSpec();
   }
 
   public ItemState state() {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
+import dev.launch.internal.code.Sizes;
 import dev.launch.internal.queue.Lease;
 import dev.launch.internal.queue.ManifestSecrets;
 import dev.launch.internal.queue.MemoryStore;
@@ -38,6 +39,8 @@ import org.slf4j.LoggerFactory;
 public final class RunQueue {
   private static final Logger log = LoggerFactory.getLogger(RunQueue.class);
   private static final long POLL_NANOS = MILLISECONDS.toNanos(250);
+
+  private static final long MAX_CODE_BYTES = 16 << 20;
 
   final Store store;
   final ChangeSignal changes = new ChangeSignal();
@@ -101,6 +104,14 @@ public final class RunQueue {
     if (id.getBytes(UTF_8).length > 1024 || id.indexOf(0) >= 0) {
       throw Failures.invalid("An item's id may have 1024 bytes at most, and no NUL character");
     }
+    spec.code()
+        .filter(code -> code.size() > MAX_CODE_BYTES)
+        .ifPresent(
+            code -> {
+              throw Failures.invalid(
+                  "A queue stores code of 16 MiB at most. Put more into an image with ImageBuilder. "
+                      + Sizes.largestParts(code));
+            });
     Progress progress = new Progress();
     warnings.forEach(progress::warn);
     Row stored =
@@ -111,7 +122,8 @@ public final class RunQueue {
                 placement.priority(),
                 placement.runner(),
                 group,
-                spec.toJson(),
+                spec.withoutCode().toJson(),
+                spec.code().orElse(null),
                 ItemState.WAITING,
                 null,
                 progress.toJson(),

@@ -5,9 +5,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.launch.Cause;
+import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.code.RunFiles;
+import dev.launch.internal.code.ScratchFolder;
 import dev.launch.internal.format.Quantities;
 import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.util.Failures;
@@ -41,12 +44,15 @@ final class Container implements Program {
   private final RunSpec spec;
   private final ProcessBuilder create;
   private @Nullable File scratch;
+  private final RunFiles files;
+  private @Nullable ScratchFolder code;
 
   Container(Engine engine, String name, RunSpec spec) {
     this.engine = engine;
     this.name = name;
     image = spec.image().orElseThrow(() -> Failures.invalid("A container needs an image"));
     this.spec = spec;
+    files = RunFiles.of(spec);
     List<String> arguments = new ArrayList<>(List.of("create", "--name=" + name));
     spec.env().forEach((variable, value) -> arguments.add("--env=" + variable + "=" + value));
     // Given only a name, the engine takes the value from its own environment.
@@ -60,7 +66,9 @@ final class Container implements Program {
     }
     spec.sharedMemory()
         .ifPresent(size -> arguments.add("--shm-size=" + Quantities.parse(size).toBigInteger()));
-    spec.workingDirectory().ifPresent(folder -> arguments.add("--workdir=" + folder));
+    spec.workingDirectory()
+        .or(() -> spec.code().map(any -> Code.PATH))
+        .ifPresent(folder -> arguments.add("--workdir=" + folder));
     spec.command().stream().limit(1).forEach(program -> arguments.add("--entrypoint=" + program));
     arguments.addAll(List.of("--", image));
     Stream.concat(spec.command().stream().skip(1), spec.args().stream()).forEach(arguments::add);
@@ -86,7 +94,8 @@ final class Container implements Program {
 
   private ProcessBuilder command(String... arguments) {
     return new ProcessBuilder(
-            Stream.concat(engine.command().stream(), Stream.of(arguments)).toList())
+            new ArrayList<>(
+                Stream.concat(engine.command().stream(), Stream.of(arguments)).toList()))
         .redirectErrorStream(true);
   }
 
@@ -121,6 +130,9 @@ final class Container implements Program {
       require(
           call(command("pull", "--quiet", "--", image)), Cause.IMAGE_PULL, "Cannot pull " + image);
     }
+    if (!files.isEmpty()) {
+      mountFiles();
+    }
     require(call(create), Cause.CONFIGURATION, "Cannot create the container");
     try {
       // Some versions of podman leave their only sign of an OOM kill as a file in this folder.
@@ -136,6 +148,28 @@ final class Container implements Program {
       return attached;
     } catch (IOException e) {
       throw new CannotStart(Cause.CONFIGURATION, String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Mounts them read-only, as Kubernetes does. */
+  private void mountFiles() throws CannotStart {
+    try {
+      code = ScratchFolder.create();
+      files.writeTo(code);
+    } catch (IOException e) {
+      throw new CannotStart(Cause.CONFIGURATION, "Cannot write the code to a folder: " + e);
+    }
+    for (String target :
+        Stream.concat(spec.code().map(any -> Code.PATH).stream(), files.singles().keySet().stream())
+            .toList()) {
+      // The option is a line of CSV, so quotes keep a comma in a path from starting another field.
+      create
+          .command()
+          .add(
+              engine.command().size() + 1,
+              "--mount=type=bind,readonly,\"source=%s\",\"target=%s\""
+                  .formatted(
+                      (code.path() + target).replace("\"", "\"\""), target.replace("\"", "\"\"")));
     }
   }
 
@@ -220,6 +254,9 @@ final class Container implements Program {
   @Override
   public void remove() throws InterruptedException {
     call(command("rm", "--force", "--volumes", name));
+    if (code != null) {
+      code.close();
+    }
     if (scratch != null) {
       new File(scratch, "oom").delete();
       scratch.delete();

@@ -25,7 +25,9 @@ abstract class LocalRunner extends ForwardingRunner {
           "terminationGracePeriod",
           "startTimeout",
           "timeLimit",
-          "cleanUp");
+          "cleanUp",
+          "code",
+          "file");
 
   private final String subject;
   private final Set<String> accepted = new HashSet<>(ALWAYS_HONOURED);

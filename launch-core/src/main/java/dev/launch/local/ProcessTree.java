@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.Cause;
+import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.RunStatus;
+import dev.launch.internal.code.RunFiles;
+import dev.launch.internal.code.ScratchFolder;
 import dev.launch.internal.util.Failures;
 import dev.launch.spi.RunReporter;
 import java.io.File;
@@ -36,6 +39,9 @@ final class ProcessTree implements Program {
 
   private final String name;
   private final ProcessBuilder builder;
+  private final RunSpec spec;
+  private final RunFiles files;
+  private @Nullable ScratchFolder scratch;
   private final Set<ProcessHandle> members = new LinkedHashSet<>();
   private volatile @Nullable Process relay;
 
@@ -44,6 +50,16 @@ final class ProcessTree implements Program {
       throw Failures.invalid("A process needs a command");
     }
     this.name = name;
+    this.spec = spec;
+    files = RunFiles.of(spec);
+    files.singles().keySet().stream()
+        .filter(path -> !isInCode(path))
+        .findAny()
+        .ifPresent(
+            path -> {
+              throw Failures.unsupported(
+                  "A process cannot honour a file outside " + Code.PATH + ", such as " + path);
+            });
 
     List<String> words = new ArrayList<>(spec.command());
     words.addAll(spec.args());
@@ -83,6 +99,9 @@ final class ProcessTree implements Program {
   @Override
   public Process start() throws CannotStart {
     try {
+      if (!files.isEmpty()) {
+        writeFiles();
+      }
       // The JDK closes a process's pipe when it exits, though its children may still write to it.
       List<Process> pipeline =
           ProcessBuilder.startPipeline(
@@ -97,6 +116,25 @@ final class ProcessTree implements Program {
     } catch (IOException e) {
       throw new CannotStart(Cause.CONFIGURATION, String.valueOf(e.getMessage()));
     }
+  }
+
+  /**
+   * Gives the run a folder of its own in place of {@code /app}, for its working directory and its
+   * program.
+   */
+  private void writeFiles() throws IOException {
+    scratch = ScratchFolder.create();
+    files.writeTo(scratch);
+    String root = scratch.path().toString();
+    String directory = spec.workingDirectory().orElse(Code.PATH);
+    builder.directory(new File(isInCode(directory) ? root + directory : directory));
+    if (isInCode(builder.command().get(0))) {
+      builder.command().set(0, root + builder.command().get(0));
+    }
+  }
+
+  private static boolean isInCode(String path) {
+    return (path + "/").startsWith(Code.PATH + "/");
   }
 
   @Override
@@ -159,5 +197,8 @@ final class ProcessTree implements Program {
   @Override
   public void remove() {
     signal(true);
+    if (scratch != null) {
+      scratch.close();
+    }
   }
 }

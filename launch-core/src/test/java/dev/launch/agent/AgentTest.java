@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.launch.Cause;
 import dev.launch.CleanUp;
+import dev.launch.Code;
 import dev.launch.LaunchException;
 import dev.launch.PodSummary;
 import dev.launch.RunSpec;
@@ -21,12 +22,14 @@ import dev.launch.Timeline;
 import dev.launch.internal.queue.Row;
 import dev.launch.internal.queue.Store;
 import dev.launch.support.Eventually;
+import dev.launch.support.Folders;
 import dev.launch.sweep.SearchStrategy;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.SweepSpec;
 import dev.launch.sweep.Sweeps;
 import dev.launch.testing.FakeRun;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -35,6 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The agent on the in-memory queue. A subclass runs the same on PostgreSQL. */
 class AgentTest extends AgentFixture {
@@ -393,5 +397,23 @@ class AgentTest extends AgentFixture {
     assertThat(queue.item("s/trial-0")).isEmpty();
     assertThat(sweeps.start(grid("s", 1).build()).state()).isEqualTo(Sweep.State.RUNNING);
     assertThat(submitted("s/trial-0")).isNotSameAs(first);
+  }
+
+  @Test
+  void everyAttemptRunsTheCodeThatWasEnqueued(@TempDir Path dir) throws Exception {
+    Code code = Code.directory(Folders.write(dir, "train.py", "first"));
+    queue.enqueue(spec("x").toBuilder().code(code).build());
+    Code edited = Code.directory(Folders.write(dir, "train.py", "second"));
+    runner.onSubmit(
+        run -> run.become(runner.runs().size() == 1 ? PREEMPTED : RunStatus.of(RunState.FINISHED)));
+
+    start(settings -> settings);
+
+    assertThat(ended("x", ItemState.FINISHED).spec().code()).contains(code);
+    assertThat(runner.runs())
+        .hasSize(2)
+        .allMatch(run -> run.spec().code().equals(Optional.of(code)));
+    assertThatThrownBy(() -> queue.enqueue(spec("x").toBuilder().code(edited).build()))
+        .hasMessageContaining("taken by another spec");
   }
 }

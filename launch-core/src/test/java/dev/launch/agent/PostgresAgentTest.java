@@ -15,7 +15,11 @@ import dev.launch.sweep.Sweeps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -92,5 +96,31 @@ class PostgresAgentTest extends AgentTest {
         sweeps(1).start(SweepSpec.builder("s", template, earlier -> Optional.empty()).build());
 
     eventually(() -> assertThat(sweep.trials()).hasSize(1));
+  }
+
+  private int storedCodes() throws SQLException {
+    try (Connection connection = DriverManager.getConnection(url);
+        ResultSet count =
+            connection.createStatement().executeQuery("SELECT count(*) FROM launch_code")) {
+      count.next();
+      return count.getInt(1);
+    }
+  }
+
+  @Test
+  void codeIsStoredOnceAndGoesWithItsLastItem() throws Exception {
+    RunSpec spec = RunSpecTest.withFiles(spec("a"));
+    for (String id : List.of("a", "b")) {
+      queue.cancel(queue.enqueue(spec.toBuilder().id(id).build()).id());
+    }
+    TestPostgres.execute(url, "UPDATE launch_code SET stored_at = now() - interval '1 hour'");
+
+    queue.delete("b");
+    assertThat(storedCodes()).isOne();
+    assertThat(RunQueue.postgres(TestPostgres.dataSource(url)).item("a").orElseThrow().spec())
+        .isEqualTo(spec);
+
+    queue.delete("a");
+    assertThat(storedCodes()).isZero();
   }
 }

@@ -74,7 +74,11 @@ class RollingUpgradeTest {
 
         RunQueue queue = RunQueue.postgres(TestPostgres.dataSource(url));
         assertThat(queue.delete("reused")).isTrue();
-        List<RunSpec> tooNew = List.of(spec("reused"));
+        List<RunSpec> tooNew =
+            List.of(
+                spec("reused"),
+                RunSpecTest.withFiles(spec("with-code")),
+                spec("with-file").toBuilder().file("conf", "").build());
         tooNew.forEach(spec -> queue.enqueue(spec, Placement.defaults().priority(1)));
         try (Sweeps sweeps = Sweeps.builder(queue).build()) {
           Sweep sweep =

@@ -72,6 +72,7 @@ class DocsTest {
             ".agent",
             ".sweep",
             ".local",
+            ".image",
             ".spi",
             ".testing",
             ".k8s",

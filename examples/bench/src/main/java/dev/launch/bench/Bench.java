@@ -8,11 +8,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 
 /** Runs the parts that are named, or all. Figures are to be compared within one run only. */
 public final class Bench {
   static final List<String> PARTS =
       List.of("attach", "submit", "events", "scale", "capacity", "queue");
+
+  /** Runs only if it is named, since it needs Docker and a registry. */
+  private static final String IMAGE = "image";
 
   final int runs;
   private final PrintStream progress;
@@ -29,11 +33,11 @@ public final class Bench {
     int at = parts.indexOf("--runs");
     int runs = at < 0 || at + 1 == parts.size() ? 10_000 : Integer.parseInt(parts.remove(at + 1));
     parts.remove("--runs");
-    if (!PARTS.containsAll(parts) || runs < 20) {
+    if (!parts.stream().allMatch(part -> PARTS.contains(part) || part.equals(IMAGE)) || runs < 20) {
       System.err.println(
           "usage: examples/run.sh bench ["
               + String.join("|", PARTS)
-              + "]... [--runs N] [--json]\nIt needs at least 20 runs, and starts a cluster of its own.");
+              + "|image]... [--runs N] [--json]\nIt needs at least 20 runs, and starts a cluster of its own.");
       System.exit(2);
     }
     Map<String, Map<String, Double>> figures =
@@ -53,7 +57,10 @@ public final class Bench {
     if (parts.contains("queue")) {
       QueueBench.measure(this);
     }
-    if (parts.equals(List.of("queue"))) {
+    if (parts.contains(IMAGE)) {
+      ImageBench.measure(this);
+    }
+    if (Set.of("queue", IMAGE).containsAll(parts)) {
       return figures;
     }
     Fleet.Templates templates;

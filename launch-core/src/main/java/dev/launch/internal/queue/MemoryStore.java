@@ -1,8 +1,11 @@
 package dev.launch.internal.queue;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.launch.Code;
 import dev.launch.agent.ItemState;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
@@ -12,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.WeakHashMap;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -41,6 +45,7 @@ public final class MemoryStore implements Store {
   private final Map<String, String> groups = new HashMap<>();
   private final Map<String, Integer> nextGenerations = new HashMap<>();
   private final Map<List<String>, RunnerProblem> runnerProblems = new HashMap<>();
+  private final Map<Code, WeakReference<Code>> codes = new WeakHashMap<>();
   private long inserted;
 
   private final LongSupplier nanoTime;
@@ -57,13 +62,23 @@ public final class MemoryStore implements Store {
     if (slot == null) {
       slot =
           new Slot(
-              row.withLease(new Lease(row.id(), nextGenerations.getOrDefault(row.id(), 0), 0)),
+              shareCode(row)
+                  .withLease(new Lease(row.id(), nextGenerations.getOrDefault(row.id(), 0), 0)),
               inserted++,
               nanoTime.getAsLong());
       slots.put(row.id(), slot);
       open.add(slot);
     }
     return read(slot);
+  }
+
+  /** Keeps one copy of code that was read several times. */
+  private Row shareCode(Row row) {
+    Code own = row.code();
+    return own == null
+        ? row
+        : row.withCode(
+            requireNonNullElse(codes.computeIfAbsent(own, WeakReference::new).get(), own));
   }
 
   private Row read(Slot slot) {

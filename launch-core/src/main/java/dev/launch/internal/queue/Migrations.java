@@ -49,7 +49,12 @@ final class Migrations {
       CREATE TABLE launch_deleted_items (id text PRIMARY KEY, generation integer NOT NULL);
       CREATE TABLE launch_runner_problems (
         queue text, runner text, problem text NOT NULL, until timestamptz NOT NULL, PRIMARY KEY (queue, runner));
-      """);
+      """,
+          """
+          CREATE TABLE launch_code (hash text PRIMARY KEY, files text NOT NULL, stored_at timestamptz NOT NULL DEFAULT now());
+          ALTER TABLE launch_items ADD COLUMN code_hash text REFERENCES launch_code;
+          CREATE INDEX launch_items_code ON launch_items (code_hash) WHERE code_hash IS NOT NULL;
+          """);
 
   /**
    * Unlike {@code to_regclass}, this sees a table that another session has made while we waited for

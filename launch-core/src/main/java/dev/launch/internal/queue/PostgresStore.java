@@ -1,6 +1,6 @@
 package dev.launch.internal.queue;
 
-import dev.launch.RunSpec;
+import dev.launch.Code;
 import dev.launch.agent.ItemState;
 import dev.launch.internal.util.Failures;
 import java.sql.ResultSet;
@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -38,15 +39,21 @@ public final class PostgresStore implements Store {
       """;
 
   private final Database database;
+  private final CodeTable codes;
 
   /** Makes or migrates the tables. */
   public PostgresStore(DataSource source) {
     database = new Database(source);
     Migrations.apply(database);
+    codes = new CodeTable(database);
   }
 
   @Override
   public Row insert(Row row) {
+    Code code = row.code();
+    if (code != null) {
+      codes.put(code);
+    }
     while (true) {
       // NOT EXISTS keeps us from waiting for a deletion, and then going on with the generation from
       // before it.
@@ -54,21 +61,22 @@ public final class PostgresStore implements Store {
           database.query(
               """
           WITH next AS (SELECT coalesce(max(generation) + 1, 0) AS generation FROM launch_deleted_items WHERE id = ?)
-          INSERT INTO launch_items (id, generation, format, queue, priority, runner, group_name, spec, state, progress)
-          SELECT ?, generation, greatest(?, CASE WHEN generation > 0 THEN ? END), ?, ?, ?, ?, ?, ?, ? FROM next
+          INSERT INTO launch_items (id, generation, format, queue, priority, runner, group_name, spec, code_hash, state, progress)
+          SELECT ?, generation, greatest(?, CASE WHEN generation > 0 THEN ? END), ?, ?, ?, ?, ?, nullif(?, ''), ?, ? FROM next
           WHERE NOT EXISTS (SELECT FROM launch_items WHERE id = ?)
           ON CONFLICT DO NOTHING RETURNING id, generation, lease
           """,
               PostgresStore::lease,
               row.id(),
               row.id(),
-              RowFormats.of(RunSpec.fromJson(row.spec())),
+              RowFormats.of(row.toSpec()),
               RowFormats.REUSED_ID,
               row.queue(),
               row.priority(),
               row.runner(),
               row.group(),
               row.spec(),
+              code == null ? "" : code.hash(),
               row.state().name(),
               row.progress(),
               row.id());
@@ -82,16 +90,27 @@ public final class PostgresStore implements Store {
 
   @Override
   public List<Row> get(Collection<String> ids) {
-    return database.query(
-        """
-        SELECT id, generation, lease, format, item.queue, priority, item.runner, group_name, spec, state,
+    List<Stored> stored =
+        database.query(
+            """
+        SELECT id, generation, lease, format, item.queue, priority, item.runner, group_name, spec, code_hash, state,
           stop_grace_ms, default_grace_ms, progress, coalesce(problem, '') AS problem
         FROM launch_items item LEFT JOIN launch_runner_problems paused
           ON (paused.queue, paused.runner) = (item.queue, item.runner) AND until > now() AND NOT leased AND NOT ended
         WHERE id = ANY (?) ORDER BY priority DESC, position
         """,
-        PostgresStore::row,
-        ids);
+            result -> new Stored(row(result), result.getString("code_hash")),
+            ids);
+    return stored.stream().flatMap(this::withCode).toList();
+  }
+
+  private record Stored(Row row, @Nullable String codeHash) {}
+
+  /** Leaves out an item that was deleted, with its code, since it was read. */
+  private Stream<Row> withCode(Stored stored) {
+    return stored.codeHash() == null
+        ? Stream.of(stored.row())
+        : Stream.ofNullable(codes.get(stored.codeHash())).map(stored.row()::withCode);
   }
 
   @Override
@@ -198,7 +217,7 @@ public final class PostgresStore implements Store {
 
   @Override
   public boolean delete(String id) {
-    return returnsRows(
+    return deletes(
         "WITH "
             + DELETE_ITEMS.formatted("id = ? AND ended AND group_name = ''")
             + "SELECT FROM deleted",
@@ -207,7 +226,7 @@ public final class PostgresStore implements Store {
 
   @Override
   public boolean deleteGroup(String group) {
-    return returnsRows(
+    return deletes(
         """
         WITH ended_group AS (
           DELETE FROM launch_groups WHERE name = ? AND state NOT IN (?, ?)
@@ -259,6 +278,14 @@ public final class PostgresStore implements Store {
     return !database.query(sql, result -> true, parameters).isEmpty();
   }
 
+  private boolean deletes(String sql, Object... parameters) {
+    boolean deleted = returnsRows(sql, parameters);
+    if (deleted) {
+      codes.removeUnused();
+    }
+    return deleted;
+  }
+
   private static Lease lease(ResultSet result) throws SQLException {
     return new Lease(result.getString("id"), result.getInt("generation"), result.getLong("lease"));
   }
@@ -288,6 +315,7 @@ public final class PostgresStore implements Store {
         result.getString("runner"),
         result.getString("group_name"),
         result.getString("spec"),
+        null,
         ItemState.valueOf(result.getString("state")),
         stop(result),
         result.getString("progress"),

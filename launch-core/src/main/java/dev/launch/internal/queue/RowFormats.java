@@ -12,7 +12,7 @@ import java.util.Set;
  */
 final class RowFormats {
   /** The newest that this release understands. */
-  static final int NEWEST = 2;
+  static final int NEWEST = 3;
 
   /**
    * The format of a row whose id was used before, so that its runs need other ids than release
@@ -54,7 +54,7 @@ final class RowFormats {
           "cleanUp");
 
   /** Each later setting, with a format that no release without it understands. */
-  private static final Map<String, Integer> LATER_SETTINGS = Map.of();
+  private static final Map<String, Integer> LATER_SETTINGS = Map.of("code", 3, "file", 3);
 
   private RowFormats() {}
 

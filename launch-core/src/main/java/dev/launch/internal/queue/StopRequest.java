@@ -1,6 +1,5 @@
 package dev.launch.internal.queue;
 
-import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
 import dev.launch.internal.util.Durations;
 import java.time.Duration;
@@ -18,7 +17,7 @@ public record StopRequest(Duration grace, boolean isMinimum) {
   public static StopRequest byDefault(Row row) {
     try {
       // Agents of release 0.1.0 know only the duration, so it takes in the spec's period already.
-      Duration own = RunSpec.fromJson(row.spec()).terminationGracePeriod().orElse(Duration.ZERO);
+      Duration own = row.toSpec().terminationGracePeriod().orElse(Duration.ZERO);
       return new StopRequest(Durations.max(DEFAULT_GRACE, Durations.bounded(own)), true);
     } catch (RuntimeException unreadableSpec) {
       return new StopRequest(DEFAULT_GRACE, true);

@@ -13,9 +13,13 @@ public final class Hashes {
 
   /** Returns the first digits of the text's SHA-256. */
   public static String of(String text, int digits) {
+    return of(text.getBytes(UTF_8)).substring(0, digits);
+  }
+
+  /** Returns the whole SHA-256. */
+  public static String of(byte[] bytes) {
     try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-      return HexFormat.of().formatHex(hash).substring(0, digits);
+      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError("Every JVM has SHA-256", e);
     }

@@ -3,7 +3,9 @@ package dev.launch.internal.util;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Checks of public arguments. */
 public final class Require {
@@ -53,6 +55,15 @@ public final class Require {
   public static String absolutePath(String path) {
     that(path.startsWith("/"), "A mount path must start with /, not '" + path + "'");
     return wellFormed(path, "A mount path");
+  }
+
+  /** Refuses a path that is not plain names with single slashes between them. */
+  public static String relativePath(String path) {
+    that(
+        path.indexOf(0) < 0
+            && Stream.of(path.split("/", -1)).noneMatch(Set.of("", ".", "..")::contains),
+        "'" + path + "' is not the plain path of a file");
+    return wellFormed(path, "A path");
   }
 
   public static int atLeast(int least, int value, String name) {

@@ -5,19 +5,24 @@ import dev.launch.internal.util.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.Container.ExecResult;
 import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.wait.strategy.Wait;
+import org.testcontainers.images.builder.Transferable;
 import org.testcontainers.k3s.K3sContainer;
 import org.testcontainers.utility.DockerImageName;
 import org.testcontainers.utility.MountableFile;
 
 /** k3s in Docker. Testcontainers removes it if the JVM dies. */
 final class K3s implements TestCluster.Provider {
+  private static final String HTPASSWD =
+      "launch:$2b$04$b0SrfAlipFlZhgNLVECAUeTV7VwI82GklHqgCEsyYTyOgm7pe6B0u";
+
   private final K3sContainer container =
       new K3sContainer(DockerImageName.parse("rancher/k3s:v1.34.3-k3s1"));
   private final Path kubeconfig;
@@ -26,13 +31,16 @@ final class K3s implements TestCluster.Provider {
   private final int registryPort = NativeCluster.freePorts();
 
   @GuardedBy("this")
-  private @Nullable GenericContainer<?> registry;
+  private final List<GenericContainer<?>> registries = new ArrayList<>();
 
   K3s(List<String> flags) {
     container.setCommand(
         Stream.concat(Stream.of(container.getCommandParts()), flags.stream())
             .toArray(String[]::new));
-    container.setPortBindings(List.of("127.0.0.1:" + registryPort + ":" + registryPort));
+    container.setPortBindings(
+        Stream.of(registryPort, registryPort + 1)
+            .map(port -> "127.0.0.1:" + port + ":" + port)
+            .toList());
     boolean hasNode = !flags.contains("--disable-agent");
     if (!hasNode) {
       container.waitingFor(Wait.forLogMessage(".*k3s is up and running.*", 1));
@@ -91,22 +99,36 @@ final class K3s implements TestCluster.Provider {
   /** The registry shares the network of k3s, where containerd takes plain HTTP from localhost. */
   @Override
   public synchronized void startRegistry() {
-    if (registry == null) {
-      GenericContainer<?> started =
-          new GenericContainer<>(DockerImageName.parse("registry:2"))
-              .withNetworkMode("container:" + container.getContainerId())
-              .withEnv("REGISTRY_HTTP_ADDR", ":" + registryPort)
-              .waitingFor(Wait.forLogMessage(".*listening on.*", 1));
-      started.start();
-      registry = started;
+    if (registries.isEmpty()) {
+      registries.add(registry(registryPort));
+      registries.add(
+          registry(registryPort + 1)
+              .withCopyToContainer(Transferable.of(HTPASSWD), "/htpasswd")
+              .withEnv(
+                  Map.of(
+                      "REGISTRY_AUTH",
+                      "htpasswd",
+                      "REGISTRY_AUTH_HTPASSWD_REALM",
+                      "test",
+                      "REGISTRY_AUTH_HTPASSWD_PATH",
+                      "/htpasswd")));
+      registries.forEach(GenericContainer::start);
       exec(
           "kubectl",
           "create",
           "configmap",
           "local-registry-hosting",
           "--namespace=kube-public",
-          "--from-literal=localRegistryHosting.v1=host: localhost:" + registryPort);
+          "--from-literal=localRegistryHosting.v1=host: localhost:" + registryPort,
+          "--from-literal=privateRegistry=host: localhost:" + (registryPort + 1));
     }
+  }
+
+  private GenericContainer<?> registry(int port) {
+    return new GenericContainer<>(DockerImageName.parse("registry:2"))
+        .withNetworkMode("container:" + container.getContainerId())
+        .withEnv("REGISTRY_HTTP_ADDR", ":" + port)
+        .waitingFor(Wait.forLogMessage(".*listening on.*", 1));
   }
 
   static boolean isAvailable() {
@@ -129,9 +151,7 @@ final class K3s implements TestCluster.Provider {
 
   @Override
   public synchronized void close() {
-    if (registry != null) {
-      registry.stop();
-    }
+    registries.forEach(GenericContainer::stop);
     container.stop();
     kubeconfig.toFile().delete();
   }

@@ -60,11 +60,11 @@ final class NativeCluster implements TestCluster.Provider {
     }
   }
 
-  /** Returns the first of six, below the range that the kernel hands out. */
+  /** Returns the first of seven, below the range that the kernel hands out. */
   static int freePorts() {
     while (true) {
       int first = ThreadLocalRandom.current().nextInt(20_000, 30_000);
-      if (IntStream.range(first, first + 6).allMatch(NativeCluster::isFree)) {
+      if (IntStream.range(first, first + 7).allMatch(NativeCluster::isFree)) {
         return first;
       }
     }

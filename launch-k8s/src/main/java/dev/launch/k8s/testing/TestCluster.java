@@ -128,16 +128,29 @@ public final class TestCluster implements AutoCloseable {
    * kube-public/local-registry-hosting}, as kind and k3d do.
    */
   public String registry() {
+    return registry("localRegistryHosting.v1");
+  }
+
+  /**
+   * As {@link #registry}, for a second one that wants the user {@code launch} with the password
+   * {@code launch-test}. A cluster of your own names it in the same way, under the key {@code
+   * privateRegistry}.
+   */
+  public String privateRegistry() {
+    return registry("privateRegistry");
+  }
+
+  private String registry(String key) {
     provider.startRegistry();
     JsonObject hosting =
         api.get(new Resource("v1", "configmaps").path("kube-public", "local-registry-hosting"))
             .body();
     Matcher host =
         Pattern.compile("(?m)^host: *\"?([^\"\\s]+)")
-            .matcher(Json.textMap(hosting, "data").getOrDefault("localRegistryHosting.v1", ""));
+            .matcher(Json.textMap(hosting, "data").getOrDefault(key, ""));
     if (!host.find()) {
       throw new IllegalStateException(
-          "This cluster names no registry in the ConfigMap kube-public/local-registry-hosting");
+          "This cluster has no " + key + " in the ConfigMap kube-public/local-registry-hosting");
     }
     return host.group(1);
   }

@@ -4,17 +4,17 @@ import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.Cause;
+import dev.launch.LogLine;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
+import dev.launch.k8s.TestEngine;
 import dev.launch.local.ContainerRunner;
-import dev.launch.support.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -23,77 +23,22 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 
 @Execution(ExecutionMode.SAME_THREAD)
 class ContainerContractTest extends BuiltInRunnerContract {
-  private static Path dir;
-  private static List<String> podman;
 
-  /** Where no Docker runs, Debian's podman gets a store of its own and the test cluster's image. */
+  private static TestEngine engine;
+
   @BeforeAll
   static void prepareEngine() throws IOException {
-    if (Programs.dockerRuns()) {
-      return;
-    }
-    dir = Files.createTempDirectory("podman");
-    Path root = Programs.fetch("podman");
-    Files.writeString(
-        dir.resolve("containers.conf"),
-        """
-        [containers]
-        netns = "none"
-        default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
-        [engine]
-        events_logger = "none"
-        conmon_path = ["ROOT/usr/bin/conmon"]
-        """
-            .replace("ROOT", root.toString()));
-    Path policy =
-        Files.writeString(
-            dir.resolve("policy.json"), "{\"default\": [{\"type\": \"insecureAcceptAnything\"}]}");
-    podman =
-        List.of(
-            "CONTAINERS_CONF=" + dir + "/containers.conf",
-            "LD_LIBRARY_PATH="
-                + root
-                + "/usr/lib/x86_64-linux-gnu:"
-                + root
-                + "/usr/lib/aarch64-linux-gnu",
-            root + "/usr/bin/podman",
-            "--root=" + dir + "/store",
-            "--runroot=" + dir + "/run",
-            "--tmpdir=" + dir + "/tmp",
-            "--storage-driver=vfs",
-            "--runtime=" + root + "/usr/sbin/runc",
-            "--cgroup-manager=cgroupfs");
-    String image =
-        Programs.run(
-            new ProcessBuilder(
-                "env",
-                "CLUSTER_DIR=" + dir,
-                "bash",
-                "src/main/resources/dev/launch/k8s/testing/local-cluster",
-                "image"));
-    Programs.run(
-        new ProcessBuilder(
-            Stream.of(
-                    List.of("env"),
-                    podman,
-                    List.of("load", "--quiet", "--signature-policy=" + policy, "--input=" + image))
-                .flatMap(List::stream)
-                .toList()));
+    engine = new TestEngine();
   }
 
   @AfterAll
-  static void removeStore() {
-    if (dir != null) {
-      Programs.run(new ProcessBuilder("rm", "-rf", dir.toString()));
-    }
+  static void removeEngine() {
+    engine.close();
   }
 
   @Override
   protected Runner newRunner() {
-    return (podman == null
-            ? ContainerRunner.docker()
-            : ContainerRunner.podman().command("env", podman.toArray(String[]::new)))
-        .build();
+    return engine.runner();
   }
 
   @Test
@@ -137,7 +82,8 @@ class ContainerContractTest extends BuiltInRunnerContract {
   void aRunIsRunningOnlyOnceItsContainerCanTakeASignal() throws Exception {
     SubmittedRun run = running(script("sleep 600"));
 
-    assertThat(engine("inspect", "--format={{.State.Running}}", run.status().pods().get(0).name()))
+    assertThat(
+            engine.run("inspect", "--format={{.State.Running}}", run.status().pods().get(0).name()))
         .isEqualTo("true");
   }
 
@@ -151,7 +97,7 @@ class ContainerContractTest extends BuiltInRunnerContract {
     commandsWith("start --attach " + name).forEach(ProcessHandle::destroyForcibly);
 
     eventually(() -> assertThat(commandsWith("--sig-proxy=false " + name)).isNotEmpty());
-    engine("kill", "--signal=USR1", name);
+    engine.run("kill", "--signal=USR1", name);
     RunStatus status = assertEnds(run, RunState.FAILED, Cause.EXIT_CODE);
     assertThat(status.exitCode()).hasValue(7);
     assertThat(status.warnings()).singleElement().asString().contains("may be missing");
@@ -164,14 +110,13 @@ class ContainerContractTest extends BuiltInRunnerContract {
         .toList();
   }
 
-  private static String engine(String... arguments) {
-    return Programs.run(
-        new ProcessBuilder(
-            Stream.of(
-                    podman == null ? List.of("docker") : List.of("env"),
-                    podman == null ? List.<String>of() : podman,
-                    List.of(arguments))
-                .flatMap(List::stream)
-                .toList()));
+  @Test
+  void aSingleFileHidesNothingBesideIt() {
+    assertThat(
+            runner()
+                .submit(script("cat /bin/a,b").file("/bin/a,b", "text").build())
+                .followLogs()
+                .map(LogLine::text))
+        .containsExactly("text");
   }
 }

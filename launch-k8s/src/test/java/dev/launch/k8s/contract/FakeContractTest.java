@@ -27,4 +27,9 @@ class FakeContractTest extends BuiltInRunnerContract {
               }
             });
   }
+
+  @Override
+  boolean runsPrograms() {
+    return false;
+  }
 }

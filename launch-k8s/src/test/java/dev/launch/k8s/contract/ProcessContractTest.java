@@ -75,4 +75,10 @@ class ProcessContractTest extends BuiltInRunnerContract {
 
     assertThat(assertEnds(run, RunState.FAILED, Cause.EXIT_CODE).exitCode()).hasValue(7);
   }
+
+  @Test
+  void aFileOutsideTheCodeIsRefused() {
+    assertThatThrownBy(() -> runner().submit(script("true").file("/etc/conf", "").build()))
+        .hasMessageContaining("outside /app");
+  }
 }

@@ -3,6 +3,7 @@ package dev.launch.k8s.internal.render;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.Toleration;
 import dev.launch.internal.util.Failures;
@@ -36,7 +37,9 @@ final class PodSettings {
           "priorityClass",
           "pullSecret",
           "registryCredentials",
-          "terminationGracePeriod");
+          "terminationGracePeriod",
+          "code",
+          "file");
   private static final Set<String> NEED_A_CONTAINER =
       Set.of(
           "image",
@@ -52,9 +55,11 @@ final class PodSettings {
   private final Set<String> inUse;
   private final Kind kind;
   private final String runName;
+  private final CodeVolume code;
   private final Set<Map.Entry<String, String>> replacedLabels = new LinkedHashSet<>();
 
-  PodSettings(RunSpec settings, Kind kind, String runName) {
+  PodSettings(RunSpec settings, Kind kind, String runName, CodeVolume code) {
+    this.code = code;
     this.settings = settings;
     inUse = new HashSet<>(settings.settingsInUse());
     inUse.removeAll(kind.adapter().ownSettings());
@@ -99,9 +104,10 @@ final class PodSettings {
 
   /** Refuses settings that would fill the heap once each of many templates has its copy. */
   private void checkSize(int copies) {
-    JsonObject copied = copies > 1 ? Json.parse(settings.toJson()) : new JsonObject();
+    JsonObject copied = copies > 1 ? Json.parse(settings.withoutCode().toJson()) : new JsonObject();
     copied.remove("manifest");
     copied.remove("variables");
+    copied.remove("files");
     if ((long) copies * copied.toString().length() > ManifestParser.MAX_MEBIBYTES << 20) {
       throw Failures.invalid(
           "The settings, copied to "
@@ -207,6 +213,14 @@ final class PodSettings {
             container ->
                 Json.setIfAbsent(container, "terminationMessagePolicy", "FallbackToLogsOnError"));
     Volumes volumes = new Volumes(pod, main);
+    if (settings.code().isPresent()) {
+      if (settings.mounts().containsKey(Code.PATH)) {
+        throw Failures.invalid(
+            "The code is at " + Code.PATH + ", so no claim can be mounted there");
+      }
+      Json.setIfAbsent(main, "workingDir", Code.PATH);
+    }
+    code.mount(volumes);
     settings.sharedMemory().ifPresent(volumes::mountSharedMemory);
     settings
         .mounts()

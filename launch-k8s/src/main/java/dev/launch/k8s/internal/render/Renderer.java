@@ -57,6 +57,8 @@ public record Renderer(
     boolean keptName =
         keepName
             && !spec.hasSecretValues()
+            && spec.code().isEmpty()
+            && spec.files().isEmpty()
             && spec.id().isEmpty()
             && spec.name().isEmpty()
             && Names.isUsable(given)
@@ -90,11 +92,13 @@ public record Renderer(
       podLabels.put(LabelKeys.RUN, Hashes.random(20));
     }
 
-    PodSettings podSettings = new PodSettings(spec, kind, name);
+    CodeVolume code = new CodeVolume(spec, name);
+    PodSettings podSettings = new PodSettings(spec, kind, name, code);
     podSettings.apply(workload, podLabels);
     warnings.addAll(ofAmounts(workload, kind));
     WorkloadSettings.apply(workload, spec, kind, warnings);
-    List<JsonObject> sides = Stream.concat(secrets.stream(), documents.others().stream()).toList();
+    List<JsonObject> others = Stream.concat(code.configMap(), documents.others().stream()).toList();
+    List<JsonObject> sides = Stream.concat(secrets.stream(), others.stream()).toList();
     sides.forEach(side -> labelSideObject(side, id, written, namespace));
     checkNamesDiffer(sides);
     boolean renamed = !given.isEmpty() && !given.equals(name);
@@ -126,7 +130,7 @@ public record Renderer(
         namespace,
         name,
         workload,
-        documents.others(),
+        others,
         secrets,
         keptName,
         warnings.stream().distinct().toList());

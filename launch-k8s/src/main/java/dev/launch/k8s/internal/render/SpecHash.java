@@ -15,8 +15,9 @@ final class SpecHash {
 
   /** Hashes what the caller meant: not the manifest's layout, and no value of a Secret in it. */
   static String of(RunSpec spec) {
-    JsonObject meant = Json.parse(spec.toJson());
+    JsonObject meant = Json.parse(spec.withoutCode().toJson());
     meant.remove("namespace");
+    spec.code().ifPresent(code -> meant.addProperty("code", code.hash()));
     if (spec.manifest().isPresent()) {
       List<JsonObject> documents = ManifestParser.parse(spec.manifest().get());
       documents.forEach(RunSecrets::redact);

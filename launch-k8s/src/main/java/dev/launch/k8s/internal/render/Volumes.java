@@ -5,6 +5,7 @@ import com.google.gson.JsonObject;
 import dev.launch.internal.util.Hashes;
 import dev.launch.k8s.internal.json.Json;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -50,6 +51,21 @@ record Volumes(JsonObject pod, JsonObject main) {
             .orElseGet(() -> add(Json.of("name", "launch-shm")));
     volume.add("emptyDir", Json.of("medium", "Memory", "sizeLimit", size));
     mount(Json.text(volume, "name"), SHARED_MEMORY, false);
+  }
+
+  /**
+   * Mounts a ConfigMap's items at each path: the one of the given name, or all for an empty name.
+   */
+  void mountConfigMap(
+      String volume, String configMap, List<JsonObject> items, Map<String, String> subPaths) {
+    add(Json.of("name", volume, "configMap", Json.of("name", configMap, "items", items)));
+    subPaths.forEach(
+        (path, subPath) -> {
+          mount(volume, path, true);
+          if (!subPath.isEmpty()) {
+            mountAt(path).orElseThrow().addProperty("subPath", subPath);
+          }
+        });
   }
 
   private JsonObject add(JsonObject volume) {

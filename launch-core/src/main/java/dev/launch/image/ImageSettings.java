@@ -1,0 +1,35 @@
+package dev.launch.image;
+
+import dev.launch.Code;
+import dev.launch.internal.util.Hashes;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What an {@link ImageBuilder.Builder} was given. */
+record ImageSettings(
+    String repository,
+    boolean plainHttp,
+    Logins logins,
+    @Nullable Path cache,
+    List<String> engine,
+    boolean podman,
+    Consumer<String> listener) {
+  private static final Logger log = LoggerFactory.getLogger(ImageBuilder.class);
+
+  /** Returns the name to push. Its tag keeps registries from removing the image as unused. */
+  String tagged(String base, Code code) {
+    return repository + ":code-" + Hashes.of(base + " " + code.hash(), 20);
+  }
+
+  void report(String progress) {
+    try {
+      listener.accept(logins.mask().apply(progress));
+    } catch (RuntimeException e) {
+      log.warn("A progress listener failed", e);
+    }
+  }
+}
