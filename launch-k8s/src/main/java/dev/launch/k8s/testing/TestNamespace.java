@@ -105,7 +105,12 @@ public final class TestNamespace implements AutoCloseable {
             "kind",
             "CustomResourceDefinition",
             "metadata",
-            Json.of("name", resource.toString()),
+            // A group under k8s.io, as Spark's is, needs the annotation.
+            Json.of(
+                "name",
+                resource.toString(),
+                "annotations",
+                Json.of("api-approved.kubernetes.io", "unapproved, for tests")),
             "spec",
             spec);
     Reply created =
