@@ -774,7 +774,8 @@ a rank that its operator makes again without counting reaches the backoff limit:
   - {pod: w3, made: T21, main: {running: {}}, is: RUNNING}
   - {at: 30, pod: w3, made: T21, main: {terminated: {exitCode: 137, reason: OOMKilled, finishedAt: T30}}, is: FAILED OUT_OF_MEMORY, recorded: imposed after a check}
 ranks that abort for want of an evicted peer do not reach the backoff limit:
-  - {pytorch: {}, spec: {runPolicy: {backoffLimit: 1}}, pod: m1, main: {running: {}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T5}]}, gone: true}
+  - {pytorch: {}, spec: {runPolicy: {backoffLimit: 1}}}
+  - {pod: m1, main: {running: {}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T5}]}, gone: true}
   - {at: 10, pod: w1, main: {terminated: {exitCode: 134, finishedAt: T10}}, gone: true}
   - {at: 15, pod: m2, made: T11, main: {running: {}}, status: {conditions: [{type: DisruptionTarget, lastTransitionTime: T15}]}, gone: true}
   - {at: 20, pod: w2, made: T11, main: {terminated: {exitCode: 134, finishedAt: T20}}, gone: true}

@@ -82,6 +82,11 @@ class ApiBaselineTest {
               .filter(
                   member ->
                       !now.contains(member) && !now.contains(member.replaceFirst("^abstract ", "")))
+              // A bridge method is listed without its type arguments.
+              .filter(
+                  member ->
+                      now.stream()
+                          .noneMatch(other -> other.replaceAll("<[^<>]*>", "").equals(member)))
               .forEach(member -> breaks.add(type + " lacks " + member));
           now.stream()
               .filter(member -> member.startsWith("abstract ") && !before.contains(member))
