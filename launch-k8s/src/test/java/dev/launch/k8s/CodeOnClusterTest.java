@@ -191,7 +191,7 @@ class CodeOnClusterTest extends ClusterTest {
 
   private static HttpResponse<String> manifest(String image, String method, String body)
       throws Exception {
-    String[] parts = image.split("[/@]");
+    String[] parts = image.split("[/@]", -1);
     HttpResponse<String> response =
         HttpClient.newBuilder()
             .proxy(HttpClient.Builder.NO_PROXY)

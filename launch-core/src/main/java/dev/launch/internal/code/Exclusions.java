@@ -19,26 +19,26 @@ record Exclusions(List<IgnoreRule> git, List<IgnoreRule> launch, boolean readsGi
 
   private static final List<IgnoreRule> DEFAULTS =
       IgnoreRule.parse(
-          String.join(
-              "\n",
-              ".git",
-              ".hg/",
-              ".svn/",
-              ".venv/",
-              "venv/",
-              "__pycache__/",
-              "*.pyc",
-              ".cache/",
-              ".*_cache/",
-              ".ipynb_checkpoints/",
-              ".tox/",
-              ".nox/",
-              "node_modules/",
-              ".DS_Store",
-              ".env",
-              ".env.*",
-              "!.env.example",
-              ".envrc"),
+          """
+          .git
+          .hg/
+          .svn/
+          .venv/
+          venv/
+          __pycache__/
+          *.pyc
+          .cache/
+          .*_cache/
+          .ipynb_checkpoints/
+          .tox/
+          .nox/
+          node_modules/
+          .DS_Store
+          .env
+          .env.*
+          !.env.example
+          .envrc
+          """,
           "the defaults",
           List.of());
 
