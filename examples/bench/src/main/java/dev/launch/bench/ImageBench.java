@@ -2,6 +2,8 @@ package dev.launch.bench;
 
 import dev.launch.Code;
 import dev.launch.image.ImageBuilder;
+import dev.launch.support.Folders;
+import dev.launch.support.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
