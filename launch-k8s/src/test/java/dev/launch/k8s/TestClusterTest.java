@@ -83,6 +83,7 @@ class TestClusterTest extends ClusterTest {
   /**
    * Returns a layer with one text file, and the configuration of an image that has only that layer.
    */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
   private record Image(byte[] layer, byte[] config) {
     static String digest(byte[] bytes) throws Exception {
       return "sha256:"
