@@ -198,12 +198,16 @@ class SubmitTest extends ClusterTest {
   @Test
   void anOperatorsChildJobIsNoRun() throws Exception {
     Runner runner = runner();
+    create("{apiVersion: v1, kind: ConfigMap, metadata: {name: parent}}");
+    String uid = Json.text(admin.get(path("v1", "ConfigMap", "parent")).body(), "metadata.uid");
     JsonObject child = runner().render(suspended().build()).workload();
     create(
         Json.set(
             child,
             "metadata",
-            yaml("{name: child, labels: {launch.dev/owner: default, launch.dev/run: abc}}")));
+            yaml(
+                "{name: child, labels: {launch.dev/owner: default, launch.dev/run: abc}, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: parent, uid: '%s', controller: true}]}"
+                    .formatted(uid))));
     runner.monitor().awaitSynced(PATIENCE);
 
     assertThat(runner.monitor().runs()).isEmpty();
