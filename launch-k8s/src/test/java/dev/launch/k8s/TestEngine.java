@@ -43,7 +43,7 @@ public final class TestEngine implements AutoCloseable {
     podman =
         List.of(
             "HOME=" + dir,
-            "BUILDAH_ISOLATION=chroot",
+            "BUILDAH_ISOLATION=oci",
             "CONTAINERS_CONF=" + dir + "/containers.conf",
             "LD_LIBRARY_PATH="
                 + root
@@ -94,9 +94,16 @@ public final class TestEngine implements AutoCloseable {
   }
 
   ImageBuilder.Builder images() {
+    // This podman has no network plugins, and a build does not heed netns in containers.conf.
+    String script =
+        "case \"$*\" in *' build '*) exec env \"$@\" --network=none;; esac; exec env \"$@\"";
     return podman == null
         ? ImageBuilder.builder().docker("docker")
-        : ImageBuilder.builder().podman("env", podman.toArray(String[]::new));
+        : ImageBuilder.builder()
+            .podman(
+                "sh",
+                Stream.concat(Stream.of("-c", script, "sh"), podman.stream())
+                    .toArray(String[]::new));
   }
 
   @Override
