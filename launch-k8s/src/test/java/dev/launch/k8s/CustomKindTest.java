@@ -65,7 +65,10 @@ abstract class CustomKindTest extends ClusterTest {
     String path = CRDS.path("", Json.text(crd, "metadata.name"));
     closing(
         () -> {
-          delete(path);
+          // Both versions of MPIJob have one name, so it may be gone already.
+          if (admin.get(path).ok()) {
+            delete(path);
+          }
           eventually(() -> assertThat(admin.get(path).code()).isEqualTo(404));
         });
   }
