@@ -44,6 +44,13 @@
       <groupId>com.google.cloud.tools</groupId>
       <artifactId>jib-core</artifactId>
       <scope>runtime</scope>
+      <!-- Jib's Jackson is too old for fabric8, so the Kubernetes clients' is used. -->
+      <exclusions>
+        <exclusion>
+          <groupId>com.fasterxml.jackson.core</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.testcontainers</groupId>
