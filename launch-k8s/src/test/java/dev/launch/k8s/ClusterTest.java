@@ -88,16 +88,23 @@ public abstract class ClusterTest {
     return roleKubeconfig;
   }
 
-  /** Returns a kubeconfig for a new service account that has just this Role. */
+  /**
+   * Returns a kubeconfig for a new service account that has just this Role. It lives in another
+   * namespace, so that its token outlasts this one.
+   */
   protected final Path kubeconfigWith(JsonObject role) {
     String name = "user-" + Hashes.random(6);
     create(Json.set(role, "metadata.name", name));
-    create("{apiVersion: v1, kind: ServiceAccount, metadata: {name: " + name + "}}");
+    Resource accounts = new Resource("v1", "serviceaccounts");
+    admin
+        .create(accounts.path("default"), Json.of("metadata", Json.of("name", name)), false)
+        .orThrow("create an account");
+    closing(() -> delete(accounts.path("default", name)));
     create(
         """
         {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: NAME},
          roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: NAME},
-         subjects: [{kind: ServiceAccount, name: NAME}]}
+         subjects: [{kind: ServiceAccount, name: NAME, namespace: default}]}
         """
             .replace("NAME", name));
     JsonObject request =
@@ -105,7 +112,7 @@ public abstract class ClusterTest {
     String token =
         Json.text(
             admin
-                .create(path("v1", "ServiceAccount", name) + "/token", request, false)
+                .create(accounts.path("default", name) + "/token", request, false)
                 .orThrow("get a token"),
             "status.token");
     try {
