@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -40,9 +41,18 @@ class LogsTest extends ClusterTest {
     awaitState(run, RUNNING);
     ScheduledExecutorService cutter = Executors.newSingleThreadScheduledExecutor();
     closing(cutter::shutdownNow);
-    Future<?> unused = cutter.scheduleAtFixedRate(proxy::cutConnections, 200, 1000, MILLISECONDS);
+    // A busy machine may take more than a second to connect, so each cut waits for a new line.
+    AtomicBoolean progressed = new AtomicBoolean();
+    Runnable cut =
+        () -> {
+          if (progressed.getAndSet(false)) {
+            proxy.cutConnections();
+          }
+        };
+    Future<?> unused = cutter.scheduleAtFixedRate(cut, 200, 1000, MILLISECONDS);
 
-    assertThat(texts(run.followLogs())).isEqualTo(numbers(1, 100_000));
+    assertThat(texts(run.followLogs().peek(line -> progressed.set(true))))
+        .isEqualTo(numbers(1, 100_000));
   }
 
   @Test
