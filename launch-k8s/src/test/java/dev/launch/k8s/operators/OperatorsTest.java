@@ -211,14 +211,18 @@ class OperatorsTest extends OperatorTest {
           null);
     }
     boolean ray = subject.is(WorkloadKind.RAY_JOB);
-    spec.image(ray ? Subject.RAY_IMAGE : "busybox:1.36")
-        .command(ray ? List.of("bash", "/program/run") : List.of("sh", "-c", Subject.PROGRAM, "sh"))
+    boolean spark = subject.is(WorkloadKind.SPARK_APPLICATION);
+    if (!spark) {
+      spec.command(
+          ray ? List.of("bash", "/program/run") : List.of("sh", "-c", Subject.PROGRAM, "sh"));
+    }
+    spec.image(ray ? Subject.RAY_IMAGE : spark ? Subject.SPARK_IMAGE : "busybox:1.36")
         .args("an argument")
         .env("PLAIN", "$(HOME) $$")
         .envFromSecret("HUB", "hub", "token")
         .secretEnv("KEY", "hunter2")
         .cpu("300m")
-        .memory(ray ? "1400Mi" : "80Mi")
+        .memory(ray || spark ? "1400Mi" : "80Mi")
         .label("team", "vision")
         .annotation("note", "kept");
     Map<String, UnaryOperator<RunSpec.Builder>> setters =
@@ -266,7 +270,8 @@ class OperatorsTest extends OperatorTest {
 
     ends(FINISHED, null);
     assertThat(texts(run.logs())).contains("an argument|$(HOME) $$|from-secret|hunter2");
-    assertThat(worker.toString()).contains("\"300m\"", ray ? "1400Mi" : "80Mi");
+    assertThat(worker.toString())
+        .contains("\"300m\"", ray ? "1400Mi" : spark ? "1960Mi" : "80Mi"); // Spark adds 40%
     Map.of(
             "sharedMemory",
             "256Mi",

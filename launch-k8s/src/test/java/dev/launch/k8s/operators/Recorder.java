@@ -46,6 +46,9 @@ final class Recorder implements AutoCloseable {
                   }
 
                   private void add(String type, JsonObject object) {
+                    if (Json.text(object, "metadata.name").contains("urgent")) {
+                      return; // the Job that preempts a run under Kueue
+                    }
                     JsonObject typed =
                         Json.set(
                             Json.set(object.deepCopy(), "kind", kind),

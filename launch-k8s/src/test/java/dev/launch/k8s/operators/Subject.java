@@ -23,6 +23,9 @@ record Subject(
   /** An image with Ray, bash and wget, which the cluster must be able to pull. */
   static final String RAY_IMAGE = System.getProperty("launch.rayImage", "rayproject/ray:2.40.0");
 
+  /** An image with Spark and Python, which the cluster must be able to pull. */
+  static final String SPARK_IMAGE = System.getProperty("launch.sparkImage", "spark:4.0.1-python3");
+
   private static final Set<String> OF_PODS =
       Set.of(
           "mainContainer",
@@ -96,7 +99,15 @@ record Subject(
               "entrypoint: both, templates: [{name: both, steps: [[{name: a, template: leader}, {name: b, template: worker}]]}, {name: leader, container: CONTAINER}, {name: worker, nodeSelector: SELECTOR, container: CONTAINER}]",
               "main",
               "-worker-",
-              OF_PODS));
+              OF_PODS),
+          new Subject(
+              WorkloadKind.SPARK_APPLICATION,
+              "type: Python, mode: cluster, sparkVersion: 4.0.1, image: '"
+                  + SPARK_IMAGE
+                  + "', mainApplicationFile: 'local:///program/run.py', volumes: [{name: program, configMap: {name: program}}], driver: {coreRequest: 10m, memory: 512m, terminationGracePeriodSeconds: 2, nodeSelector: SELECTOR, volumeMounts: [{name: program, mountPath: /program}]}, executor: {instances: 1}",
+              "spark-kubernetes-driver",
+              "-driver$",
+              with(with(OF_PODS, "timeLimit"), "workingDirectory")));
 
   private static Subject kubeflow(
       WorkloadKind kind, String prefix, String leader, String container) {
@@ -123,12 +134,19 @@ record Subject(
   }
 
   boolean worksWithKueue() {
-    return !is(WorkloadKind.VOLCANO_JOB, WorkloadKind.ARGO_WORKFLOW, WorkloadKind.MPI_JOB_V1);
+    return !is(
+        WorkloadKind.VOLCANO_JOB,
+        WorkloadKind.ARGO_WORKFLOW,
+        WorkloadKind.MPI_JOB_V1,
+        WorkloadKind.SPARK_APPLICATION);
   }
 
-  /** Returns how many pods run the program. A Ray job runs on its head alone. */
+  /**
+   * Returns how many pods run the program. A Ray job runs on its head alone, and a Spark
+   * application on its driver.
+   */
   int programs() {
-    return is(WorkloadKind.RAY_JOB) ? 1 : 2;
+    return is(WorkloadKind.RAY_JOB, WorkloadKind.SPARK_APPLICATION) ? 1 : 2;
   }
 
   /**
@@ -142,11 +160,15 @@ record Subject(
     String workload =
         "--- {apiVersion: %s, kind: %s, metadata: {annotations: {%s}}, spec: {%s}}"
             .formatted(kind.apiVersion(), kind.kind(), annotations, fill(spec, fits));
-    return is(WorkloadKind.RAY_JOB)
-        ? workload
-            + "\n--- {apiVersion: v1, kind: ConfigMap, metadata: {name: program}, data: {run: \""
+    String files =
+        "{run: \""
             + PROGRAM
-            + "\"}}"
+            + "\", run.py: \"import os, sys; os.execvp('sh', ['sh', '/program/run'] + sys.argv[1:])\"}";
+    return programs() == 1
+        ? workload
+            + "\n--- {apiVersion: v1, kind: ConfigMap, metadata: {name: program}, data: "
+            + files
+            + "}"
         : workload;
   }
 
