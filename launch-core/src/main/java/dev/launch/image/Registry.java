@@ -1,5 +1,7 @@
 package dev.launch.image;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.cloud.tools.jib.api.Credential;
 import com.google.cloud.tools.jib.api.ImageReference;
 import com.google.cloud.tools.jib.api.InsecureRegistryException;
@@ -20,7 +22,10 @@ import dev.launch.internal.logs.SecretMask;
 import dev.launch.internal.util.Failures;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.ConnectException;
+import java.net.HttpURLConnection;
 import java.net.SocketException;
+import java.net.URI;
 import java.net.UnknownHostException;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One repository as jib reaches it: its login, and what a failure there means. */
 final class Registry {
+  private static final int PROBE_MILLIS = 2000;
+
   final ImageReference image;
   private final ImageSettings settings;
   private final @Nullable Credential login;
@@ -41,6 +48,9 @@ final class Registry {
     }
     Logins.Login given = settings.logins().given().get(Logins.registryOf(name));
     login = given != null ? Credential.from(given.username(), given.password()) : storedLogin();
+    if (!image.isScratch()) {
+      checkReachable();
+    }
   }
 
   /** Looks once, and not for each request, since a credential helper may take seconds. */
@@ -60,6 +70,31 @@ final class Registry {
               + " or its credential helper: "
               + e.getClass().getSimpleName());
     }
+  }
+
+  /**
+   * Fails at once if nothing listens at the registry's address. Jib would try for over a minute.
+   */
+  private void checkReachable() {
+    IOException refusal = null;
+    for (String scheme : List.of("https://", "http://")) {
+      try {
+        // The JDK's connection takes the same proxy as jib's does.
+        HttpURLConnection connection =
+            (HttpURLConnection)
+                URI.create(scheme + image.getRegistry() + "/v2/").toURL().openConnection();
+        connection.setConnectTimeout(PROBE_MILLIS);
+        connection.setReadTimeout(PROBE_MILLIS);
+        connection.connect();
+        connection.disconnect();
+        return;
+      } catch (ConnectException | UnknownHostException e) {
+        refusal = e;
+      } catch (IOException | IllegalArgumentException e) {
+        return; // jib explains anything else, such as a certificate that is not trusted
+      }
+    }
+    throw explain("use " + image, requireNonNull(refusal));
   }
 
   RegistryImage named(ImageReference reference) {
