@@ -1,7 +1,5 @@
 package dev.launch.k8s.internal.render;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.gson.JsonObject;
 import dev.launch.Code;
 import dev.launch.RunSpec;
@@ -32,10 +30,9 @@ final class CodeVolume {
   private final String name;
 
   CodeVolume(RunSpec spec, String runName) {
-    long bytes =
-        spec.code().map(Code::size).orElse(0L)
-            + spec.files().values().stream().mapToLong(text -> text.getBytes(UTF_8).length).sum();
-    int count = spec.code().map(code -> code.files().size()).orElse(0) + spec.files().size();
+    files = RunFiles.of(spec);
+    long bytes = all().mapToLong(file -> file.content().length).sum();
+    long count = all().count();
     if (bytes > MAX_BYTES || count > MAX_FILES) {
       throw Failures.invalid(
           "Code and files travel in a ConfigMap, with a limit of %d bytes and %d files, and these have %d and %d. Put them into an image with ImageBuilder.%s"
@@ -46,8 +43,11 @@ final class CodeVolume {
                   count,
                   spec.code().map(code -> " " + Sizes.largestParts(code)).orElse("")));
     }
-    files = RunFiles.of(spec);
     name = runName + "-code";
+  }
+
+  private Stream<CodeFile> all() {
+    return Stream.concat(files.folder().values().stream(), files.singles().values().stream());
   }
 
   /** A file's name may have characters that a key may not. */
@@ -58,7 +58,7 @@ final class CodeVolume {
   /** Returns the ConfigMap, or nothing if the spec has no files. */
   Stream<JsonObject> configMap() {
     JsonObject data = new JsonObject();
-    Stream.concat(files.folder().values().stream(), files.singles().values().stream())
+    all()
         .forEach(
             file ->
                 data.addProperty(key(file), Base64.getEncoder().encodeToString(file.content())));
