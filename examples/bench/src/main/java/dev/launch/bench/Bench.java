@@ -13,7 +13,7 @@ import java.util.Set;
 /** Runs the parts that are named, or all. Figures are to be compared within one run only. */
 public final class Bench {
   static final List<String> PARTS =
-      List.of("attach", "submit", "events", "scale", "capacity", "queue");
+      List.of("attach", "submit", "parse", "events", "scale", "capacity", "queue");
 
   /** Runs only if it is named, since it needs Docker and a registry. */
   private static final String IMAGE = "image";
@@ -76,8 +76,10 @@ public final class Bench {
       }
     }
     ReplayBench replay = new ReplayBench(this, templates);
-    if (parts.contains("events")) {
+    if (parts.contains("parse")) {
       PrunerBench.measure(this, templates);
+    }
+    if (parts.contains("events")) {
       replay.events();
     }
     if (parts.contains("scale")) {

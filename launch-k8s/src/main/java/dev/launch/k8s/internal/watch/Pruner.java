@@ -13,7 +13,7 @@ import java.util.Set;
 /**
  * Empties the objects and arrays under certain keys, in a stream of JSON. Most of what the server
  * sends is of no use to a reader, and skipping it as bytes costs less than parsing it. The
- * benchmark's part {@code events} measures how much.
+ * benchmark's part {@code parse} measures how much.
  */
 public final class Pruner extends InputStream {
   private static final int LONGEST_KEY = 32;
