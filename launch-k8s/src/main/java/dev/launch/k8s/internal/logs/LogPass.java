@@ -230,7 +230,9 @@ final class LogPass {
    * request can tell whether this line is a repeat.
    */
   private boolean checkContinuity(Instant time, String text, long nanosWaited, RecentLines recent) {
-    if (caughtUp && recent.startsReplay(time, text)) {
+    // A file that comes again may start with a line that we were never sent.
+boolean farBack = rotations.mayHaveHappened() && time.isBefore(position.newest().minusSeconds(1));
+if (caughtUp && (farBack || recent.startsReplay(time, text))) {
       caughtUp = false;
       repeats = 0;
     } else if (caughtUp && recent.hasTimeOfLast(time)) {
