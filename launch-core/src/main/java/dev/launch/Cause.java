@@ -56,6 +56,30 @@ public final class Cause {
   /** The evidence is gone, or says something that Launch does not know. */
   public static final Cause UNKNOWN = of("UNKNOWN");
 
+  /** The run printed nothing for its stall timeout. */
+  public static final Cause STALLED = of("STALLED");
+
+  /** For a {@link Diagnosis}: the program raised an error, or exited with a code of its own. */
+  public static final Cause PROGRAM_ERROR = of("PROGRAM_ERROR");
+
+  /** For a {@link Diagnosis}: a GPU had too little memory. */
+  public static final Cause GPU_MEMORY = of("GPU_MEMORY");
+
+  /** For a {@link Diagnosis}: {@code /dev/shm} was too small. */
+  public static final Cause SHARED_MEMORY = of("SHARED_MEMORY");
+
+  /** For a {@link Diagnosis}: a GPU or a network card is faulty. */
+  public static final Cause HARDWARE = of("HARDWARE");
+
+  /** For a {@link Diagnosis}: the network between the ranks failed. */
+  public static final Cause NETWORK = of("NETWORK");
+
+  /** For a {@link Diagnosis}: a signal ended a process, as in a segmentation fault. */
+  public static final Cause KILLED = of("KILLED");
+
+  /** For a {@link Diagnosis}: one rank was silent while the others gave up waiting for it. */
+  public static final Cause UNRESPONSIVE = of("UNRESPONSIVE");
+
   private final String name;
 
   private Cause(String name) {

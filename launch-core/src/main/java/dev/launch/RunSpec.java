@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -215,6 +216,55 @@ public final class RunSpec {
     return Optional.ofNullable(settings.cleanUp);
   }
 
+  /** See {@link Builder#nodes}. */
+  public OptionalInt nodes() {
+    return settings.nodes == null ? OptionalInt.empty() : OptionalInt.of(settings.nodes);
+  }
+
+  /** See {@link Builder#processesPerNode}. */
+  public OptionalInt processesPerNode() {
+    return settings.processesPerNode == null
+        ? OptionalInt.empty()
+        : OptionalInt.of(settings.processesPerNode);
+  }
+
+  /** See {@link Builder#avoidNode}. */
+  public List<String> avoidedNodes() {
+    return Collections.unmodifiableList(settings.avoidedNodes);
+  }
+
+  /** See {@link Builder#runIdEnv}. */
+  public boolean hasRunIdEnv() {
+    return settings.runIdEnv != null;
+  }
+
+  /** See {@link Builder#stallTimeout}. */
+  public Optional<Duration> stallTimeout() {
+    return Optional.ofNullable(settings.stallTimeout);
+  }
+
+  /** See {@link Builder#firstOutputTimeout}. */
+  public Optional<Duration> firstOutputTimeout() {
+    return Optional.ofNullable(settings.firstOutputTimeout);
+  }
+
+  /** See {@link Builder#progressPattern}. */
+  public Optional<String> progressPattern() {
+    return Optional.ofNullable(settings.progressPattern);
+  }
+
+  /** See {@link Builder#metricPattern}. */
+  public List<MetricPattern> metricPatterns() {
+    return settings.metricPatterns.stream().map(MetricPattern::of).toList();
+  }
+
+  /**
+   * Returns the kind of diagnosis for each regular expression. See {@link Builder#errorPattern}.
+   */
+  public Map<String, Cause> errorPatterns() {
+    return mapValues(settings.errorPatterns, Cause::of);
+  }
+
   private static <S, V> Map<String, V> mapValues(Map<String, S> stored, Function<S, V> view) {
     Map<String, V> values = new TreeMap<>();
     stored.forEach((key, value) -> values.put(key, view.apply(value)));
@@ -391,6 +441,9 @@ public final class RunSpec {
    * never be right. Not thread-safe.
    */
   public static final class Builder {
+    /** The most that an Indexed Job takes. */
+    private static final int MAX_NODES = 100_000;
+
     private final Settings settings;
 
     private Builder(Settings settings) {
@@ -693,6 +746,93 @@ public final class RunSpec {
     }
 
     /**
+     * Runs the command in this many pods at once, which find each other by name. Each gets the
+     * variables that {@code torchrun} reads, and {@code MASTER_ADDR}, {@code MASTER_PORT} and
+     * {@code NODE_RANK}. Resources are for each pod, and the failure of one ends all. It is for
+     * Jobs, and needs no operator.
+     */
+    public Builder nodes(int count) {
+      Require.that(count <= MAX_NODES, "nodes may be " + MAX_NODES + " at most, not " + count);
+      settings.nodes = Require.atLeast(1, count, "nodes");
+      return this;
+    }
+
+    /**
+     * Sets how many processes {@code torchrun} starts on each of the {@link #nodes}, usually one
+     * for each GPU. The default is 1.
+     */
+    public Builder processesPerNode(int count) {
+      settings.processesPerNode = Require.atLeast(1, count, "processesPerNode");
+      return this;
+    }
+
+    /** Keeps the run's pods off the Kubernetes node of this name. */
+    public Builder avoidNode(String name) {
+      if (!settings.avoidedNodes.contains(Require.text(name, "node"))) {
+        settings.avoidedNodes.add(name);
+      }
+      return this;
+    }
+
+    /**
+     * Gives the program the variables that a queued run gets: its id as {@code LAUNCH_RUN_ID}, and
+     * 1 as {@code LAUNCH_ATTEMPT}.
+     */
+    public Builder runIdEnv() {
+      settings.runIdEnv = true;
+      return this;
+    }
+
+    /**
+     * Ends the run as {@code FAILED} with {@link Cause#STALLED} once no pod has printed for this
+     * long. The time counts only while it is {@code RUNNING} and its logs can be read.
+     */
+    public Builder stallTimeout(Duration timeout) {
+      Require.positive(timeout, "stallTimeout");
+      settings.stallTimeout = timeout;
+      return this;
+    }
+
+    /**
+     * Allows this long for the first output, in place of the {@link #stallTimeout}, as for loading
+     * a model.
+     */
+    public Builder firstOutputTimeout(Duration timeout) {
+      Require.positive(timeout, "firstOutputTimeout");
+      settings.firstOutputTimeout = timeout;
+      return this;
+    }
+
+    /**
+     * Counts as output, for the {@link #stallTimeout}, only lines in which this regular expression
+     * is found.
+     */
+    public Builder progressPattern(String regex) {
+      settings.progressPattern = Require.regex(regex, "progressPattern");
+      return this;
+    }
+
+    /**
+     * Also reads {@link Metrics} from lines that match, for a program that prints no {@code
+     * launch-report:}.
+     */
+    public Builder metricPattern(MetricPattern pattern) {
+      if (!settings.metricPatterns.contains(pattern.regex())) {
+        settings.metricPatterns.add(pattern.regex());
+      }
+      return this;
+    }
+
+    /**
+     * Has the {@link Diagnosis} take a line in which this regular expression is found for an error
+     * of this kind. It goes before the built-in patterns.
+     */
+    public Builder errorPattern(Cause kind, String regex) {
+      settings.errorPatterns.put(Require.regex(regex, "errorPattern"), kind.name());
+      return this;
+    }
+
+    /**
      * Returns the spec. The builder can be used further without changing it.
      *
      * @throws IllegalStateException if there is no image, command or manifest
@@ -700,6 +840,11 @@ public final class RunSpec {
     public RunSpec build() {
       if (settings.image == null && settings.manifest == null && settings.command == null) {
         throw new IllegalStateException("A RunSpec needs an image, a command or a manifest");
+      }
+      if (settings.stallTimeout == null
+          && (settings.firstOutputTimeout != null || settings.progressPattern != null)) {
+        throw new IllegalStateException(
+            "firstOutputTimeout and progressPattern need a stallTimeout");
       }
       return new RunSpec(settings.copy());
     }
@@ -727,6 +872,13 @@ public final class RunSpec {
       spec.terminationGracePeriod().ifPresent(this::terminationGracePeriod);
       spec.startTimeout().ifPresent(this::startTimeout);
       spec.timeLimit().ifPresent(this::timeLimit);
+      spec.nodes().ifPresent(this::nodes);
+      spec.processesPerNode().ifPresent(this::processesPerNode);
+      spec.stallTimeout().ifPresent(this::stallTimeout);
+      spec.firstOutputTimeout().ifPresent(this::firstOutputTimeout);
+      spec.progressPattern().ifPresent(this::progressPattern);
+      spec.metricPatterns().forEach(this::metricPattern);
+      spec.errorPatterns().forEach((regex, kind) -> errorPattern(kind, regex));
       return spec;
     }
   }

@@ -18,6 +18,7 @@ public final class RunStatus {
   private final List<String> warnings;
   private final int interruptions;
   private final List<PodSummary> pods;
+  private final @Nullable Diagnosis diagnosis;
 
   private RunStatus(Builder builder) {
     state = builder.state;
@@ -28,6 +29,7 @@ public final class RunStatus {
     warnings = builder.warnings;
     interruptions = builder.interruptions;
     pods = builder.pods;
+    diagnosis = builder.diagnosis;
   }
 
   /** Returns a status with nothing but a state, for tests and your own runners. */
@@ -44,6 +46,7 @@ public final class RunStatus {
     Builder builder = builder(state).message(message).logTail(logTail).warnings(warnings);
     builder.cause = cause;
     builder.exitCode = exitCode;
+    builder.diagnosis = diagnosis;
     return builder.interruptions(interruptions).pods(pods);
   }
 
@@ -71,6 +74,11 @@ public final class RunStatus {
     return logTail;
   }
 
+  /** Returns what the logs say went wrong, if the run has failed and they leave no doubt. */
+  public Optional<Diagnosis> diagnosis() {
+    return Optional.ofNullable(diagnosis);
+  }
+
   /** Returns each distinct warning about this run so far. */
   public List<String> warnings() {
     return warnings;
@@ -96,12 +104,14 @@ public final class RunStatus {
         && logTail.equals(that.logTail)
         && warnings.equals(that.warnings)
         && interruptions == that.interruptions
-        && pods.equals(that.pods);
+        && pods.equals(that.pods)
+        && Objects.equals(diagnosis, that.diagnosis);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(state, cause, exitCode, message, logTail, warnings, interruptions, pods);
+    return Objects.hash(
+        state, cause, exitCode, message, logTail, warnings, interruptions, pods, diagnosis);
   }
 
   @Override
@@ -121,6 +131,7 @@ public final class RunStatus {
     private List<String> warnings = List.of();
     private int interruptions;
     private List<PodSummary> pods = List.of();
+    private @Nullable Diagnosis diagnosis;
 
     private Builder() {}
 
@@ -146,6 +157,11 @@ public final class RunStatus {
 
     public Builder logTail(String logTail) {
       this.logTail = requireNonNull(logTail);
+      return this;
+    }
+
+    public Builder diagnosis(Diagnosis diagnosis) {
+      this.diagnosis = requireNonNull(diagnosis);
       return this;
     }
 

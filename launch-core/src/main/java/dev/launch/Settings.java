@@ -55,23 +55,18 @@ final class Settings {
           .create();
 
   private static final Map<String, String> SETTER_OF_FIELD =
-      Map.of(
-          "variables",
-          "variable",
-          "resources",
-          "resource",
-          "labels",
-          "label",
-          "annotations",
-          "annotation",
-          "tolerations",
-          "toleration",
-          "pullSecrets",
-          "pullSecret",
-          "queue",
-          "kueueQueue",
-          "files",
-          "file");
+      Map.ofEntries(
+          Map.entry("variables", "variable"),
+          Map.entry("resources", "resource"),
+          Map.entry("labels", "label"),
+          Map.entry("annotations", "annotation"),
+          Map.entry("tolerations", "toleration"),
+          Map.entry("pullSecrets", "pullSecret"),
+          Map.entry("queue", "kueueQueue"),
+          Map.entry("files", "file"),
+          Map.entry("metricPatterns", "metricPattern"),
+          Map.entry("errorPatterns", "errorPattern"),
+          Map.entry("avoidedNodes", "avoidNode"));
 
   @Nullable String id;
   @Nullable String name;
@@ -110,6 +105,17 @@ final class Settings {
   @Nullable Code code;
 
   Map<String, String> files = new TreeMap<>();
+  @Nullable Integer nodes;
+  @Nullable Integer processesPerNode;
+  List<String> avoidedNodes = new ArrayList<>();
+  @Nullable Boolean runIdEnv;
+  @Nullable Duration stallTimeout;
+  @Nullable Duration firstOutputTimeout;
+  @Nullable String progressPattern;
+  List<String> metricPatterns = new ArrayList<>();
+
+  /** The kind of diagnosis, by regular expression. */
+  Map<String, String> errorPatterns = new TreeMap<>();
 
   Settings copy() {
     Settings copy = new Settings();
@@ -144,6 +150,15 @@ final class Settings {
     copy.cleanUp = cleanUp;
     copy.code = code;
     copy.files.putAll(files);
+    copy.nodes = nodes;
+    copy.processesPerNode = processesPerNode;
+    copy.avoidedNodes.addAll(avoidedNodes);
+    copy.runIdEnv = runIdEnv;
+    copy.stallTimeout = stallTimeout;
+    copy.firstOutputTimeout = firstOutputTimeout;
+    copy.progressPattern = progressPattern;
+    copy.metricPatterns.addAll(metricPatterns);
+    copy.errorPatterns.putAll(errorPatterns);
     return copy;
   }
 

@@ -1,6 +1,9 @@
 package dev.launch;
 
+import dev.launch.internal.logs.ReportParser;
+import dev.launch.internal.util.Failures;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -69,6 +72,22 @@ public interface SubmittedRun {
    */
   Stream<LogLine> followLogs(LogOptions options);
 
+  /**
+   * Returns what the program has reported so far. It reads the whole log, and so blocks on I/O and
+   * finds nothing of a pod that has gone.
+   */
+  default Metrics metrics() {
+    return Metrics.read(logs(), List.of());
+  }
+
+  /**
+   * Returns each report, from the first, as it is printed. The stream is like that of {@link
+   * #followLogs(LogOptions)}.
+   */
+  default Stream<Metrics.Report> followMetrics() {
+    return ReportParser.reports(id(), followLogs(), List.of());
+  }
+
   /** Cancels the run. See {@link #cancel(String)}. */
   default void cancel() {
     cancel("Cancelled");
@@ -88,6 +107,16 @@ public interface SubmittedRun {
    * period of a run that is stopping already.
    */
   void cancel(String reason, Duration gracePeriod);
+
+  /**
+   * As {@link #cancel(String)}, but the run ends as {@code FAILED} with this cause and message, and
+   * keeps its last log lines. Use it for a fault that only you can see, such as a loss that is NaN.
+   *
+   * @throws IllegalArgumentException if the message is longer than 4,096 characters
+   */
+  default void fail(Cause cause, String message) {
+    throw Failures.unsupported("This run can only be cancelled");
+  }
 
   /**
    * Returns the time between TERM and KILL that {@link #cancel(String)} gives, where it is known.

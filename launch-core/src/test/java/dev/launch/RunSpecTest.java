@@ -48,10 +48,19 @@ public class RunSpecTest {
   }
 
   /** Adds the settings that release 0.1.0 lacks. */
-  public static RunSpec withFiles(RunSpec spec) {
+  public static RunSpec withLaterSettings(RunSpec spec) {
     return spec.toBuilder()
         .code(Code.fromJson("[{path: a, executable: true, base64: 'eA=='}]"))
         .file("/etc/conf", "é")
+        .nodes(2)
+        .processesPerNode(8)
+        .avoidNode("bad")
+        .runIdEnv()
+        .stallTimeout(Duration.ofHours(1))
+        .firstOutputTimeout(Duration.ofHours(2))
+        .progressPattern("step")
+        .metricPattern(MetricPattern.KERAS)
+        .errorPattern(Cause.HARDWARE, "Xid")
         .build();
   }
 
@@ -59,13 +68,14 @@ public class RunSpecTest {
   void everySettingSurvivesCopyingAndStoring() {
     RunSpec spec = everySetting();
     RunSpec withSecrets =
-        withFiles(spec).toBuilder()
+        withLaterSettings(spec).toBuilder()
             .secretEnv("P", "hunter2")
             .registryCredentials("r", "u", "hunter2")
             .build();
 
-    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(31);
-    assertThat(RunSpec.fromJson(withFiles(spec).toJson())).isEqualTo(withFiles(spec));
+    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(40);
+    assertThat(RunSpec.fromJson(withLaterSettings(spec).toJson()))
+        .isEqualTo(withLaterSettings(spec));
     assertThat(RunSpec.fromJson(spec.toJson()))
         .isEqualTo(spec)
         .hasSameHashCodeAs(spec)
@@ -79,7 +89,7 @@ public class RunSpecTest {
   @Test
   void everySettingCanBeRead() {
     RunSpec spec =
-        withFiles(everySetting()).toBuilder()
+        withLaterSettings(everySetting()).toBuilder()
             .secretEnv("P", "p")
             .registryCredentials("r", "u", "w")
             .build();
@@ -94,6 +104,17 @@ public class RunSpecTest {
     spec.workingDirectory().ifPresent(copy::workingDirectory);
     spec.code().ifPresent(copy::code);
     spec.files().forEach(copy::file);
+    spec.nodes().ifPresent(copy::nodes);
+    spec.processesPerNode().ifPresent(copy::processesPerNode);
+    spec.avoidedNodes().forEach(copy::avoidNode);
+    if (spec.hasRunIdEnv()) {
+      copy.runIdEnv();
+    }
+    spec.stallTimeout().ifPresent(copy::stallTimeout);
+    spec.firstOutputTimeout().ifPresent(copy::firstOutputTimeout);
+    spec.progressPattern().ifPresent(copy::progressPattern);
+    spec.metricPatterns().forEach(copy::metricPattern);
+    spec.errorPatterns().forEach((regex, kind) -> copy.errorPattern(kind, regex));
     spec.envFromSecret()
         .forEach((name, from) -> copy.envFromSecret(name, from.secret(), from.key()));
     spec.secretEnv().forEach(copy::secretEnv);

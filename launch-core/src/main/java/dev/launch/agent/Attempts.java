@@ -13,6 +13,7 @@ import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.Row;
 import dev.launch.internal.run.CleanUps;
+import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.util.Failures;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -47,8 +48,8 @@ final class Attempts {
     RunSpec.Builder spec =
         item.toBuilder()
             .id(id + "/" + attempt + (generation == 0 ? "" : "-again-" + generation))
-            .env("LAUNCH_RUN_ID", id)
-            .env("LAUNCH_ATTEMPT", Integer.toString(attempt));
+            .env(RunIdEnv.RUN_ID, id)
+            .env(RunIdEnv.ATTEMPT, Integer.toString(attempt));
     // The agent cleans up itself, once the outcome is stored.
     return (item.cleanUp().isEmpty() ? spec : spec.cleanUp(CleanUp.KEEP)).build();
   }

@@ -27,7 +27,13 @@ abstract class LocalRunner extends ForwardingRunner {
           "timeLimit",
           "cleanUp",
           "code",
-          "file");
+          "file",
+          "runIdEnv",
+          "stallTimeout",
+          "firstOutputTimeout",
+          "progressPattern",
+          "metricPattern",
+          "errorPattern");
 
   private final String subject;
   private final Set<String> accepted = new HashSet<>(ALWAYS_HONOURED);

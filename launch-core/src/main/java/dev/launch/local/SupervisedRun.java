@@ -145,6 +145,11 @@ final class SupervisedRun implements RunHandle {
   }
 
   @Override
+  public Optional<LogLine> unfinishedLine() {
+    return log.unfinishedLine();
+  }
+
+  @Override
   public void delete() {
     log.delete();
     synchronized (stopping) {

@@ -4,15 +4,20 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.launch.Cause;
+import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.RunRef;
+import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
 import dev.launch.Timeline;
+import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.run.AbstractRun;
 import dev.launch.internal.run.CleanUps;
+import dev.launch.internal.run.StallTimer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,6 +25,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,6 +42,16 @@ final class BackendRun extends AbstractRun {
   private volatile @Nullable Receipt receipt;
   private volatile @Nullable RunHandle handle;
   private volatile boolean deleted;
+  private final List<String> secrets;
+
+  /** How the run ends once the backend has stopped it. The first request to stop it sets this. */
+  private final AtomicReference<@Nullable RunStatus> imposed = new AtomicReference<>();
+
+  @GuardedBy("this")
+  private @Nullable StallTimer stallTimer;
+
+  @GuardedBy("this")
+  private long runningSince;
 
   /**
    * What was reported before the backend returned the handle. Listeners hear it later, since they
@@ -57,7 +74,7 @@ final class BackendRun extends AbstractRun {
 
         @Override
         public void report(RunStatus status) {
-          if (take(requireNonNull(status))) {
+          if (take(completed(requireNonNull(status)))) {
             cleanUp();
           }
         }
@@ -73,12 +90,13 @@ final class BackendRun extends AbstractRun {
         }
       };
 
-  /** With no receipt, it stands for a run that the backend is to look for. */
-  BackendRun(BackendRunner runner, String id, @Nullable Receipt receipt) {
+  /** With no spec, it stands for a run that the backend is to look for. */
+  BackendRun(BackendRunner runner, String id, @Nullable RunSpec spec) {
     super(runner.monitor());
     this.runner = runner;
     this.id = id;
-    this.receipt = receipt;
+    receipt = spec == null ? null : Receipt.of(spec);
+    secrets = spec == null ? List.of() : List.copyOf(spec.secretEnv().values());
   }
 
   Receipt receipt() {
@@ -98,7 +116,9 @@ final class BackendRun extends AbstractRun {
     if (isNew || early.isEmpty()) {
       publish(RunStatus.of(RunState.STARTING));
     }
-    early.forEach(this::take);
+    for (RunStatus status : early) {
+      take(completed(status));
+    }
     early.clear();
     return hasEnded();
   }
@@ -119,7 +139,92 @@ final class BackendRun extends AbstractRun {
           Instant.now());
     }
     publish(status);
+    timeStalls(status);
     return hasEnded();
+  }
+
+  /**
+   * Turns the stop that {@link #fail} asked for into its failure, and explains a failure from the
+   * log.
+   */
+  private RunStatus completed(RunStatus reported) {
+    RunStatus wanted = imposed.get();
+    RunStatus status =
+        wanted != null
+                && wanted.state() == RunState.FAILED
+                && reported.cause().equals(Optional.of(Cause.CANCELLED))
+            ? wanted.toBuilder().pods(reported.pods()).warnings(reported.warnings()).build()
+            : reported;
+    return status.state() == RunState.FAILED && handle != null && !hasEnded()
+        ? explained(status)
+        : status;
+  }
+
+  private RunStatus explained(RunStatus failed) {
+    try {
+      // The secret values of a run that another JVM submitted are not known, so they could not be
+      // masked.
+      return receipt().hasSecrets() && secrets.isEmpty()
+          ? failed
+          : new BackendLogs(handle(), logSettings()).explain(failed, secrets);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      log.warn("Cannot read the last output of run '{}'", id, e);
+      return failed;
+    }
+  }
+
+  @GuardedBy("this")
+  private void timeStalls(RunStatus status) {
+    if (logSettings().stallMillis() > 0) {
+      stallTimer = stallTimer != null ? stallTimer : new StallTimer(logSettings(), new StallHost());
+      runningSince =
+          status.state() != RunState.RUNNING
+              ? 0
+              : runningSince != 0 ? runningSince : System.currentTimeMillis();
+      stallTimer.runningSince(runningSince);
+    }
+  }
+
+  private final class StallHost implements StallTimer.Host {
+    @Override
+    public long now() {
+      return System.currentTimeMillis();
+    }
+
+    @Override
+    public Future<?> schedule(long millis, Runnable task) {
+      return runner
+          .monitor()
+          .timer()
+          .schedule(millis, () -> runner.monitor().logReaders().execute(task));
+    }
+
+    @Override
+    public StallTimer.Reading read(long since, long enough) {
+      return new StallTimer.Reading(new BackendLogs(handle(), logSettings()).lastOutput(since), 0);
+    }
+
+    @Override
+    public void stalled(String message) {
+      try {
+        fail(Cause.STALLED, message);
+      } catch (LaunchException e) {
+        log.warn("Run '{}' has stalled, and cannot be stopped yet. {}", id, e.getMessage());
+      }
+    }
+  }
+
+  @Override
+  protected LogSettings logSettings() {
+    return requireNonNullElse(receipt().logSettings(), LogSettings.NONE);
+  }
+
+  @Override
+  protected void requestFail(Cause cause, String message) {
+    // The log is read first, since a backend may remove it with the run.
+    imposed.compareAndSet(
+        null, explained(RunStatus.builder(RunState.FAILED).cause(cause).message(message).build()));
+    requestCancel(message, null);
   }
 
   /** Applies the clean-up policy to the ended run. */
@@ -166,6 +271,7 @@ final class BackendRun extends AbstractRun {
 
   @Override
   protected void requestCancel(String reason, @Nullable Duration gracePeriod) {
+    imposed.compareAndSet(null, RunReporter.cancelled(reason).build());
     handle()
         .cancel(
             reason, requireNonNullElse(gracePeriod, Duration.ofMillis(receipt().graceMillis())));

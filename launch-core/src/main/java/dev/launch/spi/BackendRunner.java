@@ -9,6 +9,7 @@ import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.run.RunRegistry;
 import dev.launch.internal.run.SettingNames;
 import dev.launch.internal.util.Failures;
@@ -27,7 +28,18 @@ import java.util.function.Supplier;
 
 /** Keeps one run for each id of a backend, and is the monitor's source of them. */
 final class BackendRunner implements Runner {
-  private static final Set<String> OWN_SETTINGS = Set.of("id", "name", "label", "cleanUp");
+  private static final Set<String> OWN_SETTINGS =
+      Set.of(
+          "id",
+          "name",
+          "label",
+          "cleanUp",
+          "runIdEnv",
+          "stallTimeout",
+          "firstOutputTimeout",
+          "progressPattern",
+          "metricPattern",
+          "errorPattern");
 
   private final String scheme;
   private final Set<String> settings;
@@ -77,8 +89,8 @@ final class BackendRunner implements Runner {
         () -> {
           BackendRun run = spec.id().isPresent() ? lookUp(id).orElse(null) : null;
           if (run == null) {
-            run = new BackendRun(this, id, Receipt.of(spec));
-            add(run, backend.submit(spec, run.reporter), true);
+            run = new BackendRun(this, id, spec);
+            add(run, backend.submit(RunIdEnv.add(spec, id), run.reporter), true);
           } else if (!run.receipt().fingerprint().equals(spec.fingerprint())) {
             throw Failures.idTaken(id);
           }

@@ -2,8 +2,10 @@ package dev.launch.spi;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.launch.Cause;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
+import dev.launch.Metrics;
 import dev.launch.RunRef;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
@@ -70,6 +72,21 @@ public abstract class ForwardingRun implements SubmittedRun {
   @Override
   public Stream<LogLine> followLogs(LogOptions options) {
     return delegate.followLogs(options);
+  }
+
+  @Override
+  public Metrics metrics() {
+    return delegate.metrics();
+  }
+
+  @Override
+  public Stream<Metrics.Report> followMetrics() {
+    return delegate.followMetrics();
+  }
+
+  @Override
+  public void fail(Cause cause, String message) {
+    delegate.fail(cause, message);
   }
 
   @Override

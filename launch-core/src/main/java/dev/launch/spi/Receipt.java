@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.gson.Gson;
 import dev.launch.CleanUp;
 import dev.launch.RunSpec;
+import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Hashes;
 import java.time.Duration;
@@ -24,7 +25,9 @@ record Receipt(
     Map<String, String> labels,
     @Nullable CleanUp cleanUp,
     long graceMillis,
-    long submittedAt) {
+    long submittedAt,
+    boolean hasSecrets,
+    @Nullable LogSettings logSettings) {
   private static final Gson GSON = new Gson();
   private static final Duration DEFAULT_GRACE = Duration.ofSeconds(30);
 
@@ -41,7 +44,9 @@ record Receipt(
         spec.labels(),
         spec.cleanUp().orElse(null),
         Durations.bounded(spec.terminationGracePeriod().orElse(DEFAULT_GRACE)).toMillis(),
-        System.currentTimeMillis());
+        System.currentTimeMillis(),
+        spec.hasSecretValues(),
+        LogSettings.of(spec));
   }
 
   static Receipt parse(String text) {

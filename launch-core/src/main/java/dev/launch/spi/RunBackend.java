@@ -30,8 +30,9 @@ public interface RunBackend {
    * @param scheme starts each run's {@link RunRef}: lower-case letters, digits and hyphens, such as
    *     {@code slurm}
    * @param settings those of {@link RunSpec#settingNames()} that the backend honours. A spec with
-   *     any other is refused, except {@code id}, {@code name}, {@code label} and {@code cleanUp},
-   *     which the runner honours itself
+   *     any other is refused, except {@code id}, {@code name}, {@code label}, {@code cleanUp},
+   *     {@code runIdEnv} and those about stalls, metrics and errors, which the runner honours
+   *     itself
    */
   static Runner runner(String scheme, Set<String> settings, RunBackend backend) {
     return new BackendRunner(scheme, settings, requireNonNull(backend));

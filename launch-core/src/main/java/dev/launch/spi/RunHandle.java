@@ -5,6 +5,7 @@ import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -32,6 +33,14 @@ public interface RunHandle {
    * @param follow whether the stream waits for further lines until the run has ended
    */
   Stream<LogLine> logs(LogOptions options, boolean follow);
+
+  /**
+   * Returns the latest output that has no newline yet, as a progress bar's, with the time at which
+   * it came. It counts for the stall timeout. By default there is none.
+   */
+  default Optional<LogLine> unfinishedLine() {
+    return Optional.empty();
+  }
 
   /**
    * Carries out the spec's {@link CleanUp} policy, on the thread that reported the run's end. By

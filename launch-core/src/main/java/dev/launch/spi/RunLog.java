@@ -11,6 +11,7 @@ import dev.launch.internal.logs.LineReader;
 import dev.launch.internal.logs.LogSource;
 import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.util.Failures;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
@@ -22,6 +23,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +44,7 @@ public final class RunLog {
   private long size;
   private long lines;
   private boolean ended;
+  private volatile @Nullable LogLine unfinished;
 
   /** Makes one that keeps its lines in memory. Each line names {@code pod} as its source. */
   public static RunLog inMemory(String pod) {
@@ -60,7 +63,22 @@ public final class RunLog {
 
   /** Appends each line of a program's output, and blocks until that ends. */
   public void appendAll(InputStream output) throws IOException {
-    LineReader reader = new LineReader(output);
+    LineReader reader =
+        new LineReader(
+            new FilterInputStream(output) {
+              @Override
+              public int read(byte[] bytes, int offset, int length) throws IOException {
+                int count = super.read(bytes, offset, length);
+                if (count > 0 && bytes[offset + count - 1] != '\n') {
+                  String text = new String(bytes, offset, count, UTF_8);
+                  unfinished =
+                      LogLine.builder(Instant.now(), text.substring(text.lastIndexOf('\n') + 1))
+                          .source(pod, "main", 0)
+                          .build();
+                }
+                return count;
+              }
+            });
     for (String line = reader.next(); line != null; line = reader.next()) {
       append(line);
     }
@@ -68,6 +86,13 @@ public final class RunLog {
     if (!rest.isEmpty()) {
       append(rest);
     }
+  }
+
+  /**
+   * Returns what {@link RunHandle#unfinishedLine} must, for output that {@link #appendAll} reads.
+   */
+  public Optional<LogLine> unfinishedLine() {
+    return Optional.ofNullable(unfinished);
   }
 
   /** Returns the last output for {@link RunStatus#logTail()}, with these secret values masked. */

@@ -109,7 +109,7 @@ class PostgresAgentTest extends AgentTest {
 
   @Test
   void codeIsStoredOnceAndGoesWithItsLastItem() throws Exception {
-    RunSpec spec = RunSpecTest.withFiles(spec("a"));
+    RunSpec spec = RunSpecTest.withLaterSettings(spec("a"));
     for (String id : List.of("a", "b")) {
       queue.cancel(queue.enqueue(spec.toBuilder().id(id).build()).id());
     }

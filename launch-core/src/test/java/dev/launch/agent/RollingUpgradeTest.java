@@ -77,7 +77,7 @@ class RollingUpgradeTest {
         List<RunSpec> tooNew =
             List.of(
                 spec("reused"),
-                RunSpecTest.withFiles(spec("with-code")),
+                RunSpecTest.withLaterSettings(spec("with-code")),
                 spec("with-file").toBuilder().file("conf", "").build());
         tooNew.forEach(spec -> queue.enqueue(spec, Placement.defaults().priority(1)));
         try (Sweeps sweeps = Sweeps.builder(queue).build()) {

@@ -7,6 +7,7 @@ import com.google.gson.GsonBuilder;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.Cause;
+import dev.launch.Diagnosis;
 import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
@@ -26,7 +27,24 @@ public final class StatusJson {
       @Nullable String logTail,
       @Nullable List<String> warnings,
       int interruptions,
-      @Nullable List<StoredPod> pods) {}
+      @Nullable List<StoredPod> pods,
+      @Nullable StoredDiagnosis diagnosis) {}
+
+  private record StoredDiagnosis(
+      String kind, String pod, @Nullable String node, @Nullable Integer rank, String line) {
+    static StoredDiagnosis of(Diagnosis found) {
+      return new StoredDiagnosis(
+          found.kind().name(),
+          found.pod(),
+          found.node().orElse(null),
+          boxed(found.rank()),
+          found.line());
+    }
+
+    Diagnosis toDiagnosis() {
+      return Diagnosis.builder(Cause.of(kind), pod, line).node(node).rank(rank).build();
+    }
+  }
 
   private record StoredPod(
       String name,
@@ -68,7 +86,8 @@ public final class StatusJson {
             status.logTail(),
             status.warnings(),
             status.interruptions(),
-            status.pods().stream().map(StoredPod::of).toList());
+            status.pods().stream().map(StoredPod::of).toList(),
+            status.diagnosis().map(StoredDiagnosis::of).orElse(null));
     return GSON.toJsonTree(stored).getAsJsonObject();
   }
 
@@ -88,6 +107,9 @@ public final class StatusJson {
     }
     if (stored.pods() != null) {
       status.pods(stored.pods().stream().map(StoredPod::toSummary).toList());
+    }
+    if (stored.diagnosis() != null) {
+      status.diagnosis(stored.diagnosis().toDiagnosis());
     }
     return status.build();
   }

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** The last output of a failed run, as a status holds it. */
 public final class LogTails {
-  private static final int MAX_BYTES = 4096;
+  public static final int MAX_BYTES = 4096;
 
   private LogTails() {}
 
@@ -44,7 +44,7 @@ public final class LogTails {
    * Returns more of the text's end than a tail holds, so that a line of megabytes is not copied
    * again.
    */
-  private static String end(String text) {
-    return text.substring(Math.max(0, text.length() - 4 * MAX_BYTES));
+  public static String end(String text) {
+    return Terminal.end(text, 4 * MAX_BYTES);
   }
 }

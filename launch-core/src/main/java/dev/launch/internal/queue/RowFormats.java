@@ -12,7 +12,7 @@ import java.util.Set;
  */
 final class RowFormats {
   /** The newest that this release understands. */
-  static final int NEWEST = 3;
+  static final int NEWEST = 4;
 
   /**
    * The format of a row whose id was used before, so that its runs need other ids than release
@@ -54,7 +54,19 @@ final class RowFormats {
           "cleanUp");
 
   /** Each later setting, with a format that no release without it understands. */
-  private static final Map<String, Integer> LATER_SETTINGS = Map.of("code", 3, "file", 3);
+  private static final Map<String, Integer> LATER_SETTINGS =
+      Map.ofEntries(
+          Map.entry("code", 3),
+          Map.entry("file", 3),
+          Map.entry("nodes", 4),
+          Map.entry("processesPerNode", 4),
+          Map.entry("avoidNode", 4),
+          Map.entry("runIdEnv", 4),
+          Map.entry("stallTimeout", 4),
+          Map.entry("firstOutputTimeout", 4),
+          Map.entry("progressPattern", 4),
+          Map.entry("metricPattern", 4),
+          Map.entry("errorPattern", 4));
 
   private RowFormats() {}
 

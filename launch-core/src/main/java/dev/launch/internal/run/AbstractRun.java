@@ -4,9 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.launch.Cause;
+import dev.launch.Metrics;
 import dev.launch.RunMonitor;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.logs.LogSettings;
+import dev.launch.internal.logs.ReportParser;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Require;
 import java.time.Duration;
@@ -113,12 +117,38 @@ public abstract class AbstractRun implements SubmittedRun {
   }
 
   private void checkedCancel(String reason, @Nullable Duration gracePeriod) {
+    if (mayStop(reason)) {
+      requestCancel(reason, gracePeriod);
+    }
+  }
+
+  @Override
+  public final void fail(Cause cause, String message) {
+    requireNonNull(cause);
+    if (mayStop(message)) {
+      requestFail(cause, message);
+    }
+  }
+
+  private boolean mayStop(String reason) {
     Require.that(
         reason.length() <= MAX_REASON, "A reason may have " + MAX_REASON + " characters at most");
     registry.checkOpen();
-    if (!hasEnded()) {
-      requestCancel(reason, gracePeriod);
-    }
+    return !hasEnded();
+  }
+
+  protected abstract void requestFail(Cause cause, String message);
+
+  protected abstract LogSettings logSettings();
+
+  @Override
+  public final Metrics metrics() {
+    return Metrics.read(logs(), logSettings().metrics());
+  }
+
+  @Override
+  public final Stream<Metrics.Report> followMetrics() {
+    return ReportParser.reports(id(), followLogs(), logSettings().metrics());
   }
 
   /** A null grace period stands for the run's own. */

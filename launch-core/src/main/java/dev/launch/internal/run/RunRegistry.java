@@ -9,6 +9,7 @@ import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
 import dev.launch.Subscription;
 import dev.launch.internal.util.Failures;
+import dev.launch.internal.util.Threads;
 import dev.launch.internal.util.Timer;
 import java.time.Duration;
 import java.util.Collection;
@@ -19,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
@@ -36,10 +38,16 @@ public class RunRegistry implements RunMonitor {
   /** Apart from the listeners, so that a future never waits behind one. */
   private final Dispatcher completions = new Dispatcher("completion", timer);
 
+  private final ThreadPoolExecutor logReaders = Threads.pool("log-reader", 8);
   private volatile boolean closed;
 
   public final Timer timer() {
     return timer;
+  }
+
+  /** Returns the threads that read logs on the runner's own account, as for a stall timeout. */
+  public final Executor logReaders() {
+    return logReaders;
   }
 
   @Override
@@ -135,5 +143,6 @@ public class RunRegistry implements RunMonitor {
     dispatcher.close();
     completions.close();
     timer.close();
+    logReaders.shutdownNow();
   }
 }

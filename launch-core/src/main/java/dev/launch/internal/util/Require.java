@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
 
 /** Checks of public arguments. */
@@ -81,5 +82,16 @@ public final class Require {
   public static Duration notNegative(Duration value, String name) {
     that(!value.isNegative(), name + " must not be negative, not " + value);
     return Durations.bounded(value);
+  }
+
+  /** Refuses what is not a regular expression of up to 1,000 characters. */
+  public static String regex(String regex, String name) {
+    that(!regex.isEmpty() && regex.length() <= 1000, name + " must have 1 to 1000 characters");
+    try {
+      return wellFormed(Pattern.compile(regex).pattern(), name);
+    } catch (PatternSyntaxException e) {
+      throw new IllegalArgumentException(
+          name + " is not a regular expression: " + e.getDescription() + " in " + regex, e);
+    }
   }
 }
