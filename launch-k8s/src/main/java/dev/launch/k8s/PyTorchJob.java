@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * It gives an immutable {@link RunSpec}.
  *
  * <pre>{@code
- * RunSpec spec = PyTorchJob.builder().image("team/train:v1").worldSize(4).gpus(8).build();
+ * RunSpec spec = PyTorchJob.builder().image("team/train:v1").nodes(4).gpus(8).build();
  * }</pre>
  */
 public final class PyTorchJob {
@@ -68,7 +68,7 @@ public final class PyTorchJob {
   public static final class Builder {
     private final RunSpec.Builder spec = RunSpec.builder();
     private final Map<String, String> masterClaims = new TreeMap<>();
-    private int worldSize = 1;
+    private int nodes = 1;
     private @Nullable String processesPerNode;
     private RestartPolicy restartPolicy = RestartPolicy.NEVER;
     private @Nullable Integer backoffLimit;
@@ -132,9 +132,20 @@ public final class PyTorchJob {
     }
 
     /** Sets the number of pods, 1 by default. Each runs {@link #processesPerNode} processes. */
-    public Builder worldSize(int pods) {
-      worldSize = Require.atLeast(1, pods, "worldSize");
+    public Builder nodes(int pods) {
+      nodes = Require.atLeast(1, pods, "nodes");
       return this;
+    }
+
+    /**
+     * Sets the number of pods.
+     *
+     * @deprecated PyTorch's world size counts processes. Use {@link #nodes}, which does the same.
+     */
+    @Deprecated
+    @SuppressWarnings("InlineMeSuggester")
+    public Builder worldSize(int pods) {
+      return nodes(Require.atLeast(1, pods, "worldSize"));
     }
 
     public Builder processesPerNode(int processes) {
@@ -174,7 +185,7 @@ public final class PyTorchJob {
               "Master",
               replica(1, masterClaims),
               "Worker",
-              worldSize > 1 ? replica(worldSize - 1, Map.of()) : null);
+              nodes > 1 ? replica(nodes - 1, Map.of()) : null);
       JsonObject job =
           Json.of(
               "nprocPerNode",

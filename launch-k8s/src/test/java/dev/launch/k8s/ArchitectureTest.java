@@ -37,7 +37,7 @@ class ArchitectureTest {
   private static final List<List<String>> LAYERS =
       Stream.of(
               // The values check their arguments with these, and these throw the values' exception.
-              "-+internal.util+internal.format+internal.code+internal.logs",
+              "-+internal.util+internal.format+internal.code+internal.logs+internal.diagnosis",
               "internal.run image",
               "spi",
               "local testing agent+internal.queue",

@@ -143,8 +143,7 @@ class CodeOnClusterTest extends ClusterTest {
   @Test
   void everyKindWithAPodTemplateGetsTheCode() throws IOException {
     Code code = Code.directory(write(dir, "a", ""));
-    RunSpec gang =
-        PyTorchJob.builder().image("i").worldSize(2).with(spec -> spec.code(code)).build();
+    RunSpec gang = PyTorchJob.builder().image("i").nodes(2).with(spec -> spec.code(code)).build();
 
     assertThat(WorkloadKind.PYTORCH_JOB.podTemplates())
         .flatMap(

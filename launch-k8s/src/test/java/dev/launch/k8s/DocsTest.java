@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.Cause;
+import dev.launch.internal.diagnosis.ErrorPatterns;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.Kinds;
@@ -135,6 +136,19 @@ class DocsTest {
                       + (blocker.outlook() == StartBlocker.Outlook.NEVER_HEALS
                           ? "at once"
                           : "after the grace period"));
+      case "errors" ->
+          rows(
+              "Means | Regular expression",
+              ErrorPatterns.BUILT_IN.stream()
+                  .map(
+                      row ->
+                          (row.kind() != null
+                                  ? code(row.kind())
+                                  : row.meaning() == ErrorPatterns.Meaning.HARMLESS
+                                      ? "nothing"
+                                      : "a victim")
+                              + " | "
+                              + code(row.pattern().pattern().replace("|", "\\|"))));
       case "kinds" ->
           rows(
               "Kind | apiVersion | Longest name | Pods run together | Operator's pod label | Suspended by | Stopped by",

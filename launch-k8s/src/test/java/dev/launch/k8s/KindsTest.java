@@ -149,7 +149,7 @@ class KindsTest extends CustomKindTest {
         .submit(
             PyTorchJob.builder()
                 .image("busybox:1.36")
-                .worldSize(2)
+                .nodes(2)
                 .with(spec -> spec.startTimeout(Duration.ofHours(1)))
                 .build());
   }

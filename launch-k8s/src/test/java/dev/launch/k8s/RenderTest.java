@@ -228,7 +228,7 @@ class RenderTest {
     PyTorchJob.Builder builder =
         PyTorchJob.builder()
             .image("i")
-            .worldSize(4)
+            .nodes(4)
             .gpus(8)
             .processesPerNode(8)
             .pullPolicy(PyTorchJob.PullPolicy.ALWAYS)
@@ -237,7 +237,7 @@ class RenderTest {
             .mountClaim("data", "/data")
             .toleration(Toleration.of("a", "b"));
     RunSpec four = builder.build();
-    RunSpec one = builder.worldSize(1).backoffLimit(0).build();
+    RunSpec one = builder.nodes(1).backoffLimit(0).build();
     JsonObject spec = Json.object(render(four.toBuilder()).workload(), "spec");
     JsonObject worker =
         Json.objects(spec, "pytorchReplicaSpecs.Worker.template.spec.containers").get(0);

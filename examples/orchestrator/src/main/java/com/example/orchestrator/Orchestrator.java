@@ -47,7 +47,7 @@ public final class Orchestrator {
   public SubmittedRun submitPyTorchJob(String id, int worldSize, String image, String... command)
       throws IOException {
     return submit(
-        PyTorchJob.builder().id(id).worldSize(worldSize).image(image).command(command).build());
+        PyTorchJob.builder().id(id).nodes(worldSize).image(image).command(command).build());
   }
 
   /** Attaches to the stored runs that the cluster still has. */

@@ -3,13 +3,20 @@ package dev.launch.k8s.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.launch.Cause;
 import dev.launch.Code;
 import dev.launch.LogLine;
+import dev.launch.Metrics;
 import dev.launch.RunSpec;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
 import dev.launch.support.Folders;
+import dev.launch.testing.FakeRun;
 import dev.launch.testing.RunnerContract;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -57,5 +64,32 @@ abstract class BuiltInRunnerContract extends RunnerContract {
       assertThat(runner().submit(spec.id("second").build()).followLogs().map(LogLine::text))
           .containsExactly("second", "lr: 0.1");
     }
+  }
+
+  @Test
+  void reportsAreFollowedAndFailKeepsTheLastLines() throws Exception {
+    String line = "launch-report: {\"step\": 3, \"loss\": NaN}";
+    SubmittedRun run = running(script("echo \"$LINE\"; sleep 600").env("LINE", line));
+    if (run instanceof FakeRun fake) {
+      fake.log(line);
+    }
+    try (Stream<Metrics.Report> reports = run.followMetrics()) {
+      assertThat(reports.findFirst().orElseThrow().values()).containsEntry("loss", Double.NaN);
+    }
+    assertThat(run.metrics().series("loss")).map(Metrics.Point::step).containsExactly(3L);
+    run.fail(Cause.of("DIVERGED"), "loss is NaN");
+    run.cancel();
+
+    RunStatus status = assertEnds(run, RunState.FAILED, Cause.of("DIVERGED"));
+    assertThat(status.message()).isEqualTo("loss is NaN");
+    assertThat(status.logTail()).isEqualTo(line);
+  }
+
+  @Test
+  void silenceEndsIt() throws Exception {
+    assertEnds(
+        runner().submit(script("sleep 600").stallTimeout(Duration.ofSeconds(1)).build()),
+        RunState.FAILED,
+        Cause.STALLED);
   }
 }

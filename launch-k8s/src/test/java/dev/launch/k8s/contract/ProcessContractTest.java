@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.launch.Cause;
+import dev.launch.Diagnosis;
 import dev.launch.LogLine;
 import dev.launch.RunState;
 import dev.launch.Runner;
@@ -80,5 +81,18 @@ class ProcessContractTest extends BuiltInRunnerContract {
   void aFileOutsideTheCodeIsRefused() {
     assertThatThrownBy(() -> runner().submit(script("true").file("/etc/conf", "").build()))
         .hasMessageContaining("outside /app");
+  }
+
+  @Test
+  void aBarWithNoNewlineIsNoStallAndAnErrorIsDiagnosed() throws Exception {
+    String script =
+        "for i in $(seq 40); do printf '\\r%s' $i; sleep 0.2; done; echo; echo KeyError: $LAUNCH_RUN_ID; exit 1";
+    SubmittedRun run =
+        runner()
+            .submit(
+                script(script).id("bar").runIdEnv().stallTimeout(Duration.ofSeconds(5)).build());
+
+    assertThat(assertEnds(run, RunState.FAILED, Cause.EXIT_CODE).diagnosis().map(Diagnosis::line))
+        .contains("KeyError: bar");
   }
 }

@@ -18,6 +18,10 @@ public final class LabelKeys {
   public static final String SUBMITTED_AT = PREFIX + "submitted-at";
   public static final String START_TIMEOUT = PREFIX + "start-timeout-seconds";
   public static final String CLEAN_UP = PREFIX + "clean-up";
+
+  /** Annotation with the stall timeout, and the patterns for metrics and errors, as JSON. */
+  public static final String LOG_SETTINGS = PREFIX + "log-settings";
+
   public static final String SECRETS = PREFIX + "secrets";
 
   /** Annotation on a Job whose failure policy retries pods without counting them. */

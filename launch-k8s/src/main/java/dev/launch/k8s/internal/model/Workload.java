@@ -1,6 +1,7 @@
 package dev.launch.k8s.internal.model;
 
 import dev.launch.CleanUp;
+import dev.launch.internal.logs.LogSettings;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
@@ -28,13 +29,21 @@ public record Workload(
     long startTimeoutMillis,
     @Nullable CleanUp cleanUp,
     String secrets,
+    LogSettings logSettings,
     @Nullable Verdict verdict,
     WorkloadSpec spec,
     WorkloadStatus status) {
 
   /** Returns whether it is a gang that is not elastic. */
   public boolean needsEveryPod() {
-    return kind.is(Trait.GANG) && spec.gang().minimum() == null;
+    return isGang() && spec.gang().minimum() == null;
+  }
+
+  /**
+   * Returns whether its pods must run together: by its kind, or because its spec set {@code nodes}.
+   */
+  public boolean isGang() {
+    return kind.is(Trait.GANG) || spec.gang().planned() != null;
   }
 
   public Workload withIdentityOf(Workload first) {
@@ -54,6 +63,7 @@ public record Workload(
             startTimeoutMillis,
             cleanUp,
             secrets,
+            logSettings,
             verdict,
             spec,
             status);

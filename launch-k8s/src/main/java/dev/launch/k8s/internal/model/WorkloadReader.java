@@ -10,6 +10,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.stream.JsonReader;
 import dev.launch.CleanUp;
 import dev.launch.RunState;
+import dev.launch.internal.logs.LogSettings;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Adapter;
 import dev.launch.k8s.internal.kind.Kind;
@@ -138,6 +139,7 @@ public final class WorkloadReader {
         wholeNumber(timeout) * 1000,
         cleanUp(meta.annotation(LabelKeys.CLEAN_UP)),
         meta.annotation(LabelKeys.SECRETS),
+        LogSettings.parse(meta.annotation(LabelKeys.LOG_SETTINGS)),
         Verdict.parse(meta.annotation(LabelKeys.VERDICT)),
         spec(object, meta),
         status(object, meta));

@@ -39,7 +39,8 @@ final class PodSettings {
           "registryCredentials",
           "terminationGracePeriod",
           "code",
-          "file");
+          "file",
+          "avoidNode");
   private static final Set<String> NEED_A_CONTAINER =
       Set.of(
           "image",
@@ -56,10 +57,12 @@ final class PodSettings {
   private final Kind kind;
   private final String runName;
   private final CodeVolume code;
+  private final MultiNode nodes;
   private final Set<Map.Entry<String, String>> replacedLabels = new LinkedHashSet<>();
 
-  PodSettings(RunSpec settings, Kind kind, String runName, CodeVolume code) {
+  PodSettings(RunSpec settings, Kind kind, String runName, CodeVolume code, MultiNode nodes) {
     this.code = code;
+    this.nodes = nodes;
     this.settings = settings;
     inUse = new HashSet<>(settings.settingsInUse());
     inUse.removeAll(kind.adapter().ownSettings());
@@ -205,6 +208,8 @@ final class PodSettings {
           .addProperty(LabelKeys.MAIN_CONTAINER, chosen ? mainName : LabelKeys.NO_MAIN_CONTAINER);
     }
     applyToContainer(template, main);
+    nodes.addEnv(main);
+    avoidNodes(pod);
     Stream.concat(
             Stream.of(main),
             Json.objects(pod, "initContainers").stream()
@@ -258,6 +263,29 @@ final class PodSettings {
     settings.pullSecrets().forEach(name -> addPullSecret(pod, name));
     if (!settings.registryCredentials().isEmpty()) {
       addPullSecret(pod, RunSecrets.registryName(runName));
+    }
+  }
+
+  /** Adds to each term of the node affinity, since a pod needs to meet only one. */
+  private void avoidNodes(JsonObject pod) {
+    for (String node : settings.avoidedNodes()) {
+      JsonObject required =
+          Json.ensure(pod, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution");
+      if (Json.ensureArray(required, "nodeSelectorTerms").isEmpty()) {
+        Json.ensureArray(required, "nodeSelectorTerms").add(new JsonObject());
+      }
+      Json.objects(required, "nodeSelectorTerms")
+          .forEach(
+              term ->
+                  Json.ensureArray(term, "matchFields")
+                      .add(
+                          Json.of(
+                              "key",
+                              "metadata.name",
+                              "operator",
+                              "NotIn",
+                              "values",
+                              List.of(node))));
     }
   }
 

@@ -2,6 +2,8 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
+import dev.launch.internal.logs.LogSettings;
+import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.run.SpecWarnings;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Hashes;
@@ -93,11 +95,16 @@ public record Renderer(
     }
 
     CodeVolume code = new CodeVolume(spec, name);
-    PodSettings podSettings = new PodSettings(spec, kind, name, code);
+    MultiNode nodes = new MultiNode(spec, kind, name, startTimeoutSeconds(spec));
+    PodSettings podSettings = new PodSettings(RunIdEnv.add(spec, id), kind, name, code, nodes);
     podSettings.apply(workload, podLabels);
+    nodes.apply(workload, warnings);
     warnings.addAll(ofAmounts(workload, kind));
     WorkloadSettings.apply(workload, spec, kind, warnings);
-    List<JsonObject> others = Stream.concat(code.configMap(), documents.others().stream()).toList();
+    List<JsonObject> others =
+        Stream.of(code.configMap(), nodes.service(), documents.others().stream())
+            .flatMap(part -> part)
+            .toList();
     List<JsonObject> sides = Stream.concat(secrets.stream(), others.stream()).toList();
     sides.forEach(side -> labelSideObject(side, id, written, namespace));
     checkNamesDiffer(sides);
@@ -182,12 +189,11 @@ public record Renderer(
     annotations.addProperty(LabelKeys.FORMAT, "1");
     annotations.addProperty(LabelKeys.ID, id);
     annotations.addProperty(LabelKeys.SPEC_HASH, SpecHash.of(spec));
-    annotations.addProperty(
-        LabelKeys.START_TIMEOUT,
-        Long.toString(
-            spec.hasNoStartTimeout()
-                ? 0
-                : Times.wholeSeconds(spec.startTimeout().orElse(defaultStartTimeout))));
+    annotations.addProperty(LabelKeys.START_TIMEOUT, Long.toString(startTimeoutSeconds(spec)));
+    LogSettings logSettings = LogSettings.of(spec);
+    if (!logSettings.equals(LogSettings.NONE)) {
+      annotations.addProperty(LabelKeys.LOG_SETTINGS, logSettings.toJson());
+    }
     spec.cleanUp().ifPresent(policy -> annotations.addProperty(LabelKeys.CLEAN_UP, policy.name()));
     if (!secrets.isEmpty()) {
       annotations.addProperty(
@@ -196,6 +202,12 @@ public record Renderer(
               .map(secret -> Json.text(secret, "metadata.name"))
               .collect(Collectors.joining(",")));
     }
+  }
+
+  private long startTimeoutSeconds(RunSpec spec) {
+    return spec.hasNoStartTimeout()
+        ? 0
+        : Times.wholeSeconds(spec.startTimeout().orElse(defaultStartTimeout));
   }
 
   private void labelSideObject(JsonObject side, String id, String workloadsOwn, String namespace) {

@@ -54,6 +54,7 @@ public final class Evidence {
 
   private long pausedUntil;
   long stopSentAt;
+  private boolean signOfFailure;
 
   public @Nullable Workload workload() {
     return workload;
@@ -69,6 +70,7 @@ public final class Evidence {
       deletedFirst = next.deleting();
     } else if (endSeenAt == 0) {
       endSeenAt = now;
+      signOfFailure |= next.status().state() == RunState.FAILED;
     }
     if (next.verdict() != null) {
       recorded(next.verdict());
@@ -102,6 +104,13 @@ public final class Evidence {
         podEndSeenAt = now;
         podLostAt = pod.deletedAt() != 0 && othersGoOn(pod) ? now : podLostAt;
       }
+      // A gang's controller deletes the other pods as soon as one has failed.
+      signOfFailure |=
+          workload != null
+              && workload.isGang()
+              && !pod.isBeingRemoved()
+              && ContainerRules.lastFailure(pods.get(index).pod().mainContainer()) == null
+              && ContainerRules.lastFailure(pod.mainContainer()) != null;
       pods.set(index, PodHistory.next(pods.get(index), pod, gone, now, arrival));
     }
     if (gone
@@ -201,6 +210,16 @@ public final class Evidence {
     stopSentAt = now;
   }
 
+  /**
+   * Returns whether the run has shown a new sign of failing while pods still run, and forgets that
+   * sign.
+   */
+  public boolean takeSignOfFailure() {
+    boolean sign = signOfFailure && verdict == null && pods.stream().anyMatch(PodHistory::isLive);
+    signOfFailure = false;
+    return sign;
+  }
+
   public void warn(String warning) {
     if (warnings.size() < MAX_WARNINGS && !warnings.contains(warning)) {
       warnings = Stream.concat(warnings.stream(), Stream.of(warning)).toList();
@@ -225,7 +244,7 @@ public final class Evidence {
   }
 
   /** Returns the pods that no later pod has replaced. */
-  List<PodHistory> currentPods() {
+  public List<PodHistory> currentPods() {
     if (pods.size() < 2) {
       return pods;
     }

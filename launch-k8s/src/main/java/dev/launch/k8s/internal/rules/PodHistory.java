@@ -123,7 +123,7 @@ public record PodHistory(
    * Returns whether its main container has really run. The kubelet gives an exit also to one that
    * it never started.
    */
-  boolean hasRun() {
+  public boolean hasRun() {
     Pod.Container main = pod.mainContainer();
     return main.isRunning()
         || (main.exit() != null && !ContainerRules.neverRan(main.exit()))

@@ -2,7 +2,6 @@ package dev.launch.k8s.internal.rules;
 
 import static dev.launch.RunState.RUNNING;
 
-import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
 import java.util.ArrayList;
@@ -59,7 +58,7 @@ final class PodSurvey {
    * controllers let the others run on.
    */
   String describeFailedPod(Workload workload) {
-    if (!workload.kind().is(Trait.GANG) || lastEnd == 0) {
+    if (!workload.isGang() || lastEnd == 0) {
       return "";
     }
     for (PodHistory history : evidence.currentPods()) {
@@ -78,7 +77,7 @@ final class PodSurvey {
    * controller's word is missing.
    */
   boolean allSucceeded(Workload workload) {
-    return workload.kind().is(Trait.GANG)
+    return workload.isGang()
         && anyRan
         && !workload.spec().gang().plansMoreThan(evidence.currentPods().size())
         && evidence.currentPods().stream()

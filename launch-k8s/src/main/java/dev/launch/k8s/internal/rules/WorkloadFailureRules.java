@@ -125,11 +125,11 @@ final class WorkloadFailureRules {
         return other;
       }
     }
-    boolean peers = workload.kind().is(Trait.GANG) || workload.kind().is(Trait.COUNTS_PODS);
+    boolean peers = workload.isGang() || workload.kind().is(Trait.COUNTS_PODS);
     if (peers && deletion != null && precedes(deletion, own) && explains(deletion, own, workload)) {
       return deletion;
     }
-    return workload.kind().is(Trait.GANG)
+    return workload.isGang()
         ? requireNonNullElse(replacedCulprit(evidence, workload, own), own)
         : own;
   }
@@ -143,7 +143,7 @@ final class WorkloadFailureRules {
     long early =
         workload.needsEveryPod() || interruption.at() == 0
             ? Long.MAX_VALUE
-            : workload.kind().is(Trait.GANG) || workload.kind().is(Trait.COUNTS_PODS)
+            : workload.isGang() || workload.kind().is(Trait.COUNTS_PODS)
                 ? PEER_TIMEOUT_MILLIS
                 : SAME_INCIDENT_MILLIS;
     return interruption.at() - own.at() <= late && own.at() - interruption.at() <= early;

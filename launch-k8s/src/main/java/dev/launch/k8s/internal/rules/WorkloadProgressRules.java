@@ -20,6 +20,7 @@ import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.model.WorkloadStatus;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -89,6 +90,7 @@ final class WorkloadProgressRules {
     List<Due<String>> sidecars = stuckOnSidecars();
     List<Due<RunStatus.Builder>> ends = new ArrayList<>(waitsForLostNode());
     ends.addAll(missedTimeLimit());
+    ends.addAll(lostRank());
     List<Due<StartBlocker>> deadlines = starting ? start.deadlines(blocker) : List.of();
     return new Decision(
         describe(status, Due.first(sidecars, view.now())),
@@ -132,6 +134,31 @@ final class WorkloadProgressRules {
                 RunStatus.builder(FAILED)
                     .cause(Cause.DEADLINE_EXCEEDED)
                     .message("Its time limit has passed")));
+  }
+
+  /**
+   * Returns when to end a Job on several nodes that has lost a rank. Its controller takes a pod
+   * that exits 0 for a success, even after an eviction, and lets the others wait for it.
+   */
+  private List<Due<RunStatus.Builder>> lostRank() {
+    if (!workload.isGang()
+        || !workload.kind().is(Trait.COUNTS_PODS)
+        || pods.lastEnd == 0
+        || !Objects.equals(workload.spec().pods().backoffLimit(), 0)) {
+      return List.of();
+    }
+    long since = Math.max(workload.status().since(), evidence.pausedUntil(view.now()));
+    for (PodHistory history : evidence.currentPods()) {
+      PodFailure failure =
+          history.pod().phase().equals("Succeeded") && history.pod().created() >= since - 1000
+              ? PodEndRules.of(history)
+              : null;
+      if (failure != null && failure.at() > since) {
+        return List.of(
+            new Due<>(view.overdueAt(history.endedAt(), 2 * REACTION_MILLIS), failure.toStatus()));
+      }
+    }
+    return List.of();
   }
 
   private static Decision.Step impose(RunStatus.Builder end, Evidence evidence) {

@@ -7,6 +7,7 @@ import static dev.launch.RunState.STOPPING;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Cause;
+import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
@@ -54,6 +55,47 @@ public final class WorkloadRules {
             RunStatus.builder(STOPPED).cause(Cause.CANCELLED).message(reason), evidence),
         true,
         graceSeconds);
+  }
+
+  /** Returns the verdict on a run that its host or its stall timeout ends. */
+  public static Verdict failed(Evidence evidence, Cause cause, String message) {
+    return new Verdict(
+        StatusDetails.add(
+            RunStatus.builder(RunState.FAILED).cause(cause).message(message), evidence),
+        true,
+        null);
+  }
+
+  /**
+   * Returns since when the stall timeout counts, which is the latest start of a main container, or
+   * 0 if it does not.
+   */
+  public static long runningSince(Evidence evidence) {
+    Workload workload = requireNonNull(evidence.workload);
+    if (evidence.state != RunState.RUNNING
+        || evidence.verdict != null
+        || workload.status().hasEnded()) {
+      return 0;
+    }
+    long since = 0;
+    int running = 0;
+    for (PodHistory history : evidence.pods) {
+      if (history.isWaiting() && workload.needsEveryPod()) {
+        return 0;
+      }
+      if (history.isLive()
+          && (history.pod().isMainRunning() || history.pod().outlivesFirstContainer())) {
+        since =
+            Math.max(
+                since,
+                Math.max(history.pod().created(), history.pod().mainContainer().runningSince()));
+      }
+      running += history.gone() ? 0 : 1;
+    }
+
+    return since == 0 || (workload.needsEveryPod() && workload.spec().gang().plansMoreThan(running))
+        ? 0
+        : since;
   }
 
   public static Verdict namespaceDeleted(Evidence evidence) {

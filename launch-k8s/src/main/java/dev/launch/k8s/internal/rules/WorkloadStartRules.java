@@ -47,7 +47,7 @@ final class WorkloadStartRules {
     WarningEvent event = evidence.event;
     StartBlocker unmade =
         event != null
-                && workload.kind().is(Trait.GANG)
+                && workload.isGang()
                 && event.at() >= workload.status().since() - 1000
                 && worst != null
                 && worst.cause().equals(Cause.UNSCHEDULABLE)
@@ -64,13 +64,12 @@ final class WorkloadStartRules {
   private @Nullable StartBlocker workloadBlocker() {
     WarningEvent event = evidence.event;
     boolean current =
-        event != null
-            && event.at() >= pods.lastCreated + (workload.kind().is(Trait.GANG) ? 0 : 1000);
+        event != null && event.at() >= pods.lastCreated + (workload.isGang() ? 0 : 1000);
     return current && event != null ? PodStartRules.of(event) : null;
   }
 
   boolean gangIsIncomplete(@Nullable StartBlocker blocker) {
-    return workload.kind().is(Trait.GANG)
+    return workload.isGang()
         && !workload.spec().gang().canDoWith(pods.running)
         && (!pods.waiting.isEmpty()
             || (blocker != null && workload.spec().gang().plansMoreThan(evidence.pods.size())));

@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
 import dev.launch.RunState;
 import dev.launch.internal.run.CleanUps;
+import dev.launch.internal.run.StallTimer;
 import dev.launch.internal.util.Backoff;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.model.Workload;
@@ -52,6 +53,9 @@ final class RunDriver {
   @GuardedBy("run.scope")
   private boolean cleanUpBegun;
 
+  @GuardedBy("run.scope")
+  private @Nullable StallTimer stallTimer;
+
   RunDriver(TrackedRun run) {
     this.run = run;
   }
@@ -84,11 +88,28 @@ final class RunDriver {
     run.evidence.reported(decision.status().state(), view.now());
     run.report(decision.status());
     setAlarm(decision.wakeAt(), view.now());
+    watchLogs();
     if (decision.step() instanceof Decision.CatchUp) {
       run.scope.feeds.catchUp();
     } else if (!(decision.step() instanceof Decision.Nothing)
         && !decision.step().equals(lastDone)) {
       start(decision.step());
+    }
+  }
+
+  /**
+   * Keeps the stall timeout in step with the run, and saves the logs of one that has begun to fail.
+   */
+  @GuardedBy("run.scope")
+  private void watchLogs() {
+    if (stallTimer == null && run.logSettings().stallMillis() > 0) {
+      stallTimer = new StallTimer(run.logSettings(), new StallProbe(run));
+    }
+    if (stallTimer != null) {
+      stallTimer.runningSince(WorkloadRules.runningSince(run.evidence));
+    }
+    if (run.evidence.takeSignOfFailure() && !run.hasEnded()) {
+      run.lastLogs().capture(run.evidence.currentPods());
     }
   }
 

@@ -27,12 +27,12 @@ import org.jspecify.annotations.Nullable;
 final class Steps {
   private final Cluster cluster;
   private final WorkloadControls controls;
-  private final FailureLogTail logTail;
+  private final FailureDetails details;
 
   Steps(Cluster cluster) {
     this.cluster = cluster;
     controls = new WorkloadControls(cluster);
-    logTail = new FailureLogTail(cluster);
+    details = new FailureDetails(cluster);
   }
 
   /** Returns false if the step should be decided on again in a moment. */
@@ -108,6 +108,11 @@ final class Steps {
     }
   }
 
+  /** As {@link #cancel}, for a failure. The logs are read first, since they go with the pods. */
+  void fail(TrackedRun run, Verdict failed) {
+    cancel(run, details.add(run, failed, null));
+  }
+
   private boolean record(TrackedRun run, Decision.RecordVerdict step) {
     Workload basis = run.workload();
     // Deleting a namespace deletes its pods first, which looks like a preemption until the workload
@@ -125,7 +130,7 @@ final class Steps {
     Verdict verdict =
         namespaceDeleted
             ? run.scope.read(run, WorkloadRules::namespaceDeleted)
-            : logTail.complete(basis, step.verdict(), step.culprit());
+            : details.add(run, step.verdict(), step.culprit());
     if (!run.scope.read(
         run, evidence -> stillStands(step, WorkloadRules.decide(evidence, run.view())))) {
       return false;

@@ -3,12 +3,14 @@ package dev.launch.k8s.internal.tracking;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.launch.Cause;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.RunRef;
 import dev.launch.RunStatus;
 import dev.launch.Subscription;
 import dev.launch.Timeline;
+import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.run.AbstractRun;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.logs.LogSession;
@@ -43,6 +45,9 @@ final class TrackedRun extends AbstractRun implements RunPods {
   @GuardedBy("this")
   private @Nullable Map<String, Instant> firstLines;
 
+  @GuardedBy("this")
+  private @Nullable LastLogs lastLogs;
+
   private final RunDriver driver = new RunDriver(this);
 
   TrackedRun(Scope scope, String key) {
@@ -70,8 +75,11 @@ final class TrackedRun extends AbstractRun implements RunPods {
     }
   }
 
-  void report(RunStatus status) {
+  synchronized void report(RunStatus status) {
     publish(status);
+    if (hasEnded()) {
+      lastLogs = null;
+    }
   }
 
   boolean hasLogReaders() {
@@ -140,6 +148,22 @@ final class TrackedRun extends AbstractRun implements RunPods {
     Long graceSeconds = gracePeriod == null ? null : Long.valueOf(Times.wholeSeconds(gracePeriod));
     scope.tracker.steps.cancel(
         this, scope.read(this, unused -> WorkloadRules.cancelled(evidence, reason, graceSeconds)));
+  }
+
+  @Override
+  protected void requestFail(Cause cause, String message) {
+    scope.tracker.steps.fail(
+        this, scope.read(this, unused -> WorkloadRules.failed(evidence, cause, message)));
+  }
+
+  @Override
+  protected LogSettings logSettings() {
+    return workload().logSettings();
+  }
+
+  synchronized LastLogs lastLogs() {
+    lastLogs = lastLogs != null ? lastLogs : new LastLogs(scope.tracker, logSettings());
+    return lastLogs;
   }
 
   @Override

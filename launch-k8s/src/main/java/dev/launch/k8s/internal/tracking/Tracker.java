@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -51,6 +52,9 @@ public final class Tracker extends RunRegistry {
   final Cluster cluster;
   final Clock clock;
   final ThreadPoolExecutor workers = Threads.pool("worker", 3);
+
+  /** Bounds the threads that follow the logs of failing runs. */
+  final Semaphore logFollowers = new Semaphore(32);
 
   /** For users' calls. */
   final Steps steps;

@@ -1,0 +1,77 @@
+package dev.launch.k8s.internal.logs;
+
+import dev.launch.internal.logs.LineReader;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Lifetime;
+import dev.launch.k8s.internal.api.Resource;
+import dev.launch.k8s.internal.model.Pod;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Single requests for a part of a container's log, with no retry. They serve the runner itself,
+ * which must not wait long for a log.
+ */
+public record LogProbe(Api api, Pod pod, String container) {
+  /** Hears each line, and each piece of one that is too long. */
+  public interface Lines {
+    void accept(String text, Instant time);
+  }
+
+  /** Returns the time of the first line, or 0 if the log is empty. */
+  public long firstTime() throws IOException {
+    return timeOfFirst(Map.of("limitBytes", "64"));
+  }
+
+  /**
+   * Returns the time of the last output, or 0. For {@code tailLines} each piece of 16 kB is a line,
+   * so a progress bar that never ends its line is seen too.
+   */
+  public long lastTime() throws IOException {
+    return timeOfFirst(Map.of("limitBytes", "64", "tailLines", "1"));
+  }
+
+  private long timeOfFirst(Map<String, String> options) throws IOException {
+    AtomicLong first = new AtomicLong();
+    read(options, api.requestMillis(), (text, time) -> first.compareAndSet(0, time.toEpochMilli()));
+    return first.get();
+  }
+
+  /**
+   * Reads what the options ask for.
+   *
+   * @throws IOException also if the kubelet sends a complaint in place of the log
+   */
+  public void read(Map<String, String> options, long limitMillis, Lines lines) throws IOException {
+    Map<String, String> query = new HashMap<>(options);
+    query.putAll(Map.of("container", container, "timestamps", "true"));
+    try (Lifetime once = new Lifetime();
+        InputStream in =
+            api.open(
+                Resource.PODS.path(pod.namespace(), pod.name()) + "/log",
+                query,
+                limitMillis,
+                once)) {
+      LineReader reader = new LineReader(in);
+      Instant last = null;
+      for (boolean more = true; more; ) {
+        String whole = reader.next();
+        more = whole != null;
+        String line = whole != null ? whole : reader.rest();
+        Instant time = LogPass.timeOf(line);
+        if (time != null) {
+          last = time;
+          lines.accept(line.substring(line.indexOf(' ') + 1), time);
+        } else if (!line.isEmpty() && last == null) {
+          throw new IOException(line);
+        } else if (line.length() > 1024 && last != null) {
+          lines.accept(line, last);
+        }
+      }
+    }
+  }
+}
