@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** A command line, and the cluster that it means. */
 public final class Invocation implements AutoCloseable {
   private static final Set<String> OPTIONS =
-      Set.of("kubeconfig", "context", "namespace", "out", "jdbc", "runs", "seed", "image");
+      Set.of("kubeconfig", "context", "namespace", "out", "jdbc", "runs", "seed", "image", "claim");
 
   private final List<String> words = new ArrayList<>();
   private final List<String> program = new ArrayList<>();

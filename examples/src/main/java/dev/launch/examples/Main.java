@@ -20,6 +20,7 @@ public final class Main {
         submit FILE   the same for a manifest; exits 0 only on FINISHED
         submit FOLDER -- COMMAND...   the same for a folder of code   [--image busybox:1.36]
         render FILE   print what would be sent; needs no cluster
+        train         PyTorch on two nodes, through an eviction   [--image NAME] [--claim NAME]
         sweep         a sweep of 12 trials, one of which is evicted and resumes
         soak          real runs under random faults       [--runs 200] [--seed 1]
         capacity      what each node has and what is taken
@@ -57,6 +58,7 @@ public final class Main {
             case "" -> Submit.quickStart(call);
             case "submit" -> Submit.manifest(call);
             case "render" -> Submit.render(call);
+            case "train" -> Train.run(call);
             case "sweep" -> SweepExample.run(call);
             case "soak" -> Soak.run(call);
             case "capacity" -> Insight.capacity(call);
