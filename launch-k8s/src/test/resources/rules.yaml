@@ -62,6 +62,10 @@ a Job whose other shard waits for room is simply running:
   - {job: {}, pod: a, main: {running: {}}}
   - {pod: b, status: {conditions: [{type: PodScheduled, status: "False", message: full}]}}
   - {at: 9000, is: RUNNING, says: full}
+a Job on several nodes must start whole:
+  - {job: {}, nodes: "2", pod: a, main: {running: {}}}
+  - {pod: b, status: {conditions: [{type: PodScheduled, status: "False"}]}, is: RUNNING UNSCHEDULABLE}
+  - {at: 601, is: FAILED UNSCHEDULABLE}
 a gang must start whole:
   - {pytorch: {}, pod: a, main: {running: {}}}
   - {pod: b, status: {conditions: [{type: PodScheduled, status: "False"}]}, is: RUNNING UNSCHEDULABLE}

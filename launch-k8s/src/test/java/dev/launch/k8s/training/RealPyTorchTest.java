@@ -90,6 +90,8 @@ class RealPyTorchTest extends ClusterTest {
     JsonObject service = list("v1", "Service").get(0);
     delete(path("v1", "Service", nameOf(run)));
     assertThatThrownBy(() -> run.await(Duration.ofMinutes(2))).isInstanceOf(TimeoutException.class);
+    service.addProperty("apiVersion", "v1");
+    service.addProperty("kind", "Service");
     create(Json.set(service, "metadata", Json.of("name", nameOf(run))));
 
     assertThat(run.await().state()).as(run.status().toString()).isEqualTo(RunState.FINISHED);

@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -147,7 +148,9 @@ class RulesTest {
                         "annotations",
                         Json.of(
                             LabelKeys.PODS,
-                            "2",
+                            Set.of("job", "spark", "own").contains(key)
+                                ? Json.text(step, "nodes")
+                                : "2",
                             LabelKeys.SECRETS,
                             Json.text(step, "secrets"),
                             LabelKeys.START_TIMEOUT,
