@@ -272,6 +272,14 @@ public final class Metrics {
           new Report(Instant.EPOCH, "", OptionalLong.of(step), Map.of(name, value), Map.of()));
     }
 
+    /** Adds a point as a pod has reported it. */
+    public Builder add(String name, long step, double value, Instant time, String pod) {
+      if (hasRoom(series, name)) {
+        addPoint(new Report(time, pod, OptionalLong.of(step), Map.of(), Map.of()), name, value);
+      }
+      return this;
+    }
+
     /** Adds a report. Those of one pod must come in order. */
     public Builder add(Report report) {
       report.step.ifPresent(step -> stepOfPod.put(report.pod, step));

@@ -1,11 +1,15 @@
 package dev.launch;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** How a run is doing, and why. Immutable. */
@@ -18,6 +22,7 @@ public final class RunStatus {
   private final List<String> warnings;
   private final int interruptions;
   private final List<PodSummary> pods;
+  private final @Nullable Map<String, Integer> podCounts;
   private final @Nullable Diagnosis diagnosis;
 
   private RunStatus(Builder builder) {
@@ -29,6 +34,7 @@ public final class RunStatus {
     warnings = builder.warnings;
     interruptions = builder.interruptions;
     pods = builder.pods;
+    podCounts = builder.podCounts;
     diagnosis = builder.diagnosis;
   }
 
@@ -47,6 +53,7 @@ public final class RunStatus {
     builder.cause = cause;
     builder.exitCode = exitCode;
     builder.diagnosis = diagnosis;
+    builder.podCounts = podCounts;
     return builder.interruptions(interruptions).pods(pods);
   }
 
@@ -94,6 +101,18 @@ public final class RunStatus {
     return pods;
   }
 
+  /**
+   * Returns how many pods are in each phase. It counts them all, also in a status from a queue,
+   * whose {@link #pods} are only the 20 that matter most.
+   */
+  public Map<String, Integer> podCounts() {
+    Map<String, Integer> counts = new TreeMap<>(requireNonNullElse(podCounts, Map.of()));
+    if (podCounts == null) {
+      pods.forEach(pod -> counts.merge(pod.phase(), 1, Integer::sum));
+    }
+    return Collections.unmodifiableMap(counts);
+  }
+
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof RunStatus that
@@ -105,6 +124,7 @@ public final class RunStatus {
         && warnings.equals(that.warnings)
         && interruptions == that.interruptions
         && pods.equals(that.pods)
+        && Objects.equals(podCounts, that.podCounts)
         && Objects.equals(diagnosis, that.diagnosis);
   }
 
@@ -131,6 +151,7 @@ public final class RunStatus {
     private List<String> warnings = List.of();
     private int interruptions;
     private List<PodSummary> pods = List.of();
+    private @Nullable Map<String, Integer> podCounts;
     private @Nullable Diagnosis diagnosis;
 
     private Builder() {}
@@ -177,6 +198,12 @@ public final class RunStatus {
 
     public Builder pods(List<PodSummary> pods) {
       this.pods = List.copyOf(pods);
+      return this;
+    }
+
+    /** Sets the counts by phase, for a status that lists only some of its pods. */
+    public Builder podCounts(Map<String, Integer> counts) {
+      podCounts = Map.copyOf(counts);
       return this;
     }
 

@@ -1,5 +1,8 @@
 package dev.launch;
 
+import dev.launch.internal.format.SpecResources;
+import java.math.BigDecimal;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -43,6 +46,15 @@ public interface Runner extends AutoCloseable {
    */
   default Optional<SubmittedRun> find(RunSpec spec) {
     return spec.id().flatMap(this::attach);
+  }
+
+  /**
+   * Returns the resources that a run of this spec asks for, summed over all its pods: cores for
+   * {@code cpu}, and bytes for {@code memory}. A queue's limits and usage rest on it. It must not
+   * block.
+   */
+  default Map<String, BigDecimal> totalResources(RunSpec spec) {
+    return SpecResources.total(spec);
   }
 
   /** Returns the view of all of this runner's runs. Does not block. */

@@ -1,16 +1,22 @@
 package dev.launch.agent;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
+import dev.launch.internal.format.SpecResources;
+import dev.launch.internal.queue.Admission;
 import dev.launch.internal.queue.Lease;
 import dev.launch.internal.queue.Row;
+import dev.launch.internal.queue.RunnerStates;
 import dev.launch.internal.queue.StopRequest;
 import dev.launch.internal.util.Backoff;
 import dev.launch.internal.util.Durations;
+import dev.launch.internal.util.Hashes;
 import dev.launch.internal.util.Require;
 import dev.launch.internal.util.Threads;
 import java.time.Duration;
@@ -22,10 +28,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -51,7 +60,9 @@ public final class Agent implements AutoCloseable {
   /** Keeps a mass of stops from delaying the next renewal. */
   private static final int MAX_STOP_BATCHES = 32;
 
+  private final String id;
   private final AgentSettings settings;
+  private final Admission admission;
   private final RunQueue runQueue;
   private final ThreadPoolExecutor callbacks = Threads.unboundedPool("agent-callback");
   private final HeldItem.Context context;
@@ -61,6 +72,8 @@ public final class Agent implements AutoCloseable {
   private volatile Instant heartbeat = Instant.now();
   private volatile boolean closed;
   private int turn;
+  private String announced = "";
+  private long announcedAt;
 
   /** The runners whose problem the queue shows on our word. Only the loop's thread uses this. */
   private final Set<String> reportedRunners = new HashSet<>();
@@ -68,6 +81,20 @@ public final class Agent implements AutoCloseable {
   private Agent(RunQueue runQueue, AgentSettings settings) {
     this.runQueue = runQueue;
     this.settings = settings;
+    id =
+        requireNonNullElse(System.getenv("HOSTNAME"), "agent")
+            + "-"
+            + ProcessHandle.current().pid()
+            + "-"
+            + Hashes.random(6);
+    admission =
+        new Admission(
+            runQueue.store,
+            row ->
+                row.resources(
+                    settings.runners().containsKey(row.saved().runner())
+                        ? lane(row.saved().runner()).runner()::totalResources
+                        : SpecResources::total));
     context = new HeldItem.Context(runQueue, settings, callbacks, this::dropped);
     settings.runners().keySet().forEach(this::lane);
     loop = Threads.named("agent").newThread(this::poll);
@@ -75,6 +102,11 @@ public final class Agent implements AutoCloseable {
 
   public static Builder builder(RunQueue queue) {
     return new Builder(requireNonNull(queue));
+  }
+
+  /** Returns the name under which {@link RunQueue#agents} lists it. */
+  public String id() {
+    return id;
   }
 
   /** Returns what it is doing. Does no I/O. */
@@ -107,9 +139,11 @@ public final class Agent implements AutoCloseable {
         if (settings.nanoTime().getAsLong() - renewedAt >= interval) {
           renewedAt = settings.nanoTime().getAsLong();
           renew();
+          lanes.values().forEach(RunnerLane::checkHealth);
           reportRunnerProblems();
           settings.queues().forEach(this::claimStopped);
         }
+        announce();
         boolean heldUp = claim();
         heartbeat = Instant.now();
         if (!problem.isEmpty()) {
@@ -151,6 +185,26 @@ public final class Agent implements AutoCloseable {
   }
 
   /**
+   * Stores a heartbeat for {@link RunQueue#agents}: at once if a runner's health has changed, and
+   * else at each poll.
+   */
+  private void announce() {
+    Map<String, Health> runners = new TreeMap<>();
+    settings.runners().keySet().forEach(name -> runners.put(name, lane(name).health()));
+    String healths = runners.values().stream().map(Health::isFresh).toList().toString();
+    long now = settings.nanoTime().getAsLong();
+    if (!healths.equals(announced) || now - announcedAt >= settings.pollInterval().toNanos()) {
+      runQueue
+          .store
+          .agents()
+          .heartbeat(
+              id, AgentInfo.toJson(settings.queues(), held.size(), runners), settings.lease());
+      announced = healths;
+      announcedAt = now;
+    }
+  }
+
+  /**
    * Tells the queue why runners are paused, so that items which no agent has touched say what they
    * wait for.
    */
@@ -182,7 +236,7 @@ public final class Agent implements AutoCloseable {
         rows.addAll(runQueue.store.claimStopped(queue, AgentSettings.BATCH, settings.lease()));
       }
     } finally {
-      hold(rows);
+      hold(rows, RunnerStates.ALL_WELL);
     }
   }
 
@@ -197,9 +251,12 @@ public final class Agent implements AutoCloseable {
     for (int empty = 0; empty < queues.size() && !closed; ) {
       int room = settings.maxRuns();
       int batch = AgentSettings.BATCH;
+      String queue = queues.get(turn);
+      int blocked = 0;
       Set<String> passedOver = new HashSet<>();
       for (RunnerLane lane : lanes.values()) {
         room -= lane.runs();
+        blocked += lane.blocked(queue);
         if (lane.isPassedOver()) {
           passedOver.add(lane.name());
         } else {
@@ -211,18 +268,30 @@ public final class Agent implements AutoCloseable {
       if (room <= 0 || batch == 0 || renewalIsDue) {
         return batch == 0;
       }
-      int share = Math.min(batch, Math.max(1, room / queues.size()));
-      List<Row> rows = runQueue.store.claim(queues.get(turn), share, settings.lease(), passedOver);
-      hold(rows);
+      int share = Math.min(Math.min(batch, room - blocked), Math.max(1, room / queues.size()));
+      RunnerStates states = new RunnerStates(unhealthyRunners(), passedOver);
+      List<Row> rows =
+          share <= 0 ? List.of() : runQueue.store.claim(queue, share, settings.lease(), states);
+      if (share > 0 && rows.isEmpty()) {
+        rows = admission.claim(queue, share, settings.lease(), states);
+      }
+      hold(rows, states);
       turn = (turn + 1) % queues.size();
-      empty = rows.size() < share ? empty + 1 : 0;
+      empty = rows.size() < Math.max(1, share) ? empty + 1 : 0;
     }
     return false;
   }
 
-  private void hold(List<Row> rows) {
+  private Set<String> unhealthyRunners() {
+    return lanes.values().stream()
+        .filter(lane -> !lane.isHealthy())
+        .map(RunnerLane::name)
+        .collect(Collectors.toSet());
+  }
+
+  private void hold(List<Row> rows, RunnerStates states) {
     for (Row row : rows) {
-      HeldItem item = new HeldItem(row, lane(row.runner()), context);
+      HeldItem item = new HeldItem(row, lane(states.runnerFor(row)), context);
       held.add(item);
       item.wake();
     }
@@ -244,6 +313,7 @@ public final class Agent implements AutoCloseable {
     Threads.join(loop, Duration.ofSeconds(5));
     try {
       List.copyOf(held).forEach(HeldItem::handBack);
+      runQueue.store.agents().remove(id);
     } catch (LaunchException e) {
       log.warn(
           "{} items pass to another agent only when their leases end. {}",
@@ -262,7 +332,9 @@ public final class Agent implements AutoCloseable {
     private List<String> queues = List.of(Placement.DEFAULT_NAME);
     private int maxRuns = 8;
     private int maxRetries = 5;
-    private Predicate<RunStatus> retryOn = status -> status.state() == RunState.PREEMPTED;
+    private RetryPolicy retryPolicy = retrying(status -> status.state() == RunState.PREEMPTED);
+    private @Nullable LogStore logs;
+    private boolean keepsMetrics = true;
     private Backoff backoff = new Backoff(10_000, 300_000);
     private Duration lostNodeWait = Duration.ofMinutes(5);
     private ResultCheck check = (item, run) -> {};
@@ -293,7 +365,8 @@ public final class Agent implements AutoCloseable {
 
     /**
      * Caps this agent's runs at once, over all its runners. The default is 8. A run that has ended
-     * no longer counts.
+     * no longer counts, and one that waits for quota or for a node counts only against the items of
+     * its own queue.
      */
     public Builder maxRuns(int runs) {
       maxRuns = Require.atLeast(1, runs, "maxRuns");
@@ -310,7 +383,40 @@ public final class Agent implements AutoCloseable {
      * Decides which PREEMPTED, FAILED or LOST runs are submitted again. By default, the PREEMPTED.
      */
     public Builder retryOn(Predicate<RunStatus> policy) {
-      retryOn = requireNonNull(policy);
+      return retryPolicy(retrying(requireNonNull(policy)));
+    }
+
+    private static RetryPolicy retrying(Predicate<RunStatus> wanted) {
+      return (item, attempt) ->
+          wanted.test(attempt.status().orElseThrow())
+              ? RetryPolicy.Decision.retry()
+              : RetryPolicy.Decision.fail();
+    }
+
+    /**
+     * Sets a policy that sees all attempts and may change the spec, such as {@link
+     * RetryPolicy#longTraining}. It replaces {@link #retryOn}.
+     */
+    public Builder retryPolicy(RetryPolicy policy) {
+      retryPolicy = requireNonNull(policy);
+      return this;
+    }
+
+    /**
+     * Copies every attempt's log to this store while it runs. An item goes on to its next attempt
+     * or its end only once the log is stored.
+     */
+    public Builder keepLogs(LogStore store) {
+      logs = requireNonNull(store);
+      return this;
+    }
+
+    /**
+     * Reads runs' logs only for sweeps and {@link #keepLogs}. Other items then have no {@link
+     * RunQueue#metrics}, and cost no request while they run.
+     */
+    public Builder ignoreMetrics() {
+      keepsMetrics = false;
       return this;
     }
 
@@ -378,7 +484,9 @@ public final class Agent implements AutoCloseable {
                   queues,
                   maxRuns,
                   maxRetries,
-                  retryOn,
+                  retryPolicy,
+                  logs,
+                  keepsMetrics,
                   backoff,
                   lostNodeWait,
                   check,

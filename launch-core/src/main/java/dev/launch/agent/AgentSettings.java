@@ -1,13 +1,12 @@
 package dev.launch.agent;
 
-import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.internal.util.Backoff;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
-import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** What an {@link Agent.Builder} was given. */
 record AgentSettings(
@@ -15,7 +14,9 @@ record AgentSettings(
     List<String> queues,
     int maxRuns,
     int maxRetries,
-    Predicate<RunStatus> retryOn,
+    RetryPolicy retryPolicy,
+    @Nullable LogStore logs,
+    boolean keepsMetrics,
     Backoff backoff,
     Duration lostNodeWait,
     ResultCheck check,

@@ -1,5 +1,6 @@
 package dev.launch.agent;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.Cause;
@@ -9,7 +10,9 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.collect.Objectives;
 import dev.launch.internal.logs.LogTails;
+import dev.launch.internal.queue.History;
 import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.Row;
 import dev.launch.internal.run.CleanUps;
@@ -18,6 +21,7 @@ import dev.launch.internal.util.Failures;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,8 +45,8 @@ final class Attempts {
    * Returns an attempt's spec. Its id is a stored format: by it another agent finds a submit that
    * was not recorded.
    */
-  static RunSpec spec(Row row, int attempt) {
-    RunSpec item = itemSpec(row);
+  static RunSpec spec(Row row, History history, int attempt) {
+    RunSpec item = itemSpec(row, history, attempt);
     String id = row.id();
     int generation = row.lease().generation();
     RunSpec.Builder spec =
@@ -54,23 +58,35 @@ final class Attempts {
     return (item.cleanUp().isEmpty() ? spec : spec.cleanUp(CleanUp.KEEP)).build();
   }
 
-  private static RunSpec itemSpec(Row row) {
+  private static RunSpec itemSpec(Row row, History history, int attempt) {
     try {
-      return row.toSpec();
+      return history.spec(row, attempt);
     } catch (RuntimeException e) {
       throw new LaunchException(
           LaunchException.Reason.INVALID, "The item's stored spec cannot be read: " + e, e);
     }
   }
 
-  static void cleanUp(Row row, SubmittedRun run, ItemState outcome) {
+  /**
+   * Deletes the run if its spec says so. One that only waited for quota goes unless it is to be
+   * kept, since it may count against that quota.
+   */
+  static void cleanUp(Row row, Progress progress, SubmittedRun run, ItemState outcome) {
     try {
-      if (CleanUps.deletes(itemSpec(row).cleanUp().orElse(null), outcome == ItemState.FINISHED)) {
+      CleanUp policy = itemSpec(row, progress.history, progress.attempt).cleanUp().orElse(null);
+      if (CleanUps.deletes(policy, outcome == ItemState.FINISHED)
+          || (policy != CleanUp.KEEP
+              && outcome == ItemState.WAITING
+              && onlyWaitedForQuota(run.status()))) {
         run.delete();
       }
     } catch (LaunchException e) {
       log.warn("Run '{}' is left behind. {}", run.id(), e.getMessage());
     }
+  }
+
+  static boolean onlyWaitedForQuota(RunStatus status) {
+    return status.state() == RunState.FAILED && status.cause().equals(Optional.of(Cause.QUOTA));
   }
 
   /**
@@ -94,9 +110,13 @@ final class Attempts {
         || (stopRequested && status.state() == RunState.PREEMPTED)) {
       return ItemState.STOPPED;
     }
-    boolean retry = !stopRequested && wantsRetry(settings, status, progress);
-    if (retry && progress.attempt <= settings.maxRetries()) {
-      return ItemState.WAITING;
+    if (onlyWaitedForQuota(status)) {
+      progress.history.uncounted++;
+      return stopRequested ? ItemState.STOPPED : ItemState.WAITING;
+    }
+    ItemState decided = stopRequested ? ItemState.FAILED : askPolicy(row, progress, settings);
+    if (decided == ItemState.WAITING) {
+      return decided;
     }
     progress.failedStage =
         (status.cause().filter(NEVER_STARTED::contains).isPresent()
@@ -108,23 +128,38 @@ final class Attempts {
         status.logTail().isEmpty() && run != null
             ? LogTails.read(run::logs, List.of())
             : status.logTail();
-    return retry
-        ? ItemState.RETRIES_EXHAUSTED
-        : status.state() == RunState.LOST ? ItemState.LOST : ItemState.FAILED;
+    return decided == ItemState.FAILED && status.state() == RunState.LOST
+        ? ItemState.LOST
+        : decided;
   }
 
-  private static boolean wantsRetry(AgentSettings settings, RunStatus status, Progress progress) {
+  private static ItemState askPolicy(Row row, Progress progress, AgentSettings settings) {
+    RetryPolicy.Decision decision;
     try {
-      return settings.retryOn().test(status);
+      QueueItem item = new QueueItem(row.with(row.state(), progress));
+      decision =
+          requireNonNull(
+              settings.retryPolicy().decide(item, item.attempts().get(progress.attempt - 1)),
+              "it returned null");
     } catch (RuntimeException | Error e) {
       progress.warn("The retry policy failed: " + e);
-      return false;
+      return ItemState.FAILED;
     }
+    History history = progress.history;
+    history.uncounted = decision.renewsBudget ? progress.attempt : history.uncounted;
+    if (decision.isRetry() && progress.attempt - history.uncounted > settings.maxRetries()) {
+      return ItemState.RETRIES_EXHAUSTED;
+    }
+    if (decision.spec != null) {
+      history.attempt(progress.attempt).orElseThrow().nextSpec =
+          decision.spec.withoutCode().toJson();
+    }
+    return decision.state;
   }
 
   private static ItemState check(Row row, Progress progress, SubmittedRun run, ResultCheck check) {
     try {
-      check.check(new QueueItem(row.with(row.state(), progress.toJson())), run);
+      check.check(new QueueItem(row.with(row.state(), progress)), run);
       return ItemState.FINISHED;
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);

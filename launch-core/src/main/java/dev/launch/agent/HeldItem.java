@@ -2,7 +2,6 @@ package dev.launch.agent;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
-import dev.launch.SubmittedRun;
 import dev.launch.Subscription;
 import dev.launch.internal.queue.Lease;
 import dev.launch.internal.queue.Progress;
@@ -11,6 +10,8 @@ import dev.launch.internal.queue.StopRequest;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -51,7 +52,7 @@ final class HeldItem {
   private RunnerLane.Phase phase;
 
   @GuardedBy("this")
-  private @Nullable Subscription subscription;
+  private final List<Subscription> subscriptions = new ArrayList<>();
 
   private String lastProblem = "";
 
@@ -62,7 +63,7 @@ final class HeldItem {
     stored = claimed;
     stop = claimed.stop();
     phase = claimed.stop() == null ? RunnerLane.Phase.STARTING : RunnerLane.Phase.STOPPING;
-    lane.count(phase, 1);
+    lane.count(phase, stored.queue(), 1);
     steps = new ItemSteps(this, lane, context);
   }
 
@@ -117,7 +118,7 @@ final class HeldItem {
     String problem = Failures.describe(failure);
     logOnce(problem, failure);
     try {
-      Progress progress = Progress.parse(stored.progress());
+      Progress progress = Progress.parse(stored);
       boolean isNew = progress.warn("Will try again: " + problem);
       if (!Failures.isInconclusive(failure)) {
         putOff(progress, Duration.ZERO);
@@ -143,22 +144,24 @@ final class HeldItem {
 
   synchronized void enter(RunnerLane.Phase next) {
     if (!dropped && next != phase) {
-      lane.count(next, 1);
-      lane.count(phase, -1);
+      lane.count(next, stored.queue(), 1);
+      lane.count(phase, stored.queue(), -1);
       phase = next;
       context.queue().changes.changed();
     }
   }
 
-  /** Wakes the item at each change of its run's status, until it is dropped. */
-  void follow(SubmittedRun run) {
-    Subscription listening = lane.runner().monitor().subscribe(run, (changed, status) -> wake());
+  void closeWhenDropped(Subscription subscription) {
     synchronized (this) {
-      subscription = listening;
+      subscriptions.add(subscription);
     }
     if (dropped) {
-      listening.close();
+      subscription.close();
     }
+  }
+
+  void wakeAtNextPoll() {
+    tryAgain = true;
   }
 
   /**
@@ -166,15 +169,29 @@ final class HeldItem {
    * agent.
    */
   boolean save(ItemState state, Progress progress) {
-    return write(state, progress.toJson(), null);
+    return write(stored.with(state, progress), null);
   }
 
   /**
    * Stores the item and ends the lease. Unless it has ended, any agent may claim it again after the
    * delay.
    */
-  boolean release(ItemState state, String progress, Duration dueAfter) {
-    return write(state, progress, dueAfter);
+  boolean release(ItemState state, Progress progress, Duration dueAfter) {
+    return write(stored.with(state, progress), dueAfter);
+  }
+
+  void releaseUnchanged(ItemState state, Duration dueAfter) {
+    synchronized (writing) {
+      write(stored.with(state, stored.saved()), dueAfter);
+    }
+  }
+
+  /** As {@link #putOff(Progress, Duration)}, with a warning. */
+  void putOff(Progress progress, String problem) {
+    if (progress.warn("Will try again: " + problem)) {
+      log.warn("Item '{}' is put off. {}", lease.id(), problem);
+    }
+    putOff(progress, Duration.ZERO);
   }
 
   /** Releases an item whose step was refused, each time for longer. */
@@ -183,17 +200,19 @@ final class HeldItem {
     Duration backoff = Duration.ofMillis(settings.backoff().millis(++progress.refusals));
     release(
         progress.run == null ? ItemState.WAITING : ItemState.RUNNING,
-        progress.toJson(),
+        progress,
         Durations.max(backoff, atLeast.plus(settings.pollInterval())));
   }
 
-  private boolean write(ItemState state, String progress, @Nullable Duration dueAfter) {
+  private boolean write(Row changed, @Nullable Duration dueAfter) {
     synchronized (writing) {
-      Row next = stored.with(state, progress).withStop(stop);
+      Row next = changed.withStop(stop);
       boolean saved = !dropped && context.queue().store.save(next, dueAfter);
       stored = next;
       if (!saved || dueAfter != null) {
         drop();
+      } else {
+        context.queue().changes.changed();
       }
       return saved;
     }
@@ -201,19 +220,15 @@ final class HeldItem {
 
   /** Ends the lease at once, and leaves the run going. */
   void handBack() {
-    synchronized (writing) {
-      release(ItemState.RUNNING, stored.progress(), Duration.ZERO);
-    }
+    releaseUnchanged(ItemState.RUNNING, Duration.ZERO);
   }
 
   /** Forgets the item, with no write. */
   synchronized void drop() {
     if (!dropped) {
       dropped = true;
-      lane.count(phase, -1);
-      if (subscription != null) {
-        subscription.close();
-      }
+      lane.count(phase, stored.queue(), -1);
+      subscriptions.forEach(Subscription::close);
       context.onDropped().accept(this);
     }
   }

@@ -49,6 +49,19 @@ public final class ItemGroup {
     return queue.store.groupState(name).map(State::valueOf);
   }
 
+  /** Returns what was stored with {@link #describe}, or an empty text. */
+  public String description() {
+    return queue.store.groupDescription(name);
+  }
+
+  /**
+   * Stores a text with the group if its description still is {@code expected}, atomically, and
+   * returns whether it did.
+   */
+  public boolean describe(String expected, String description) {
+    return queue.store.describeGroup(name, expected, description);
+  }
+
   /** Changes its state if that is one of {@code from}, atomically. This cancels no item. */
   public void changeState(Set<State> from, State to) {
     queue.store.changeGroup(

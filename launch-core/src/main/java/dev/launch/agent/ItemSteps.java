@@ -1,26 +1,29 @@
 package dev.launch.agent;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.Cause;
 import dev.launch.LaunchException;
+import dev.launch.MetricPattern;
 import dev.launch.PodSummary;
-import dev.launch.RunRef;
-import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.Runner;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.collect.AttemptOutput;
+import dev.launch.internal.collect.AttemptRecorder;
+import dev.launch.internal.collect.LogCollector;
+import dev.launch.internal.collect.MetricChunks;
 import dev.launch.internal.format.StatusJson;
+import dev.launch.internal.queue.History;
 import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.StopRequest;
 import dev.launch.internal.queue.Store;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -35,7 +38,6 @@ import org.slf4j.LoggerFactory;
  */
 final class ItemSteps {
   private static final Logger log = LoggerFactory.getLogger(Agent.class);
-  private static final String CANCEL_REASON = "Cancelled through the queue";
 
   /** What an attempt's end means for its item. */
   private record Outcome(ItemState state, Progress progress, RunStatus status) {}
@@ -45,9 +47,11 @@ final class ItemSteps {
   private final Store store;
   private final AgentSettings settings;
   private final Executor callbacks;
-  private final long claimedAt;
+  private final AttemptStarter starter;
   private @Nullable SubmittedRun run;
-  private boolean submitSent;
+  private @Nullable LogCollector collector;
+  private @Nullable RunStatus noted;
+  private long notedAt;
   private boolean following;
   private @Nullable StopRequest stopSent;
   private @Nullable CompletableFuture<Outcome> outcome;
@@ -58,7 +62,7 @@ final class ItemSteps {
     store = context.queue().store;
     settings = context.settings();
     callbacks = context.callbacks();
-    claimedAt = settings.nanoTime().getAsLong();
+    starter = new AttemptStarter(item, lane, context);
   }
 
   void next() {
@@ -70,190 +74,118 @@ final class ItemSteps {
     }
     Progress progress;
     try {
-      progress = Progress.parse(item.row().progress());
+      progress = Progress.parse(item.row());
     } catch (LaunchException e) {
-      setAside(e);
+      starter.setAside(e);
       return;
     }
     if (run == null) {
-      obtainRun(progress);
+      run = starter.obtainRun(progress);
     }
     if (run != null) {
       follow(run, progress);
+    } else if (starter.isLost()) {
+      lost(progress);
     }
   }
 
-  /**
-   * Leaves unreadable progress as it is, for someone to mend. A cancel must then try each attempt's
-   * run.
-   */
-  private void setAside(LaunchException unreadable) {
-    log.warn("Item '{}' is set aside. {}", item.lease().id(), unreadable.getMessage());
-    StopRequest stop = item.stop();
-    boolean stopped = stop != null && !lane.isPaused() && cancelEveryAttempt(stop);
-    item.release(
-        stopped ? ItemState.STOPPED : ItemState.WAITING,
-        item.row().progress(),
-        Durations.max(settings.pollInterval(), Duration.ofMillis(settings.backoff().capMillis())));
+  private void lost(Progress progress) {
+    RunStatus status =
+        RunStatus.builder(RunState.LOST)
+            .cause(Cause.UNKNOWN)
+            .message("The run can no longer be found: " + progress.run)
+            .build();
+    History.Entry entry = AttemptRecorder.entry(item.row(), progress, lane.name(), lane.runner());
+    if (entry.hasEnded()) {
+      // An agent saw it end, and went before it had stored the outcome.
+      RunStatus seen = StatusJson.read(requireNonNull(entry.status));
+      status = seen.state() == RunState.FINISHED ? status : seen;
+    }
+    entry.note(status, Instant.now());
+    if (settings.logs() != null) {
+      output(progress).flagLoss();
+    }
+    judge(progress, status);
   }
 
-  /** Returns false if a run may go on. */
-  private boolean cancelEveryAttempt(StopRequest stop) {
-    List<SubmittedRun> found = new ArrayList<>();
-    try {
-      for (int attempt = 1; attempt <= Math.min(settings.maxRetries(), 100) + 1; attempt++) {
-        lane.runner().find(Attempts.spec(item.row(), attempt)).ifPresent(found::add);
-      }
-      found.forEach(each -> each.cancel(CANCEL_REASON, stop.graceFor(each)));
-      return true;
-    } catch (RuntimeException e) {
-      log.warn("Cannot cancel the runs of item '{}'", item.lease().id(), e);
-      return found.isEmpty() && !Failures.isInconclusive(e);
-    }
-  }
-
-  /**
-   * Submits the attempt or attaches to it. If that gives no run, the item has been put off or
-   * ended.
-   */
-  private void obtainRun(Progress progress) {
-    boolean mayHaveStalled =
-        settings.nanoTime().getAsLong() - claimedAt > settings.lease().toNanos() / 2;
-    if (mayHaveStalled && store.renew(List.of(item.lease()), settings.lease()).isEmpty()) {
-      item.drop();
-      return;
-    }
-    String group = groupState(progress);
-    boolean mayStart = item.stop() == null && group.equals(Store.GROUP_RUNNING);
-    boolean mayExist = submitSent || progress.mayBeSubmitted(item.lease());
-    if (!mayExist) {
-      progress.unsentAtLease = item.lease().number();
-    }
-    if (mayStart || mayExist) {
-      if (lane.isPaused()) {
-        progress.warn(lane.problem());
-        item.release(
-            progress.run == null ? ItemState.WAITING : ItemState.RUNNING,
-            progress.toJson(),
-            lane.pauseLeft());
-        return;
-      }
-      try {
-        run = askRunner(progress, mayStart, mayExist);
-        lane.answered();
-      } catch (RuntimeException | Error e) {
-        refused(progress, e, mayStart);
-        return;
-      }
-    }
-    if (run != null) {
-      item.enter(RunnerLane.Phase.RUNNING);
-    } else if (progress.run != null) {
-      judge(
-          progress,
-          RunStatus.builder(RunState.LOST)
-              .cause(Cause.UNKNOWN)
-              .message("The run can no longer be found: " + progress.run)
-              .build());
-    } else {
-      boolean paused = item.stop() == null && group.equals(Store.GROUP_PAUSED);
-      item.release(
-          paused ? ItemState.WAITING : ItemState.STOPPED,
-          progress.toJson(),
-          settings.pollInterval());
-    }
-  }
-
-  /**
-   * Returns the state of the item's group if that can still keep it from starting, which is until
-   * its first run.
-   */
-  private String groupState(Progress progress) {
-    boolean putOff =
-        !item.row().group().isEmpty() && item.lease().number() > 1 && progress.attempt == 1;
-    return putOff
-        ? store.groupState(item.row().group()).orElse(Store.GROUP_RUNNING)
-        : Store.GROUP_RUNNING;
-  }
-
-  private @Nullable SubmittedRun askRunner(Progress progress, boolean mayStart, boolean mayExist) {
-    Runner runner = lane.runner();
-    if (progress.run != null) {
-      return runner.attach(RunRef.parse(progress.run)).orElse(null);
-    }
-    RunSpec spec = Attempts.spec(item.row(), progress.attempt);
-    if (!mayStart) {
-      Optional<SubmittedRun> found = runner.find(spec);
-      // One that is to go on is submitted again, which completes a submit that broke off.
-      return found.isPresent() && item.stop() == null ? runner.submit(spec) : found.orElse(null);
-    }
-    if (progress.earlierRun != null && spec.manifest().isPresent()) {
-      // The earlier attempt has the names of the manifest's other documents.
-      runner.attach(RunRef.parse(progress.earlierRun)).ifPresent(SubmittedRun::delete);
-    }
-    submitSent = true;
-    progress.unsentAtLease = -1;
-    try {
-      return runner.submit(spec);
-    } catch (LaunchException e) {
-      if (!mayExist || Failures.isInconclusive(e)) {
-        throw e;
-      }
-      // A policy or a right may have changed since an earlier submit, whose answer was lost, made
-      // the run.
-      return runner.find(spec).orElseThrow(() -> e);
-    }
-  }
-
-  /** Only a fault of the item itself fails it, and only while it has no run. */
-  private void refused(Progress progress, Throwable failure, boolean mayStart) {
-    if (failure instanceof Error
-        || (failure instanceof LaunchException known && known.isRunnerFault())) {
-      lane.pause(failure);
-      progress.warn(lane.problem());
-      // The next try is another item's, in case the trouble is only this one's after all.
-      item.putOff(progress, lane.pauseLeft().plus(settings.pollInterval()));
-    } else if (Failures.isInconclusive(failure) || progress.run != null) {
-      putOff(progress, Failures.describe(failure));
-    } else if (!mayStart && item.stop() != null) {
-      progress.warn(
-          "Its run, if there is one, cannot be found to cancel it: " + Failures.describe(failure));
-      item.release(ItemState.STOPPED, progress.toJson(), Duration.ZERO);
-    } else {
-      boolean badSpec =
-          failure instanceof LaunchException known
-              && (known.reason() == LaunchException.Reason.INVALID
-                  || known.reason() == LaunchException.Reason.UNSUPPORTED);
-      Attempts.fail(
-          progress, badSpec ? QueueItem.Stage.VALIDATION : QueueItem.Stage.SUBMIT, failure);
-      item.release(ItemState.FAILED, progress.toJson(), Duration.ZERO);
-    }
+  private AttemptOutput output(Progress progress) {
+    List<MetricPattern> patterns =
+        progress.history.spec(item.row(), progress.attempt).metricPatterns();
+    return new AttemptOutput(
+        store.metrics(),
+        settings.logs(),
+        item.lease(),
+        progress.attempt,
+        patterns,
+        !patterns.isEmpty() || !item.row().group().isEmpty(),
+        starter.tookOver());
   }
 
   private void follow(SubmittedRun current, Progress progress) {
     RunStatus status = current.status();
+    if (record(current, status, progress) && !item.save(ItemState.RUNNING, progress)) {
+      cancelIfItemMovedOn(current, progress);
+      return;
+    }
+    noted = status;
+    item.enter(RunnerLane.Phase.of(status));
+    if (collector == null
+        && (settings.keepsMetrics() || settings.logs() != null || !item.row().group().isEmpty())) {
+      collector = new LogCollector(lane.logReaders(), current, output(progress), item::wake);
+      item.closeWhenDropped(collector::close);
+    }
+    if (collector != null) {
+      collector.statusChanged(status);
+    }
+    if (status.state().isFinal()) {
+      // Nothing may delete the run before its log is stored.
+      if (collector == null || collector.isDone()) {
+        judge(progress, status);
+      }
+      return;
+    }
+    if (!following) {
+      item.closeWhenDropped(
+          lane.runner().monitor().subscribe(current, (changed, latest) -> item.wake()));
+      following = true;
+    }
+    StopRequest stop = item.stop();
+    if (stop != null && !stop.equals(stopSent)) {
+      stop.cancel(current);
+      stopSent = stop;
+    }
+  }
+
+  /**
+   * Notes the status in the progress, and returns whether that is to be stored now. A change of
+   * details alone is stored at most once a poll, since a wide run has many.
+   */
+  private boolean record(SubmittedRun current, RunStatus status, Progress progress) {
     boolean changed = progress.run == null;
     progress.run = current.ref().toString();
     for (String warning : status.warnings()) {
       changed |= progress.warn(warning);
     }
-    if (changed && !item.save(ItemState.RUNNING, progress)) {
-      cancelIfItemMovedOn(current, progress);
-      return;
+    if (collector != null && !collector.problem().isEmpty() && progress.warn(collector.problem())) {
+      log.warn("Item '{}': {}", item.lease().id(), collector.problem());
+      changed = true;
     }
-    if (status.state().isFinal()) {
-      judge(progress, status);
-      return;
+    History.Entry entry = AttemptRecorder.entry(item.row(), progress, lane.name(), lane.runner());
+    long now = settings.nanoTime().getAsLong();
+    if (noted == null && starter.tookOver()) {
+      AttemptRecorder.catchUp(entry, current, status);
+      changed = true;
     }
-    if (!following) {
-      item.follow(current);
-      following = true;
+    if (!changed
+        && noted != null
+        && noted.state() == status.state()
+        && now - notedAt < settings.pollInterval().toNanos()) {
+      item.wakeAtNextPoll();
+      return false;
     }
-    StopRequest stop = item.stop();
-    if (stop != null && !stop.equals(stopSent)) {
-      current.cancel(CANCEL_REASON, stop.graceFor(current));
-      stopSent = stop;
-    }
+    changed |= entry.note(status, Instant.now());
+    notedAt = changed ? now : notedAt;
+    return changed;
   }
 
   /**
@@ -268,7 +200,7 @@ final class ItemSteps {
                   row ->
                       !row.state().isFinal()
                           && row.lease().generation() == item.lease().generation()
-                          && Progress.parse(row.progress()).attempt == own.attempt);
+                          && Progress.parse(row).attempt == own.attempt);
       if (!stillWanted) {
         submitted.cancel("Its item went on without it");
       }
@@ -283,7 +215,10 @@ final class ItemSteps {
    */
   private void judge(Progress progress, RunStatus status) {
     item.enter(RunnerLane.Phase.CONCLUDING);
-    progress.status = StatusJson.write(status);
+    progress.status = StatusJson.writeBrief(status);
+    MetricChunks.lastStep(store.metrics().chunks(item.lease().id(), progress.attempt))
+        .ifPresent(
+            step -> progress.history.attempt(progress.attempt).orElseThrow().lastStep = step);
     SubmittedRun ended = run;
     CompletableFuture<Outcome> judging =
         CompletableFuture.supplyAsync(
@@ -306,43 +241,39 @@ final class ItemSteps {
     try {
       conclude(done.join());
     } catch (CompletionException e) {
-      Progress progress = Progress.parse(item.row().progress());
+      Progress progress = Progress.parse(item.row());
       String problem = Failures.describe(requireNonNullElse(e.getCause(), e));
       if (item.stop() != null) {
         progress.warn("Stopped before its run's result could be checked: " + problem);
-        item.release(ItemState.STOPPED, progress.toJson(), Duration.ZERO);
+        item.release(ItemState.STOPPED, progress, Duration.ZERO);
       } else {
-        putOff(progress, problem);
+        item.putOff(progress, problem);
       }
     }
   }
 
-  private void putOff(Progress progress, String problem) {
-    if (progress.warn("Will try again: " + problem)) {
-      log.warn("Item '{}' is put off. {}", item.lease().id(), problem);
-    }
-    item.putOff(progress, Duration.ZERO);
-  }
-
   private void conclude(Outcome result) {
     Progress progress =
-        Progress.parse(result.progress().toJson()); // a copy, since this step may be taken again
+        Progress.parse(
+            item.row()
+                .with(
+                    result.state(),
+                    result.progress())); // a copy, since this step may be taken again
     Duration delay = Duration.ZERO;
     if (result.state() == ItemState.WAITING) {
       boolean mayStillRun = result.status().pods().stream().anyMatch(PodSummary::isRunning);
+      int failures =
+          progress.attempt
+              - (Attempts.onlyWaitedForQuota(result.status()) ? 0 : progress.history.uncounted);
       delay =
           Durations.max(
-              Duration.ofMillis(settings.backoff().millis(progress.attempt)),
+              Duration.ofMillis(settings.backoff().millis(failures)),
               mayStillRun ? settings.lostNodeWait() : Duration.ZERO);
-      progress.earlierRun = progress.run;
-      progress.run = null;
-      progress.unsentAtLease = item.lease().number();
-      progress.refusals = 0;
-      progress.attempt++;
+      progress.nextAttempt(item.lease());
     }
-    if (item.release(result.state(), progress.toJson(), item.stop() == null ? delay : Duration.ZERO)
+    if (item.release(result.state(), progress, item.stop() == null ? delay : Duration.ZERO)
         && run != null) {
-      Attempts.cleanUp(item.row(), run, result.state());
+      Attempts.cleanUp(item.row(), result.progress(), run, result.state());
     }
   }
 }

@@ -7,19 +7,22 @@ import dev.launch.RunStatus;
 import dev.launch.internal.format.StatusJson;
 import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.Row;
+import dev.launch.internal.queue.StopRequest;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** An item of a {@link RunQueue}, as it was when it was read. Immutable. */
 public final class QueueItem {
-  private final Row row;
-  private final Progress progress;
+  final Row row;
+  final Progress progress;
 
   QueueItem(Row row) {
     this.row = row;
-    progress = Progress.parseOrWarn(row.progress());
+    progress = Progress.parseOrWarn(row);
   }
 
   public String id() {
@@ -27,9 +30,10 @@ public final class QueueItem {
   }
 
   public Placement placement() {
-    return Placement.defaults().queue(row.queue()).priority(row.priority()).runner(row.runner());
+    return row.placement();
   }
 
+  /** Returns its spec as it was enqueued. */
   public RunSpec spec() {
     return row.toSpec();
   }
@@ -41,6 +45,48 @@ public final class QueueItem {
   /** Returns whether it has been cancelled, though its run may not have stopped yet. */
   public boolean isCancelRequested() {
     return row.stop() != null;
+  }
+
+  /** Returns the reason that was given for its cancel, if any. */
+  public Optional<String> cancelReason() {
+    return Optional.ofNullable(row.stop())
+        .map(StopRequest::reason)
+        .filter(reason -> !reason.isEmpty());
+  }
+
+  /** Returns the id of its sweep, or the name of its {@link ItemGroup}. */
+  public Optional<String> sweep() {
+    return Optional.of(row.group()).filter(name -> !name.isEmpty());
+  }
+
+  public Instant enqueuedAt() {
+    return row.times().enqueued();
+  }
+
+  public Optional<Instant> endedAt() {
+    return Optional.ofNullable(row.times().ended());
+  }
+
+  /**
+   * Returns its attempts so far, in order. The present one is among them once it has been
+   * submitted.
+   */
+  public List<Attempt> attempts() {
+    return IntStream.rangeClosed(1, progress.attempt - (progress.run == null ? 1 : 0))
+        .mapToObj(number -> new Attempt(row, progress, number))
+        .toList();
+  }
+
+  /**
+   * Returns the latest status of the present attempt's run, once it has been submitted. An agent
+   * stores it within a poll interval.
+   */
+  public Optional<RunStatus> runStatus() {
+    return progress
+        .history
+        .attempt(progress.attempt)
+        .map(entry -> entry.status)
+        .map(StatusJson::read);
   }
 
   /**

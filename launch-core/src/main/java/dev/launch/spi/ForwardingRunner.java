@@ -10,8 +10,10 @@ import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.Subscription;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 
@@ -61,6 +63,11 @@ public abstract class ForwardingRunner implements Runner {
   @Override
   public Optional<SubmittedRun> find(RunSpec spec) {
     return delegate.find(prepare(spec)).map(this::wrap);
+  }
+
+  @Override
+  public Map<String, BigDecimal> totalResources(RunSpec spec) {
+    return delegate.totalResources(prepare(spec));
   }
 
   @Override

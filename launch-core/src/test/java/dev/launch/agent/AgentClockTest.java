@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.launch.LaunchException;
 import dev.launch.PodSummary;
 import dev.launch.internal.queue.MemoryStore;
+import dev.launch.internal.queue.RunnerStates;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
@@ -66,7 +66,8 @@ class AgentClockTest extends AgentFixture {
   @Test
   void theItemOfADeadAgentPassesOnWhenItsLeaseEnds() {
     queue.enqueue(spec("x"));
-    assertThat(queue.store.claim("default", 1, Duration.ofSeconds(30), Set.of())).hasSize(1);
+    assertThat(queue.store.claim("default", 1, Duration.ofSeconds(30), RunnerStates.ALL_WELL))
+        .hasSize(1);
     Agent agent = start(settings -> settings);
 
     advance(agent, Duration.ofSeconds(30).minusNanos(1));

@@ -20,6 +20,7 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Timeline;
 import dev.launch.internal.queue.Row;
+import dev.launch.internal.queue.RunnerStates;
 import dev.launch.internal.queue.Store;
 import dev.launch.support.Eventually;
 import dev.launch.support.Folders;
@@ -36,7 +37,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -225,11 +225,11 @@ class AgentTest extends AgentFixture {
   void anAgentThatStalledCannotOverwriteTheResult() throws Exception {
     queue.enqueue(spec("x"));
     Store store = queue.store;
-    Row stalled = store.claim("default", 1, Duration.ofMillis(1), Set.of()).get(0);
+    Row stalled = store.claim("default", 1, Duration.ofMillis(1), RunnerStates.ALL_WELL).get(0);
     start(settings -> settings);
     FakeRun run = submitted("x");
 
-    assertThat(store.save(stalled.with(FAILED, "{}"), Duration.ZERO)).isFalse();
+    assertThat(store.save(stalled.with(FAILED, stalled.saved()), Duration.ZERO)).isFalse();
     assertThat(store.renew(List.of(stalled.lease()), Duration.ofHours(1))).isEmpty();
     run.become(RunState.FINISHED);
     ended("x", FINISHED);
@@ -344,7 +344,7 @@ class AgentTest extends AgentFixture {
     runner.onSubmit(
         run -> {
           Row row = store.get(List.of("x")).get(0);
-          store.save(row.with(FINISHED, row.progress()), Duration.ZERO);
+          store.save(row.with(FINISHED, row.saved()), Duration.ZERO);
         });
     start(settings -> settings);
     queue.enqueue(spec("x"));

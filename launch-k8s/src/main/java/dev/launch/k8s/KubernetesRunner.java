@@ -19,6 +19,7 @@ import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.render.Names;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.resources.PodResources;
 import dev.launch.k8s.internal.submit.Finder;
 import dev.launch.k8s.internal.submit.RunnerFaults;
 import dev.launch.k8s.internal.submit.Submitter;
@@ -27,10 +28,12 @@ import dev.launch.k8s.internal.tracking.Tracker;
 import dev.launch.k8s.internal.version.JarVersions;
 import dev.launch.k8s.status.WorkloadKind;
 import io.kubernetes.client.openapi.ApiClient;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -170,6 +173,12 @@ public final class KubernetesRunner implements Runner {
     Rendering rendering = renderings.renderer().render(spec, true);
     return Optional.ofNullable(
         faults.classifying(rendering, () -> finder.bySpec(rendering).orElse(null)));
+  }
+
+  /** Counts every replica of the manifest's pod templates, with their sidecars. */
+  @Override
+  public Map<String, BigDecimal> totalResources(RunSpec spec) {
+    return PodResources.total(renderings.renderer().render(spec, true), spec);
   }
 
   /** Returns the view of all of this runner's runs, and starts its watches. Does not block. */

@@ -11,13 +11,17 @@ import dev.launch.Diagnosis;
 import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A status as it is stored, on a workload and in the queue. Add fields, but never rename one. */
 public final class StatusJson {
   private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
+  private static final int BRIEF_PODS = 20;
 
   private record Stored(
       String state,
@@ -28,7 +32,8 @@ public final class StatusJson {
       @Nullable List<String> warnings,
       int interruptions,
       @Nullable List<StoredPod> pods,
-      @Nullable StoredDiagnosis diagnosis) {}
+      @Nullable StoredDiagnosis diagnosis,
+      @Nullable Map<String, Integer> podCounts) {}
 
   private record StoredDiagnosis(
       String kind, String pod, @Nullable String node, @Nullable Integer rank, String line) {
@@ -87,8 +92,42 @@ public final class StatusJson {
             status.warnings(),
             status.interruptions(),
             status.pods().stream().map(StoredPod::of).toList(),
-            status.diagnosis().map(StoredDiagnosis::of).orElse(null));
+            status.diagnosis().map(StoredDiagnosis::of).orElse(null),
+            isPartial(status) ? status.podCounts() : null);
     return GSON.toJsonTree(stored).getAsJsonObject();
+  }
+
+  private static boolean isPartial(RunStatus status) {
+    return status.podCounts().values().stream().mapToInt(count -> count).sum()
+        != status.pods().size();
+  }
+
+  /**
+   * As {@link #write}, but of a wide run it keeps the counts, and only the pods that matter most.
+   */
+  public static JsonObject writeBrief(RunStatus status) {
+    if (status.pods().size() <= BRIEF_PODS) {
+      return write(status);
+    }
+    String blamed = status.diagnosis().map(Diagnosis::pod).orElse("");
+    Predicate<PodSummary> isOdd =
+        pod ->
+            pod.restarts() > 0
+                || pod.phase().equals("Pending")
+                || (status.state().isFinal() && pod.isRunning());
+    List<PodSummary> telling =
+        status.pods().stream()
+            .sorted(
+                Comparator.comparingInt(
+                    pod ->
+                        pod.name().equals(blamed)
+                            ? 0
+                            : pod.exitCode().orElse(0) != 0 || pod.phase().equals("Failed")
+                                ? 1
+                                : isOdd.test(pod) ? 2 : 3))
+            .limit(BRIEF_PODS)
+            .toList();
+    return write(status.toBuilder().pods(telling).podCounts(status.podCounts()).build());
   }
 
   public static RunStatus read(JsonElement json) {
@@ -107,6 +146,9 @@ public final class StatusJson {
     }
     if (stored.pods() != null) {
       status.pods(stored.pods().stream().map(StoredPod::toSummary).toList());
+    }
+    if (stored.podCounts() != null) {
+      status.podCounts(stored.podCounts());
     }
     if (stored.diagnosis() != null) {
       status.diagnosis(stored.diagnosis().toDiagnosis());

@@ -12,6 +12,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -35,14 +36,13 @@ import org.slf4j.LoggerFactory;
  */
 final class Database {
   private static final Logger log = LoggerFactory.getLogger(Database.class);
-  private static final int DEADLINE_SECONDS = 10;
 
   /**
    * The server gives up a little earlier than we do, so that it does not carry out a call that we
    * reported as failed.
    */
   private static final String TRANSACTION =
-      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = '8s'; %s; COMMIT";
+      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = '%ds'; %s; COMMIT";
 
   /** Reads the row at which a result stands. */
   interface RowReader<T> {
@@ -50,6 +50,7 @@ final class Database {
   }
 
   private final DataSource source;
+  private final long deadlineSeconds;
 
   /**
    * JDBC has no timeout for getting a connection, or for a write to a dead socket. So calls run
@@ -58,7 +59,20 @@ final class Database {
   private final ExecutorService calls = Threads.unboundedPool("database");
 
   Database(DataSource source) {
+    this(source, 10);
+  }
+
+  private Database(DataSource source, long deadlineSeconds) {
     this.source = source;
+    this.deadlineSeconds = deadlineSeconds;
+  }
+
+  Database withDeadline(Duration deadline) {
+    return new Database(source, deadline.toSeconds());
+  }
+
+  boolean returnsRows(String sql, Object... parameters) {
+    return !query(sql, result -> true, parameters).isEmpty();
   }
 
   void execute(String sql, Object... parameters) {
@@ -92,16 +106,15 @@ final class Database {
       call.cancel(true);
       throw new LaunchException(
           LaunchException.Reason.UNAVAILABLE,
-          "The queue's database did not answer in " + DEADLINE_SECONDS + " s",
+          "The queue's database did not answer in " + deadlineSeconds + " s",
           e);
     } catch (ExecutionException e) {
       throw explain(requireNonNullElse(e.getCause(), e));
     }
   }
 
-  private static <T> T awaitUninterruptibly(Future<T> call)
-      throws ExecutionException, TimeoutException {
-    long deadline = System.nanoTime() + SECONDS.toNanos(DEADLINE_SECONDS);
+  private <T> T awaitUninterruptibly(Future<T> call) throws ExecutionException, TimeoutException {
+    long deadline = System.nanoTime() + SECONDS.toNanos(deadlineSeconds);
     boolean interrupted = false;
     try {
       while (true) {
@@ -130,12 +143,13 @@ final class Database {
     }
   }
 
-  private static <T> List<T> inTransaction(
+  private <T> List<T> inTransaction(
       Connection connection, String sql, RowReader<T> reader, Object... parameters)
       throws SQLException {
     boolean autoCommit = connection.getAutoCommit();
     connection.setAutoCommit(true); // so that the driver adds no BEGIN of its own
-    try (PreparedStatement statement = connection.prepareStatement(TRANSACTION.formatted(sql))) {
+    try (PreparedStatement statement =
+        connection.prepareStatement(TRANSACTION.formatted(deadlineSeconds - 2, sql))) {
       for (int i = 0; i < parameters.length; i++) {
         statement.setObject(
             i + 1,

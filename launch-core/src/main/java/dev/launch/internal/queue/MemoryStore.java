@@ -7,13 +7,18 @@ import dev.launch.Code;
 import dev.launch.agent.ItemState;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.WeakHashMap;
 import java.util.function.LongSupplier;
@@ -23,12 +28,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Items in this JVM alone. */
-public final class MemoryStore implements Store {
+public final class MemoryStore implements Store, Store.Listing, Store.Limits, Store.Chunks {
   private static final class Slot {
     Row row;
     final long order;
     long dueAt;
     boolean leased;
+    long change;
+    @Nullable String demand;
+    final List<Chunk> chunks = new ArrayList<>();
+
+    boolean counts() {
+      return row.state() == ItemState.RUNNING || row.saved().mayRun();
+    }
 
     Slot(Row row, long order, long dueAt) {
       this.dueAt = dueAt;
@@ -40,13 +52,20 @@ public final class MemoryStore implements Store {
   private final Map<String, Slot> slots = new HashMap<>();
   private final Set<Slot> open =
       new TreeSet<>(
-          Comparator.<Slot>comparingLong(slot -> -(long) slot.row.priority())
+          Comparator.<Slot>comparingLong(slot -> -(long) slot.row.placement().priority())
               .thenComparingLong(slot -> slot.order));
-  private final Map<String, String> groups = new HashMap<>();
+  private final NavigableMap<Long, Slot> byOrder = new TreeMap<>();
+  private final NavigableMap<Long, Slot> openByOrder = new TreeMap<>();
+  private final NavigableMap<Long, Slot> byChange = new TreeMap<>();
+  private final Map<String, String> groups = new TreeMap<>();
+  private final Map<String, String> descriptions = new HashMap<>();
+  private final Map<String, StoredLimit> limits = new HashMap<>();
+  private final MemoryAgents agents;
   private final Map<String, Integer> nextGenerations = new HashMap<>();
   private final Map<List<String>, RunnerProblem> runnerProblems = new HashMap<>();
   private final Map<Code, WeakReference<Code>> codes = new WeakHashMap<>();
   private long inserted;
+  private long changes;
 
   private final LongSupplier nanoTime;
 
@@ -54,6 +73,7 @@ public final class MemoryStore implements Store {
 
   public MemoryStore(LongSupplier nanoTime) {
     this.nanoTime = nanoTime;
+    agents = new MemoryAgents(nanoTime);
   }
 
   @Override
@@ -67,9 +87,33 @@ public final class MemoryStore implements Store {
               inserted++,
               nanoTime.getAsLong());
       slots.put(row.id(), slot);
-      open.add(slot);
+      byOrder.put(slot.order, slot);
+      set(
+          slot,
+          slot.row.withTimes(new Row.Times(Instant.now(), slot.order, null, Duration.ZERO), ""));
     }
     return read(slot);
+  }
+
+  /** Changes a slot's row, and keeps the indexes in step. */
+  private void set(Slot slot, Row row) {
+    open.remove(slot);
+    openByOrder.remove(slot.order);
+    byChange.remove(slot.change);
+    slot.row =
+        row.withTimes(
+            new Row.Times(
+                row.times().enqueued(),
+                slot.order,
+                row.state().isFinal() ? Instant.now() : null,
+                Duration.ZERO),
+            "");
+    slot.change = ++changes;
+    byChange.put(slot.change, slot);
+    if (!row.state().isFinal()) {
+      open.add(slot);
+      openByOrder.put(slot.order, slot);
+    }
   }
 
   /** Keeps one copy of code that was read several times. */
@@ -82,13 +126,19 @@ public final class MemoryStore implements Store {
   }
 
   private Row read(Slot slot) {
-    RunnerProblem problem = runnerProblems.get(List.of(slot.row.queue(), slot.row.runner()));
-    boolean applies =
-        problem != null
-            && problem.until() - nanoTime.getAsLong() > 0
-            && !slot.leased
-            && !slot.row.state().isFinal();
-    return applies ? slot.row.withRunnerProblem(requireNonNull(problem).text()) : slot.row;
+    if (slot.leased || slot.row.state().isFinal()) {
+      return slot.row;
+    }
+    long now = nanoTime.getAsLong();
+    RunnerProblem problem =
+        runnerProblems.get(List.of(slot.row.queue(), slot.row.saved().runner()));
+    return slot.row.withTimes(
+        new Row.Times(
+            slot.row.times().enqueued(),
+            slot.order,
+            null,
+            Duration.ofNanos(Math.max(0, slot.dueAt - now))),
+        problem != null && problem.until() - now > 0 ? problem.text() : "");
   }
 
   @Override
@@ -97,37 +147,38 @@ public final class MemoryStore implements Store {
   }
 
   @Override
-  public List<Row> claim(String queue, int max, Duration lease, Set<String> exceptRunners) {
-    return claimWhere(queue, max, lease, row -> !exceptRunners.contains(row.runner()));
+  public synchronized List<Row> claim(String queue, int max, Duration lease, RunnerStates runners) {
+    return limits.containsKey(queue)
+        ? List.of()
+        : claimWhere(queue, max, lease, slot -> runners.allows(slot.row));
   }
 
   @Override
   public List<Row> claimStopped(String queue, int max, Duration lease) {
-    return claimWhere(queue, max, lease, row -> row.stop() != null);
+    return claimWhere(queue, max, lease, slot -> slot.row.stop() != null);
+  }
+
+  private Stream<Slot> due(String queue) {
+    long now = nanoTime.getAsLong();
+    return open.stream()
+        .filter(slot -> slot.row.queue().equals(queue) && now - slot.dueAt >= 0)
+        .filter(
+            slot ->
+                slot.row.lease().number() > 0
+                    || groups.getOrDefault(slot.row.group(), GROUP_RUNNING).equals(GROUP_RUNNING));
   }
 
   private synchronized List<Row> claimWhere(
-      String queue, int max, Duration lease, Predicate<Row> wanted) {
-    long now = nanoTime.getAsLong();
-    List<Slot> due =
-        open.stream()
-            .filter(slot -> slot.row.queue().equals(queue) && now - slot.dueAt >= 0)
-            .filter(
-                slot ->
-                    slot.row.lease().number() > 0
-                        || groups
-                            .getOrDefault(slot.row.group(), GROUP_RUNNING)
-                            .equals(GROUP_RUNNING))
-            .filter(slot -> wanted.test(slot.row))
-            .limit(max)
-            .toList();
+      String queue, int max, Duration lease, Predicate<Slot> wanted) {
+    List<Slot> due = due(queue).filter(wanted).limit(max).toList();
     for (Slot slot : due) {
       Lease last = slot.row.lease();
-      slot.row =
+      set(
+          slot,
           slot.row
-              .with(ItemState.RUNNING, slot.row.progress())
-              .withLease(new Lease(last.id(), last.generation(), last.number() + 1));
-      slot.dueAt = now + lease.toNanos();
+              .with(ItemState.RUNNING, slot.row.saved())
+              .withLease(new Lease(last.id(), last.generation(), last.number() + 1)));
+      slot.dueAt = nanoTime.getAsLong() + lease.toNanos();
       slot.leased = true;
     }
     return due.stream().map(slot -> slot.row).toList();
@@ -155,16 +206,31 @@ public final class MemoryStore implements Store {
     if (slot == null) {
       return false;
     }
-    slot.row = slot.row.with(row.state(), row.progress());
+    set(slot, slot.row.with(row.state(), row.saved()));
     if (dueAfter != null) {
       slot.leased = false;
+      slot.demand = row.saved().mayRun() ? slot.demand : null;
       slot.dueAt =
           nanoTime.getAsLong()
               + (slot.row.stop() != null && row.stop() == null ? 0 : dueAfter.toNanos());
     }
-    if (row.state().isFinal()) {
-      open.remove(slot);
+
+    return true;
+  }
+
+  @Override
+  public synchronized boolean replace(Row read, Row changed) {
+    Slot slot = slots.get(read.id());
+    if (slot == null
+        || slot.leased
+        || !slot.row.lease().equals(read.lease())
+        || slot.row.state() != read.state()) {
+      return false;
     }
+    boolean ended = slot.row.state().isFinal();
+    slot.dueAt = ended ? nanoTime.getAsLong() : slot.dueAt;
+    slot.demand = null;
+    set(slot, changed.withStop(ended ? null : slot.row.stop()));
     return true;
   }
 
@@ -175,10 +241,15 @@ public final class MemoryStore implements Store {
       return;
     }
     if (slot.row.lease().number() == 0) {
-      slot.row = slot.row.with(ItemState.STOPPED, slot.row.progress()).withStop(stop);
-      open.remove(slot);
+      set(slot, slot.row.with(ItemState.STOPPED, slot.row.saved()).withStop(stop));
     } else if (!onlyIfWaiting) {
-      slot.row = slot.row.withStop(stop);
+      StopRequest earlier = slot.row.stop();
+      set(
+          slot,
+          slot.row.withStop(
+              earlier == null || earlier.reason().isEmpty()
+                  ? stop
+                  : new StopRequest(stop.grace(), stop.isMinimum(), earlier.reason())));
       slot.dueAt = slot.leased ? slot.dueAt : nanoTime.getAsLong();
     }
   }
@@ -206,12 +277,15 @@ public final class MemoryStore implements Store {
     if (allowed) {
       rows.forEach(row -> remove(row.lease()));
       groups.remove(group);
+      descriptions.remove(group);
     }
     return allowed;
   }
 
   private void remove(Lease last) {
-    slots.remove(last.id());
+    Slot slot = requireNonNull(slots.remove(last.id()));
+    byOrder.remove(slot.order);
+    byChange.remove(slot.change);
     if (last.number() > 0) {
       nextGenerations.put(last.id(), last.generation() + 1);
     }
@@ -240,5 +314,191 @@ public final class MemoryStore implements Store {
     if (groupState(group).filter(from::contains).isPresent()) {
       groups.put(group, to);
     }
+  }
+
+  @Override
+  public synchronized List<String> groups() {
+    return List.copyOf(groups.keySet());
+  }
+
+  @Override
+  public synchronized String groupDescription(String group) {
+    return descriptions.getOrDefault(group, "");
+  }
+
+  @Override
+  public synchronized boolean describeGroup(String group, String expected, String description) {
+    boolean unchanged = groups.containsKey(group) && groupDescription(group).equals(expected);
+    if (unchanged) {
+      descriptions.put(group, description);
+    }
+    return unchanged;
+  }
+
+  @Override
+  public Agents agents() {
+    return agents;
+  }
+
+  @Override
+  public Listing listing() {
+    return this;
+  }
+
+  @Override
+  public synchronized List<Row> page(Filter filter) {
+    NavigableMap<Long, Slot> all = filter.wantsOnlyOpen() ? openByOrder : byOrder;
+    NavigableMap<Long, Slot> ordered = filter.newestFirst() ? all.descendingMap() : all;
+    Row.Times after = filter.after();
+    List<Row> page = new ArrayList<>();
+    // Not a stream, which would first count the whole of a map's tail.
+    for (Slot slot :
+        (after == null ? ordered : ordered.tailMap(after.position(), false)).values()) {
+      if (page.size() == filter.pageSize()) {
+        break;
+      }
+      if (filter.matches(slot.row)) {
+        page.add(read(slot));
+      }
+    }
+    return page;
+  }
+
+  @Override
+  public synchronized Map<String, Map<ItemState, Long>> counts(Filter filter) {
+    Map<String, Map<ItemState, Long>> counts = new TreeMap<>();
+    (filter.wantsOnlyOpen() ? openByOrder : byOrder)
+        .values().stream()
+            .map(slot -> slot.row)
+            .filter(filter::matches)
+            .forEach(
+                row ->
+                    counts
+                        .computeIfAbsent(row.queue(), queue -> new EnumMap<>(ItemState.class))
+                        .merge(row.state(), 1L, Long::sum));
+    return counts;
+  }
+
+  @Override
+  public synchronized long countAhead(Row row) {
+    int priority = row.placement().priority();
+    return due(row.queue())
+        .filter(
+            slot ->
+                slot.row.state() == ItemState.WAITING
+                    && (slot.row.placement().priority() > priority
+                        || (slot.row.placement().priority() == priority
+                            && slot.order < row.times().position())))
+        .count();
+  }
+
+  @Override
+  public synchronized Changes changedSince(@Nullable String mark) {
+    return new Changes(
+        byChange.tailMap(mark == null ? changes : Long.parseLong(mark), false).values().stream()
+            .map(slot -> slot.row.id())
+            .toList(),
+        Long.toString(changes));
+  }
+
+  @Override
+  public Limits limits() {
+    return this;
+  }
+
+  @Override
+  public synchronized void setLimit(String queue, @Nullable String limit) {
+    limits.compute(queue, (name, old) -> limit == null ? null : new StoredLimit(limit, ++changes));
+  }
+
+  @Override
+  public synchronized Optional<StoredLimit> limit(String queue) {
+    return Optional.ofNullable(limits.get(queue));
+  }
+
+  @Override
+  public synchronized List<Demand> counted(String queue) {
+    return open.stream()
+        .filter(slot -> slot.counts() && slot.row.queue().equals(queue))
+        .map(MemoryStore::demandOf)
+        .toList();
+  }
+
+  private static Demand demandOf(Slot slot) {
+    return new Demand(slot.row.lease(), slot.counts(), slot.demand);
+  }
+
+  @Override
+  public synchronized Demand demand(Lease lease) {
+    Slot slot = slots.get(lease.id());
+    return slot == null ? new Demand(lease, false, null) : demandOf(slot);
+  }
+
+  @Override
+  public List<Row> claimCounted(String queue, int max, Duration lease, RunnerStates runners) {
+    return claimWhere(queue, max, lease, slot -> slot.counts() && runners.allows(slot.row));
+  }
+
+  @Override
+  public synchronized List<Demand> nextInLine(
+      String queue, RunnerStates runners, int skip, int max) {
+    return due(queue)
+        .filter(slot -> !slot.counts() && slot.row.stop() == null && runners.allows(slot.row))
+        .skip(skip)
+        .limit(max)
+        .map(MemoryStore::demandOf)
+        .toList();
+  }
+
+  @Override
+  public synchronized void setDemand(Demand demand) {
+    withLease(demand.lease())
+        .filter(slot -> slot.counts() || !demand.counted())
+        .ifPresent(slot -> slot.demand = demand.json());
+  }
+
+  private Optional<Slot> withLease(Lease lease) {
+    return Optional.ofNullable(slots.get(lease.id()))
+        .filter(slot -> slot.row.lease().equals(lease));
+  }
+
+  @Override
+  public synchronized List<Row> admit(
+      String queue, long version, List<Lease> items, Duration lease) {
+    StoredLimit limit = limits.get(queue);
+    if (limit == null || limit.version() != version) {
+      return List.of();
+    }
+    setLimit(queue, limit.json());
+    return claimWhere(queue, items.size(), lease, slot -> items.contains(slot.row.lease()));
+  }
+
+  @Override
+  public Chunks metrics() {
+    return this;
+  }
+
+  @Override
+  public synchronized void append(Lease lease, int attempt, String json) {
+    withLease(lease).ifPresent(slot -> slot.chunks.add(new Chunk(attempt, ++changes, json)));
+  }
+
+  @Override
+  public synchronized List<Chunk> chunks(String id, int attempt) {
+    return Stream.ofNullable(slots.get(id))
+        .flatMap(slot -> slot.chunks.stream())
+        .filter(chunk -> attempt == 0 || chunk.attempt() == attempt)
+        .toList();
+  }
+
+  @Override
+  public synchronized void compact(Lease lease, Chunk last) {
+    withLease(lease)
+        .ifPresent(
+            slot -> {
+              slot.chunks.removeIf(
+                  chunk -> chunk.attempt() == last.attempt() && chunk.number() < last.number());
+              slot.chunks.replaceAll(chunk -> chunk.number() == last.number() ? last : chunk);
+            });
   }
 }

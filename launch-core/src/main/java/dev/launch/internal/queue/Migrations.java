@@ -1,6 +1,7 @@
 package dev.launch.internal.queue;
 
 import dev.launch.internal.util.Failures;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -54,6 +55,43 @@ final class Migrations {
           CREATE TABLE launch_code (hash text PRIMARY KEY, files text NOT NULL, stored_at timestamptz NOT NULL DEFAULT now());
           ALTER TABLE launch_items ADD COLUMN code_hash text REFERENCES launch_code;
           CREATE INDEX launch_items_code ON launch_items (code_hash) WHERE code_hash IS NOT NULL;
+          """,
+          // The database keeps the labels and the times, so that they cover what agents of 0.1.0
+          // write.
+          """
+          CREATE FUNCTION launch_labels(spec text) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $function$ BEGIN
+            RETURN replace(spec, chr(92) || 'u0000', chr(92) || 'u0020')::jsonb -> 'labels';
+            EXCEPTION WHEN data_exception THEN RETURN NULL;
+          END $function$;
+          ALTER TABLE launch_items
+            ADD COLUMN labels jsonb GENERATED ALWAYS AS (launch_labels(spec)) STORED,
+            ADD COLUMN history text NOT NULL DEFAULT '', ADD COLUMN runners text[],
+            ADD COLUMN may_run boolean NOT NULL DEFAULT false, ADD COLUMN demand text,
+            ADD COLUMN stop_reason text NOT NULL DEFAULT '', ADD COLUMN ended_at timestamptz, ADD COLUMN changed_in bigint;
+          UPDATE launch_items SET ended_at = least(due_at, now()) WHERE ended;
+          CREATE FUNCTION launch_note_change() RETURNS trigger LANGUAGE plpgsql AS $function$ BEGIN
+            NEW.changed_in = txid_current();
+            NEW.ended_at = CASE WHEN NEW.ended THEN coalesce(NEW.ended_at, now()) END;
+            RETURN NEW;
+          END $function$;
+          CREATE TRIGGER launch_note_change BEFORE INSERT OR UPDATE OF state, progress, stop_grace_ms ON launch_items
+            FOR EACH ROW EXECUTE FUNCTION launch_note_change();
+          CREATE INDEX launch_items_by_time ON launch_items (enqueued_at, position);
+          CREATE INDEX launch_items_by_queue ON launch_items (queue, enqueued_at, position);
+          CREATE INDEX launch_items_by_state ON launch_items (state, enqueued_at, position);
+          CREATE INDEX launch_items_open_by_time ON launch_items (enqueued_at, position) WHERE NOT ended;
+          CREATE INDEX launch_items_by_group ON launch_items (group_name, enqueued_at, position) WHERE group_name <> '';
+          CREATE INDEX launch_items_by_label ON launch_items USING gin (labels jsonb_path_ops) WHERE labels IS NOT NULL;
+          CREATE INDEX launch_items_by_end ON launch_items (ended_at) WHERE ended;
+          CREATE INDEX launch_items_by_change ON launch_items (changed_in);
+          CREATE INDEX launch_items_counted ON launch_items (queue) WHERE state = 'RUNNING' OR (may_run AND NOT ended);
+          CREATE INDEX launch_items_to_stop ON launch_items (queue) WHERE NOT ended AND stop_grace_ms >= 0;
+          ALTER TABLE launch_groups ADD COLUMN description text NOT NULL DEFAULT '';
+          CREATE TABLE launch_limits (queue text PRIMARY KEY, amounts text, version bigint NOT NULL DEFAULT 0);
+          CREATE TABLE launch_agents (id text PRIMARY KEY, info text NOT NULL, heartbeat timestamptz NOT NULL, until timestamptz NOT NULL);
+          CREATE TABLE launch_metrics (
+            id text REFERENCES launch_items ON DELETE CASCADE, attempt integer, number bigint GENERATED ALWAYS AS IDENTITY,
+            reports text NOT NULL, PRIMARY KEY (id, attempt, number));
           """);
 
   /**
@@ -77,7 +115,8 @@ final class Migrations {
               .formatted(format, TABLES_FORMAT));
     }
     if (highestVersion(database, "launch_migrations") < STEPS.size()) {
-      database.execute(script());
+      // A step may have to index every item.
+      database.withDeadline(Duration.ofMinutes(15)).execute(script());
     }
   }
 

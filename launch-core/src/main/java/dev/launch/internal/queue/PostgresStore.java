@@ -1,18 +1,14 @@
 package dev.launch.internal.queue;
 
 import dev.launch.Code;
-import dev.launch.agent.ItemState;
-import dev.launch.internal.util.Failures;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.time.Duration;
+import java.time.OffsetDateTime;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -21,11 +17,6 @@ import org.jspecify.annotations.Nullable;
  * Migrations}.
  */
 public final class PostgresStore implements Store {
-
-  private static final String AFTER_MILLIS = "now() + ? * interval '1 millisecond'";
-
-  /** The text of {@link #key}, from a row. */
-  private static final String LEASE_KEY = "generation || ' ' || lease || ' ' || id";
 
   /**
    * Deletes the items that match, and notes the generation of each that may have left runs behind.
@@ -40,12 +31,14 @@ public final class PostgresStore implements Store {
 
   private final Database database;
   private final CodeTable codes;
+  private final ItemTable items;
 
   /** Makes or migrates the tables. */
   public PostgresStore(DataSource source) {
     database = new Database(source);
     Migrations.apply(database);
     codes = new CodeTable(database);
+    items = new ItemTable(database, codes);
   }
 
   @Override
@@ -57,140 +50,114 @@ public final class PostgresStore implements Store {
     while (true) {
       // NOT EXISTS keeps us from waiting for a deletion, and then going on with the generation from
       // before it.
-      List<Lease> added =
+      List<Row> added =
           database.query(
               """
-          WITH next AS (SELECT coalesce(max(generation) + 1, 0) AS generation FROM launch_deleted_items WHERE id = ?)
-          INSERT INTO launch_items (id, generation, format, queue, priority, runner, group_name, spec, code_hash, state, progress)
-          SELECT ?, generation, greatest(?, CASE WHEN generation > 0 THEN ? END), ?, ?, ?, ?, ?, nullif(?, ''), ?, ? FROM next
-          WHERE NOT EXISTS (SELECT FROM launch_items WHERE id = ?)
-          ON CONFLICT DO NOTHING RETURNING id, generation, lease
-          """,
-              PostgresStore::lease,
+              WITH next AS (SELECT coalesce(max(generation) + 1, 0) AS generation FROM launch_deleted_items WHERE id = ?)
+              INSERT INTO launch_items (id, generation, format, queue, priority, runner, runners, group_name, spec, code_hash, state, progress)
+              SELECT ?, generation, greatest(?, CASE WHEN generation > 0 THEN ? END), ?, ?, ?, nullif(?::text[], '{}'), ?, ?, nullif(?, ''), ?, ?
+              FROM next WHERE NOT EXISTS (SELECT FROM launch_items WHERE id = ?)
+              ON CONFLICT DO NOTHING RETURNING id, generation, lease, enqueued_at, position
+              """,
+              result ->
+                  row.withLease(ItemTable.lease(result))
+                      .withTimes(
+                          new Row.Times(
+                              result.getObject("enqueued_at", OffsetDateTime.class).toInstant(),
+                              result.getLong("position"),
+                              null,
+                              Duration.ZERO),
+                          ""),
               row.id(),
               row.id(),
-              RowFormats.of(row.toSpec()),
+              Math.max(RowFormats.of(row.toSpec()), RowFormats.ofChoices(row)),
               RowFormats.REUSED_ID,
               row.queue(),
-              row.priority(),
-              row.runner(),
+              row.placement().priority(),
+              row.placement().runner(),
+              severalRunners(row),
               row.group(),
               row.spec(),
               code == null ? "" : code.hash(),
               row.state().name(),
               row.progress(),
               row.id());
-      List<Row> stored =
-          added.isEmpty() ? get(List.of(row.id())) : List.of(row.withLease(added.get(0)));
+      List<Row> stored = added.isEmpty() ? get(List.of(row.id())) : added;
       if (!stored.isEmpty()) {
         return stored.get(0);
       }
     }
   }
 
+  private static List<String> severalRunners(Row row) {
+    return row.placement().runners().size() > 1 ? row.placement().runners() : List.of();
+  }
+
   @Override
   public List<Row> get(Collection<String> ids) {
-    List<Stored> stored =
-        database.query(
-            """
-        SELECT id, generation, lease, format, item.queue, priority, item.runner, group_name, spec, code_hash, state,
-          stop_grace_ms, default_grace_ms, progress, coalesce(problem, '') AS problem
-        FROM launch_items item LEFT JOIN launch_runner_problems paused
-          ON (paused.queue, paused.runner) = (item.queue, item.runner) AND until > now() AND NOT leased AND NOT ended
-        WHERE id = ANY (?) ORDER BY priority DESC, position
-        """,
-            result -> new Stored(row(result), result.getString("code_hash")),
-            ids);
-    return stored.stream().flatMap(this::withCode).toList();
-  }
-
-  private record Stored(Row row, @Nullable String codeHash) {}
-
-  /** Leaves out an item that was deleted, with its code, since it was read. */
-  private Stream<Row> withCode(Stored stored) {
-    return stored.codeHash() == null
-        ? Stream.of(stored.row())
-        : Stream.ofNullable(codes.get(stored.codeHash())).map(stored.row()::withCode);
+    return items.get(ids);
   }
 
   @Override
-  public List<Row> claim(String queue, int max, Duration lease, Set<String> exceptRunners) {
-    return claimWhere(queue, max, lease, "runner <> ALL (?)", exceptRunners);
+  public List<Row> claim(String queue, int max, Duration lease, RunnerStates runners) {
+    return items.claim(
+        "",
+        "NOT EXISTS (SELECT FROM launch_limits WHERE queue = ? AND amounts IS NOT NULL) AND "
+            + RunnerStates.ALLOWS,
+        max,
+        lease,
+        queue,
+        queue,
+        runners.unhealthy(),
+        runners.passedOver());
   }
 
   @Override
   public List<Row> claimStopped(String queue, int max, Duration lease) {
-    return claimWhere(queue, max, lease, "stop_grace_ms >= ?", 0);
-  }
-
-  private List<Row> claimWhere(
-      String queue, int max, Duration lease, String condition, Object parameter) {
-    List<Lease> claimed =
-        database.query(
-            """
-        WITH due AS MATERIALIZED (
-          SELECT id FROM launch_items
-          WHERE queue = ? AND NOT ended AND due_at <= now() AND format <= ? AND %s
-            AND (lease > 0 OR group_name NOT IN (SELECT name FROM launch_groups WHERE state <> ?))
-          ORDER BY priority DESC, position LIMIT ? FOR UPDATE SKIP LOCKED)
-        UPDATE launch_items item SET state = 'RUNNING', lease = lease + 1, leased = true, due_at = %s
-        FROM due WHERE item.id = due.id RETURNING item.id, generation, lease
-        """
-                .formatted(condition, AFTER_MILLIS),
-            PostgresStore::lease,
-            queue,
-            RowFormats.NEWEST,
-            parameter,
-            GROUP_RUNNING,
-            max,
-            lease.toMillis());
-    return claimed.isEmpty()
-        ? List.of()
-        : get(ids(claimed)).stream().filter(row -> claimed.contains(row.lease())).toList();
+    return items.claim("", "stop_grace_ms >= 0", max, lease, queue);
   }
 
   @Override
   public Map<Lease, Optional<StopRequest>> renew(Collection<Lease> held, Duration lease) {
     // Two transactions, since the result may be large: see Database.
-    String stillHeld =
-        " WHERE id = ANY (?) AND leased AND " + LEASE_KEY + " IN (SELECT unnest(?::text[]))";
-    List<String> keys = held.stream().map(PostgresStore::key).toList();
+    String stillHeld = " WHERE leased AND " + ItemTable.HAS_LEASE;
+    List<String> keys = ItemTable.keys(held);
     database.execute(
-        "UPDATE launch_items SET due_at = " + AFTER_MILLIS + stillHeld,
+        "UPDATE launch_items SET due_at = " + ItemTable.AFTER_MILLIS + stillHeld,
         lease.toMillis(),
-        ids(held),
+        ItemTable.ids(held),
         keys);
     return database
         .query(
-            "SELECT id, generation, lease, stop_grace_ms, default_grace_ms FROM launch_items"
+            "SELECT id, generation, lease, stop_grace_ms, default_grace_ms, stop_reason FROM launch_items"
                 + stillHeld,
-            result -> Map.entry(lease(result), Optional.ofNullable(stop(result))),
-            ids(held),
+            result ->
+                Map.entry(ItemTable.lease(result), Optional.ofNullable(ItemTable.stop(result))),
+            ItemTable.ids(held),
             keys)
         .stream()
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  private static List<String> ids(Collection<Lease> leases) {
-    return leases.stream().map(Lease::id).toList();
-  }
-
-  private static String key(Lease lease) {
-    return lease.generation() + " " + lease.number() + " " + lease.id();
-  }
-
   @Override
   public boolean save(Row row, @Nullable Duration dueAfter) {
-    return returnsRows(
+    Row.Saved saved = row.saved();
+    return database.returnsRows(
         """
-        UPDATE launch_items SET state = ?, ended = ?, progress = ?, leased = ?,
+        UPDATE launch_items SET state = ?, ended = ?, progress = ?, history = ?, runner = ?, may_run = ?, format = greatest(format, ?),
+          demand = CASE WHEN ? THEN demand END, leased = ?,
           due_at = CASE WHEN ? THEN due_at WHEN stop_grace_ms >= 0 AND ? THEN now() ELSE %s END
         WHERE id = ? AND generation = ? AND lease = ? AND leased RETURNING 1
         """
-            .formatted(AFTER_MILLIS),
+            .formatted(ItemTable.AFTER_MILLIS),
         row.state().name(),
         row.state().isFinal(),
-        row.progress(),
+        saved.progress(),
+        saved.history(),
+        saved.runner(),
+        saved.mayRun(),
+        RowFormats.ofChoices(row),
+        saved.mayRun() || dueAfter == null,
         dueAfter == null,
         dueAfter == null,
         row.stop() == null,
@@ -201,16 +168,41 @@ public final class PostgresStore implements Store {
   }
 
   @Override
+  public boolean replace(Row read, Row changed) {
+    return database.returnsRows(
+        """
+        UPDATE launch_items SET state = ?, progress = ?, history = ?, queue = ?, priority = ?, runner = ?, runners = nullif(?::text[], '{}'),
+          format = greatest(format, ?), demand = NULL, ended = false, due_at = CASE WHEN ended THEN now() ELSE due_at END,
+          stop_grace_ms = CASE WHEN ended THEN -1 ELSE stop_grace_ms END
+        WHERE id = ? AND generation = ? AND lease = ? AND state = ? AND NOT leased RETURNING 1
+        """,
+        changed.state().name(),
+        changed.progress(),
+        changed.saved().history(),
+        changed.queue(),
+        changed.placement().priority(),
+        changed.saved().runner(),
+        severalRunners(changed),
+        RowFormats.ofChoices(changed),
+        read.id(),
+        read.lease().generation(),
+        read.lease().number(),
+        read.state().name());
+  }
+
+  @Override
   public void requestStop(String id, StopRequest stop, boolean onlyIfWaiting) {
     database.execute(
         """
-        UPDATE launch_items SET stop_grace_ms = ?, default_grace_ms = ?, ended = lease = 0,
+        UPDATE launch_items SET stop_grace_ms = ?, default_grace_ms = ?, stop_reason = CASE WHEN stop_grace_ms >= 0 AND stop_reason <> '' THEN stop_reason ELSE ? END,
+          ended = lease = 0,
           state = CASE WHEN lease = 0 THEN 'STOPPED' ELSE state END,
           due_at = CASE WHEN leased THEN due_at ELSE now() END
         WHERE id = ? AND NOT ended AND (lease = 0 OR NOT ?)
         """,
         stop.grace().toMillis(),
         stop.isMinimum() ? stop.grace().toMillis() : -1L,
+        stop.reason().replace('\0', ' '),
         id,
         onlyIfWaiting);
   }
@@ -230,10 +222,12 @@ public final class PostgresStore implements Store {
         """
         WITH ended_group AS (
           DELETE FROM launch_groups WHERE name = ? AND state NOT IN (?, ?)
-            AND NOT EXISTS (SELECT FROM launch_items WHERE group_name = name AND NOT ended) RETURNING name),
+            AND NOT EXISTS (SELECT FROM launch_items WHERE group_name = name AND group_name <> '' AND NOT ended) RETURNING name),
         %s SELECT FROM ended_group
         """
-            .formatted(DELETE_ITEMS.formatted("group_name IN (SELECT name FROM ended_group)")),
+            .formatted(
+                DELETE_ITEMS.formatted(
+                    "group_name <> '' AND group_name IN (SELECT name FROM ended_group)")),
         group,
         GROUP_RUNNING,
         GROUP_PAUSED);
@@ -246,7 +240,7 @@ public final class PostgresStore implements Store {
         INSERT INTO launch_runner_problems VALUES (?, ?, ?, %s)
         ON CONFLICT (queue, runner) DO UPDATE SET problem = excluded.problem, until = excluded.until
         """
-            .formatted(AFTER_MILLIS),
+            .formatted(ItemTable.AFTER_MILLIS),
         queue,
         runner,
         problem.replace('\0', ' '),
@@ -257,6 +251,32 @@ public final class PostgresStore implements Store {
   public void addGroup(String group) {
     database.execute(
         "INSERT INTO launch_groups VALUES (?, ?) ON CONFLICT DO NOTHING", group, GROUP_RUNNING);
+  }
+
+  @Override
+  public List<String> groups() {
+    return database.query("SELECT name FROM launch_groups", result -> result.getString(1)).stream()
+        .sorted()
+        .toList();
+  }
+
+  @Override
+  public String groupDescription(String group) {
+    return String.join(
+        "",
+        database.query(
+            "SELECT description FROM launch_groups WHERE name = ?",
+            result -> result.getString(1),
+            group));
+  }
+
+  @Override
+  public boolean describeGroup(String group, String expected, String description) {
+    return database.returnsRows(
+        "UPDATE launch_groups SET description = ? WHERE name = ? AND description = ? RETURNING 1",
+        description,
+        group,
+        expected);
   }
 
   @Override
@@ -274,51 +294,31 @@ public final class PostgresStore implements Store {
         "UPDATE launch_groups SET state = ? WHERE name = ? AND state = ANY (?)", to, group, from);
   }
 
-  private boolean returnsRows(String sql, Object... parameters) {
-    return !database.query(sql, result -> true, parameters).isEmpty();
+  @Override
+  public Listing listing() {
+    return new ItemListing(items);
+  }
+
+  @Override
+  public Limits limits() {
+    return new LimitTable(items);
+  }
+
+  @Override
+  public Chunks metrics() {
+    return new MetricTable(database);
+  }
+
+  @Override
+  public Agents agents() {
+    return new AgentTable(database);
   }
 
   private boolean deletes(String sql, Object... parameters) {
-    boolean deleted = returnsRows(sql, parameters);
+    boolean deleted = database.returnsRows(sql, parameters);
     if (deleted) {
       codes.removeUnused();
     }
     return deleted;
-  }
-
-  private static Lease lease(ResultSet result) throws SQLException {
-    return new Lease(result.getString("id"), result.getInt("generation"), result.getLong("lease"));
-  }
-
-  /**
-   * Release 0.1.0 writes only {@code stop_grace_ms}. So a period is the default one only while both
-   * columns agree.
-   */
-  private static @Nullable StopRequest stop(ResultSet result) throws SQLException {
-    long grace = result.getLong("stop_grace_ms");
-    return grace < 0
-        ? null
-        : new StopRequest(Duration.ofMillis(grace), grace == result.getLong("default_grace_ms"));
-  }
-
-  private static Row row(ResultSet result) throws SQLException {
-    int format = result.getInt("format");
-    if (format > RowFormats.NEWEST) {
-      throw Failures.unsupported(
-          "Item '%s' has format %d, and this release reads format %d. Upgrade Launch"
-              .formatted(result.getString("id"), format, RowFormats.NEWEST));
-    }
-    return new Row(
-        lease(result),
-        result.getString("queue"),
-        result.getInt("priority"),
-        result.getString("runner"),
-        result.getString("group_name"),
-        result.getString("spec"),
-        null,
-        ItemState.valueOf(result.getString("state")),
-        stop(result),
-        result.getString("progress"),
-        result.getString("problem"));
   }
 }

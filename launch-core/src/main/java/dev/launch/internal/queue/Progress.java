@@ -43,14 +43,25 @@ public final class Progress {
   public @Nullable String objective;
 
   /**
-   * Reads what {@link #toJson} wrote.
+   * The runner that was chosen for the present attempt, where the placement names several. It is
+   * stored before the submit.
+   */
+  public @Nullable String runner;
+
+  /** Stored in a column of its own. */
+  public transient History history = new History();
+
+  /**
+   * Reads what agents have recorded in this row.
    *
    * @throws LaunchException if any part of it cannot be read
    */
-  public static Progress parse(String json) {
+  public static Progress parse(Row row) {
     try {
-      Progress progress = requireNonNull(GSON.fromJson(json, Progress.class), "it is empty");
+      Progress progress =
+          requireNonNull(GSON.fromJson(row.progress(), Progress.class), "it is empty");
       progress.check();
+      progress.history = History.parse(row.saved().history());
       return progress;
     } catch (RuntimeException e) {
       throw Failures.invalid(
@@ -60,9 +71,9 @@ public final class Progress {
   }
 
   /** As {@link #parse}, but gives progress that has only a warning if the text cannot be read. */
-  public static Progress parseOrWarn(String json) {
+  public static Progress parseOrWarn(Row row) {
     try {
-      return parse(json);
+      return parse(row);
     } catch (LaunchException e) {
       Progress progress = new Progress();
       progress.warn(Failures.describe(e));
@@ -83,8 +94,34 @@ public final class Progress {
   /**
    * Returns whether an earlier holder of the item may have sent a submit of the present attempt.
    */
-  public boolean mayBeSubmitted(Lease present) {
-    return run != null || unsentAtLease != present.number() - 1;
+  public boolean mayBeSubmitted(Row held) {
+    return wasSent(held, held.lease().number() - 1);
+  }
+
+  /** Returns whether anyone, the present holder included, may have sent one. */
+  boolean mayRun(Row row) {
+    return wasSent(row, row.lease().number());
+  }
+
+  private boolean wasSent(Row row, long byLease) {
+    return run != null
+        || (row.placement().runners().size() > 1 ? runner != null : unsentAtLease != byLease);
+  }
+
+  /** Notes that the present attempt is known to have no run. */
+  public void unsent(Lease lease) {
+    unsentAtLease = lease.number();
+    runner = null;
+  }
+
+  /** Moves on to the next attempt. */
+  public void nextAttempt(Lease lease) {
+    earlierRun = run != null ? run : earlierRun;
+    run = null;
+    refusals = 0;
+    attempt++;
+    history.waitingSince = System.currentTimeMillis();
+    unsent(lease);
   }
 
   public String toJson() {

@@ -12,13 +12,16 @@ import java.util.Set;
  */
 final class RowFormats {
   /** The newest that this release understands. */
-  static final int NEWEST = 4;
+  static final int NEWEST = 5;
 
   /**
    * The format of a row whose id was used before, so that its runs need other ids than release
    * 0.1.0 would give them.
    */
   static final int REUSED_ID = 2;
+
+  /** The format of a row that names several runners, or whose spec a retry policy has changed. */
+  private static final int CHOICES = 5;
 
   /** The settings of release 0.1.0. */
   private static final Set<String> OF_FORMAT_1 =
@@ -69,6 +72,13 @@ final class RowFormats {
           Map.entry("errorPattern", 4));
 
   private RowFormats() {}
+
+  /** Returns the format that a row needs, whatever its spec. */
+  static int ofChoices(Row row) {
+    return row.placement().runners().size() > 1 || History.changesSpec(row.saved().history())
+        ? CHOICES
+        : 1;
+  }
 
   static int of(RunSpec spec) {
     return spec.settingsInUse().stream().mapToInt(RowFormats::ofSetting).max().orElse(1);

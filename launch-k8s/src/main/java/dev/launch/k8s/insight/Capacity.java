@@ -17,6 +17,7 @@ import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.resources.Amounts;
 import dev.launch.k8s.internal.version.JarVersions;
 import dev.launch.k8s.internal.watch.CompactReader;
 import dev.launch.k8s.status.WorkloadKind;

@@ -7,6 +7,8 @@ import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.resources.Amounts;
+import dev.launch.k8s.internal.resources.PodResources;
 import java.math.BigInteger;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
@@ -56,7 +58,7 @@ final class Fitting {
             .map(
                 template -> {
                   JsonObject pod = Json.object(template.object(), "spec");
-                  return new Group(pod, template.replicas(), PodLoad.requests(pod));
+                  return new Group(pod, template.replicas(), PodResources.requests(pod));
                 })
             .toList();
   }
@@ -179,7 +181,7 @@ final class Fitting {
               : BigInteger.ZERO;
       for (Group group : groups) {
         BigInteger each =
-            (key.startsWith("limits.") ? PodLoad.limits(group.pod()) : group.requests())
+            (key.startsWith("limits.") ? PodResources.limits(group.pod()) : group.requests())
                 .get(resource);
         note(
             each.signum() == 0 && (resource.equals("cpu") || resource.equals("memory")),

@@ -5,6 +5,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.stream.JsonReader;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Streaming;
+import dev.launch.k8s.internal.resources.Amounts;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

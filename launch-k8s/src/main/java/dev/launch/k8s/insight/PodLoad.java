@@ -4,6 +4,8 @@ import com.google.gson.JsonObject;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Streaming;
 import dev.launch.k8s.internal.model.Metadata;
+import dev.launch.k8s.internal.resources.Amounts;
+import dev.launch.k8s.internal.resources.PodResources;
 import dev.launch.k8s.internal.watch.CompactReader;
 import dev.launch.k8s.watch.ObjectReader;
 import java.math.BigInteger;
@@ -11,7 +13,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** What a pod takes from its node, packed small since there is one for every pod of the cluster. */
@@ -32,13 +33,13 @@ final class PodLoad {
     uid = meta.uid;
     resourceVersion = meta.resourceVersion;
     node = Streaming.shared(Json.text(spec, "nodeName"));
-    Amounts requests = requests(spec);
+    Amounts requests = PodResources.requests(spec);
     List<String> names =
         sharedNames.computeIfAbsent(
             requests.millis().keySet().stream().sorted().toList(), same -> same);
     resources = names;
     millis =
-        Stream.of(requests, limits(spec))
+        Stream.of(requests, PodResources.limits(spec))
             .flatMap(amounts -> names.stream().map(amounts::get))
             .mapToLong(amount -> amount.min(MOST).longValue())
             .toArray();
@@ -74,47 +75,5 @@ final class PodLoad {
       amounts.put(resources.get(i), BigInteger.valueOf(millis[from + i]));
     }
     return new Amounts(amounts);
-  }
-
-  /** A request that a template leaves out becomes its limit when the pod is made. */
-  static Amounts requests(JsonObject spec) {
-    Amounts ofContainers =
-        ofContainers(
-            spec,
-            container ->
-                Amounts.of(container, "resources.limits")
-                    .overlaidWith(Amounts.of(container, "resources.requests")));
-    return Amounts.of(spec, "resources.limits")
-        .overlaidWith(ofContainers)
-        .overlaidWith(Amounts.of(spec, "resources.requests"))
-        .plus(Amounts.of(spec, "overhead"))
-        .plus(Amounts.one("pods"));
-  }
-
-  /** Overhead adds only to limits that exist. */
-  static Amounts limits(JsonObject spec) {
-    Amounts limits =
-        ofContainers(spec, container -> Amounts.of(container, "resources.limits"))
-            .overlaidWith(Amounts.of(spec, "resources.limits"));
-    Map<String, BigInteger> overhead = new HashMap<>(Amounts.of(spec, "overhead").millis());
-    overhead.keySet().removeIf(name -> limits.get(name).signum() == 0);
-    return limits.plus(new Amounts(overhead));
-  }
-
-  /**
-   * An init container runs beside the sidecars before it, and the main ones beside all sidecars.
-   */
-  private static Amounts ofContainers(JsonObject spec, Function<JsonObject, Amounts> amounts) {
-    Amounts running = Amounts.NONE;
-    Amounts peak = Amounts.NONE;
-    for (JsonObject init : Json.objects(spec, "initContainers")) {
-      Amounts withIt = running.plus(amounts.apply(init));
-      peak = peak.max(withIt);
-      running = Json.text(init, "restartPolicy").equals("Always") ? withIt : running;
-    }
-    return Json.objects(spec, "containers").stream()
-        .map(amounts)
-        .reduce(running, Amounts::plus)
-        .max(peak);
   }
 }

@@ -1,5 +1,6 @@
 package dev.launch.k8s.insight;
 
+import dev.launch.k8s.internal.resources.Amounts;
 import java.math.BigDecimal;
 import java.util.Map;
 

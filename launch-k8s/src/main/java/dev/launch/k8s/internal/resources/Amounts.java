@@ -1,4 +1,4 @@
-package dev.launch.k8s.insight;
+package dev.launch.k8s.internal.resources;
 
 import com.google.gson.JsonElement;
 import dev.launch.internal.util.Failures;
@@ -16,10 +16,10 @@ import java.util.TreeMap;
 import java.util.function.BinaryOperator;
 
 /** Amounts of resources in thousandths, as the scheduler counts them. Immutable. */
-record Amounts(Map<String, BigInteger> millis) {
-  static final Amounts NONE = new Amounts(Map.of());
+public record Amounts(Map<String, BigInteger> millis) {
+  public static final Amounts NONE = new Amounts(Map.of());
 
-  static Amounts of(JsonElement parent, String path) {
+  public static Amounts of(JsonElement parent, String path) {
     Map<String, BigInteger> millis = new HashMap<>();
     Json.textMap(parent, path)
         .forEach(
@@ -44,31 +44,31 @@ record Amounts(Map<String, BigInteger> millis) {
     }
   }
 
-  static Amounts one(String name) {
+  public static Amounts one(String name) {
     return new Amounts(Map.of(name, BigInteger.valueOf(1000)));
   }
 
-  BigInteger get(String name) {
+  public BigInteger get(String name) {
     return millis.getOrDefault(name, BigInteger.ZERO);
   }
 
-  Amounts plus(Amounts other) {
+  public Amounts plus(Amounts other) {
     return merge(other, BigInteger::add);
   }
 
-  Amounts minus(Amounts other) {
+  public Amounts minus(Amounts other) {
     return plus(other.times(-1));
   }
 
-  Amounts max(Amounts other) {
+  public Amounts max(Amounts other) {
     return merge(other, BigInteger::max);
   }
 
-  Amounts overlaidWith(Amounts other) {
+  public Amounts overlaidWith(Amounts other) {
     return merge(other, (own, theirs) -> theirs);
   }
 
-  Amounts times(long factor) {
+  public Amounts times(long factor) {
     Map<String, BigInteger> product = new HashMap<>(millis);
     product.replaceAll((name, amount) -> amount.multiply(BigInteger.valueOf(factor)));
     return new Amounts(product);
@@ -81,7 +81,7 @@ record Amounts(Map<String, BigInteger> millis) {
   }
 
   /** Returns how many times {@code need} fits into this. */
-  long holds(Amounts need) {
+  public long holds(Amounts need) {
     return need.millis.entrySet().stream()
         .filter(entry -> entry.getValue().signum() > 0)
         .mapToLong(
@@ -96,7 +96,7 @@ record Amounts(Map<String, BigInteger> millis) {
   }
 
   /** Returns the resources of which this has less than is needed. */
-  List<String> lacks(Amounts need) {
+  public List<String> lacks(Amounts need) {
     return need.millis.keySet().stream()
         .filter(name -> need.get(name).signum() > 0 && get(name).compareTo(need.get(name)) < 0)
         .sorted()
@@ -104,7 +104,7 @@ record Amounts(Map<String, BigInteger> millis) {
   }
 
   /** Returns cores, bytes or units. */
-  Map<String, BigDecimal> toUnits() {
+  public Map<String, BigDecimal> toUnits() {
     Map<String, BigDecimal> units = new TreeMap<>();
     millis.forEach(
         (name, amount) ->

@@ -1,4 +1,4 @@
-package dev.launch.agent;
+package dev.launch.internal.collect;
 
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the objective that a finished run has printed. */
-final class Objectives {
+public final class Objectives {
   private static final String PREFIX = "launch-objective:";
   private static final Pattern TERMINAL_CODES = Pattern.compile("\u001B\\[[0-9;?]{0,32}[A-Za-z]");
   private static final Pattern NUMBER =
@@ -28,7 +28,7 @@ final class Objectives {
    * Sets the objective to the latest in time, over all pods that did not fail, and warns if there
    * is none.
    */
-  static void read(SubmittedRun run, Progress progress) {
+  public static void read(SubmittedRun run, Progress progress) {
     Predicate<LogLine> counts = ofPodsThatSucceeded(run.status());
     Instant latest = Instant.MIN;
     try (Stream<LogLine> lines = run.logs()) {

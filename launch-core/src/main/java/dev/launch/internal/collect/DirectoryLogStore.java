@@ -1,0 +1,269 @@
+package dev.launch.internal.collect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import dev.launch.LaunchException;
+import dev.launch.LogLine;
+import dev.launch.agent.LogStore;
+import dev.launch.internal.logs.LogSource;
+import dev.launch.internal.logs.Terminal;
+import dev.launch.internal.util.Hashes;
+import java.io.BufferedReader;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.RandomAccessFile;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Logs in a folder, which is a stored format. Each item has a folder of its own. An attempt has
+ * numbered files of JSON lines, and a state that says how much of them counts. So a write that
+ * breaks off leaves nothing behind.
+ */
+public final class DirectoryLogStore implements LogStore {
+  private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
+
+  /** An attempt keeps its first file and its latest ones, each with an equal share of the cap. */
+  private static final int FILES = 4;
+
+  /** A file lock belongs to the whole JVM, so its threads must take turns by other means. */
+  private static final List<Object> TURNS = Stream.generate(Object::new).limit(64).toList();
+
+  private record State(int file, long bytes, String cursor) {}
+
+  private record Line(
+      String time, String pod, String container, int restart, @Nullable Boolean gap, String text) {}
+
+  private final Path root;
+  private final long fileBytes;
+
+  public DirectoryLogStore(Path root, long maxBytes) {
+    this.root = root.toAbsolutePath().normalize();
+    fileBytes = maxBytes / FILES;
+  }
+
+  /** The hash keeps ids apart, also where the file system ignores case. */
+  private Path folder(String itemId) {
+    String plain = itemId.replaceAll("[^A-Za-z0-9_]", "_");
+    return root.resolve(
+        plain.substring(0, Math.min(60, plain.length())) + "-" + Hashes.of(itemId, 16));
+  }
+
+  private Path file(String itemId, int attempt, Object part) {
+    return folder(itemId)
+        .resolve(attempt + "." + (part instanceof Integer ? part + ".jsonl" : part));
+  }
+
+  private State state(String itemId, int attempt) {
+    try {
+      return GSON.fromJson(Files.readString(file(itemId, attempt, "state")), State.class);
+    } catch (NoSuchFileException e) {
+      return new State(0, 0, "");
+    } catch (IOException e) {
+      throw failure(e);
+    }
+  }
+
+  private LaunchException failure(IOException cause) {
+    return new LaunchException(
+        LaunchException.Reason.UNAVAILABLE, "Cannot use the logs in " + root + ": " + cause, cause);
+  }
+
+  @Override
+  public String cursor(String itemId, int attempt) {
+    return state(itemId, attempt).cursor();
+  }
+
+  @Override
+  public boolean append(
+      String itemId, int attempt, String expectedCursor, List<LogLine> lines, String cursor) {
+    Path lock = file(itemId, attempt, "lock");
+    synchronized (TURNS.get(Math.floorMod(itemId.hashCode(), TURNS.size()))) {
+      try {
+        Files.createDirectories(folder(itemId));
+        try (FileChannel channel =
+                FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            FileLock held = channel.tryLock()) {
+          if (held == null) {
+            throw new IOException("another process is writing " + lock);
+          }
+          State before = state(itemId, attempt);
+          if (!before.cursor().equals(expectedCursor)) {
+            return false;
+          }
+          write(itemId, attempt, before, lines, cursor);
+          return true;
+        }
+      } catch (IOException e) {
+        throw failure(e);
+      }
+    }
+  }
+
+  private void write(String itemId, int attempt, State before, List<LogLine> lines, String cursor)
+      throws IOException {
+    int number = before.file();
+    long offset = before.bytes();
+    ByteArrayOutputStream pending = new ByteArrayOutputStream();
+    for (LogLine line : lines) {
+      byte[] json = encode(line);
+      if (offset + pending.size() + json.length > fileBytes && offset + pending.size() > 0) {
+        writeAt(file(itemId, attempt, number++), offset, pending.toByteArray());
+        offset = 0;
+        pending.reset();
+      }
+      pending.writeBytes(json);
+    }
+    writeAt(file(itemId, attempt, number), offset, pending.toByteArray());
+    Path next = file(itemId, attempt, "next");
+    writeAt(
+        next, 0, GSON.toJson(new State(number, offset + pending.size(), cursor)).getBytes(UTF_8));
+    Files.move(next, file(itemId, attempt, "state"), StandardCopyOption.ATOMIC_MOVE);
+    for (int old = oldestKept(before.file()); old < oldestKept(number); old++) {
+      Files.deleteIfExists(file(itemId, attempt, old));
+    }
+  }
+
+  /** Returns the oldest file that is kept beside the first. */
+  private static int oldestKept(int newest) {
+    return Math.max(1, newest - FILES + 2);
+  }
+
+  /** A line that is larger than a whole file keeps only its end. */
+  private byte[] encode(LogLine line) {
+    for (String text = line.text(); ; text = Terminal.end(text, text.length() / 2)) {
+      boolean gap = line.isAfterGap() || text.length() < line.text().length();
+      byte[] json =
+          (GSON.toJson(
+                      new Line(
+                          line.time().toString(),
+                          line.pod(),
+                          line.container(),
+                          line.restart(),
+                          gap ? true : null,
+                          text))
+                  + "\n")
+              .getBytes(UTF_8);
+      if (json.length <= fileBytes || text.length() < 4) {
+        return json;
+      }
+    }
+  }
+
+  private static void writeAt(Path file, long offset, byte[] bytes) throws IOException {
+    try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+      out.setLength(offset);
+      out.seek(offset);
+      out.write(bytes);
+      out.getFD().sync();
+    }
+  }
+
+  @Override
+  public Stream<LogLine> read(String itemId, int attempt) {
+    return new Reading(itemId, attempt, state(itemId, attempt)).stream();
+  }
+
+  private final class Reading implements LogSource {
+    private final String itemId;
+    private final int attempt;
+    private final State state;
+    private int number = -1;
+    private @Nullable BufferedReader file;
+    private long bytesLeft;
+    private boolean gap;
+    private volatile boolean closed;
+
+    Reading(String itemId, int attempt, State state) {
+      this.itemId = itemId;
+      this.attempt = attempt;
+      this.state = state;
+    }
+
+    @Override
+    public synchronized @Nullable LogLine next() {
+      try {
+        while (!closed) {
+          String json = file == null || bytesLeft <= 0 ? null : file.readLine();
+          if (json != null) {
+            bytesLeft -= json.getBytes(UTF_8).length + 1;
+            return decode(json);
+          }
+          if (number == state.file()) {
+            break;
+          }
+          openNext();
+        }
+        return null;
+      } catch (IOException e) {
+        throw failure(e);
+      }
+    }
+
+    private void openNext() throws IOException {
+      if (file != null) {
+        file.close();
+        file = null;
+      }
+      int next = number == 0 ? oldestKept(state.file()) : number + 1;
+      gap |= next != number + 1;
+      number = next;
+      bytesLeft = number == state.file() ? state.bytes() : Long.MAX_VALUE;
+      try {
+        file =
+            new BufferedReader(
+                new InputStreamReader(Files.newInputStream(file(itemId, attempt, number)), UTF_8));
+      } catch (NoSuchFileException e) {
+        gap = true;
+      } // a writer has reached the cap since we began
+    }
+
+    private LogLine decode(String json) {
+      Line line = GSON.fromJson(json, Line.class);
+      boolean afterGap = gap || line.gap() != null;
+      gap = false;
+      return LogLine.builder(Instant.parse(line.time()), line.text())
+          .source(line.pod(), line.container(), line.restart())
+          .afterGap(afterGap)
+          .build();
+    }
+
+    @Override
+    public synchronized void close() {
+      closed = true;
+      try {
+        if (file != null) {
+          file.close();
+        }
+      } catch (IOException e) {
+        throw failure(e);
+      }
+    }
+  }
+
+  @Override
+  public void delete(String itemId) {
+    try (Stream<Path> files = Files.list(folder(itemId))) {
+      for (Path file : files.toList()) {
+        Files.deleteIfExists(file);
+      }
+      Files.deleteIfExists(folder(itemId));
+    } catch (NoSuchFileException e) {
+      return;
+    } catch (IOException e) {
+      throw failure(e);
+    }
+  }
+}
