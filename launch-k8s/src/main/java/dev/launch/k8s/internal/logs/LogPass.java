@@ -231,8 +231,9 @@ final class LogPass {
    */
   private boolean checkContinuity(Instant time, String text, long nanosWaited, RecentLines recent) {
     // A file that comes again may start with a line that we were never sent.
-boolean farBack = rotations.mayHaveHappened() && time.isBefore(position.newest().minusSeconds(1));
-if (caughtUp && (farBack || recent.startsReplay(time, text))) {
+    boolean farBack =
+        rotations.mayHaveHappened() && time.isBefore(position.newest().minusSeconds(1));
+    if (caughtUp && (farBack || recent.startsReplay(time, text))) {
       caughtUp = false;
       repeats = 0;
     } else if (caughtUp && recent.hasTimeOfLast(time)) {
