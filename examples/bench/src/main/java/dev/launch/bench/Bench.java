@@ -56,6 +56,7 @@ public final class Bench {
   Map<String, Map<String, Double>> measure(List<String> parts) throws Exception {
     if (parts.contains("queue")) {
       QueueBench.measure(this);
+      QueueSizeBench.measure(this);
     }
     if (parts.contains(IMAGE)) {
       ImageBench.measure(this);

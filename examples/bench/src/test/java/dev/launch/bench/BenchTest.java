@@ -22,6 +22,7 @@ class BenchTest {
             "CPU per watch event (us)",
             "Heap as runs pass through (MB)",
             "Heap of the capacity view (MB)",
-            "Items drained a second");
+            "Items drained a second",
+            "A claim (ms)");
   }
 }
