@@ -2,6 +2,7 @@ package dev.launch.examples;
 
 import com.google.gson.GsonBuilder;
 import dev.launch.Runner;
+import dev.launch.agent.RunQueue;
 import dev.launch.k8s.KubernetesRunner;
 import dev.launch.k8s.testing.TestCluster;
 import dev.launch.local.ProcessRunner;
@@ -21,11 +22,34 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+import org.postgresql.ds.PGSimpleDataSource;
 
 /** A command line, and the cluster that it means. */
 public final class Invocation implements AutoCloseable {
   private static final Set<String> OPTIONS =
-      Set.of("kubeconfig", "context", "namespace", "out", "jdbc", "runs", "seed", "image", "claim");
+      Set.of(
+          "kubeconfig",
+          "context",
+          "namespace",
+          "out",
+          "jdbc",
+          "runs",
+          "seed",
+          "image",
+          "claim",
+          "queue",
+          "state",
+          "label",
+          "sweep",
+          "limit",
+          "after",
+          "logs",
+          "attempt",
+          "reason",
+          "days",
+          "by",
+          "workers");
 
   private final List<String> words = new ArrayList<>();
   private final List<String> program = new ArrayList<>();
@@ -65,6 +89,10 @@ public final class Invocation implements AutoCloseable {
     return words.isEmpty() ? "" : words.get(0);
   }
 
+  Optional<String> word(int index) {
+    return words.stream().skip(index).findFirst();
+  }
+
   Path file() {
     if (words.size() != 2) {
       throw new IllegalArgumentException(command() + " needs one FILE or FOLDER");
@@ -79,6 +107,38 @@ public final class Invocation implements AutoCloseable {
 
   public Optional<String> option(String name) {
     return Optional.ofNullable(options.get(name));
+  }
+
+  /** Returns an option that is a whole number from 1 up. */
+  Optional<Integer> number(String name) {
+    return option(name)
+        .map(
+            text -> {
+              if (!text.matches("[1-9]\\d{0,8}")) {
+                throw new IllegalArgumentException(
+                    "--" + name + " needs a whole number from 1 up, not '" + text + "'");
+              }
+              return Integer.valueOf(text);
+            });
+  }
+
+  /** Returns the queue at {@code --jdbc}. A service would give it a connection pool. */
+  Optional<RunQueue> queue() {
+    return option("jdbc")
+        .map(
+            url -> {
+              if (Driver.parseURL(url, null) == null) {
+                throw new IllegalArgumentException(
+                    "--jdbc needs a URL such as jdbc:postgresql://HOST/DATABASE?user=NAME");
+              }
+              PGSimpleDataSource source = new PGSimpleDataSource();
+              source.setUrl(url);
+              return RunQueue.postgres(source);
+            });
+  }
+
+  boolean wantsJson() {
+    return json;
   }
 
   /** Prints for people: to standard error, if standard output is for JSON. */

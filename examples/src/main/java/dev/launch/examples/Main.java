@@ -22,6 +22,11 @@ public final class Main {
         render FILE   print what would be sent; needs no cluster
         train         PyTorch on two nodes, through an eviction   [--image NAME] [--claim NAME]
         sweep         a sweep of 12 trials, one of which is evicted and resumes
+        queue list    a queue's newest items              --jdbc URL [FILTERS] [--limit 50] [--after ID]
+        queue show ID, queue retry ID                     --jdbc URL
+        queue logs ID                                     --jdbc URL --logs DIR [--attempt N]
+        queue cancel ID                                   --jdbc URL [--reason TEXT]
+        queue usage   GPU-hours and core-hours            --jdbc URL [FILTERS] [--days 30] [--by LABEL]
         soak          real runs under random faults       [--runs 200] [--seed 1]
         capacity      what each node has and what is taken
         sample        start-up times of a namespace       --out DIR [--jdbc URL]
@@ -29,6 +34,7 @@ public final class Main {
 
         --kubeconfig FILE, --context NAME   use this cluster, in place of a throwaway one
         --namespace NAME                    work in this namespace
+        --queue NAME, --state A,B, --label KEY=VALUE, --sweep ID   the FILTERS
         --json                              print only JSON on standard output
       """;
 
@@ -60,6 +66,7 @@ public final class Main {
             case "render" -> Submit.render(call);
             case "train" -> Train.run(call);
             case "sweep" -> SweepExample.run(call);
+            case "queue" -> QueueCommand.run(call);
             case "soak" -> Soak.run(call);
             case "capacity" -> Insight.capacity(call);
             case "sample" -> Insight.sample(call);

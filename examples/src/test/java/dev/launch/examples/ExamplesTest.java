@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ExamplesTest {
   @TempDir Path dir;
 
-  private static String run(int exitCode, String... args) throws Exception {
+  static String run(int exitCode, String... args) throws Exception {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     assertThat(Main.run(args, new PrintStream(out, true, UTF_8), new PrintStream(err, true, UTF_8)))
