@@ -1,4 +1,4 @@
-package dev.launch.internal.queue;
+package dev.launch.internal.format;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
@@ -6,7 +6,6 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.internal.format.YamlReader;
 import dev.launch.internal.util.Failures;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
