@@ -44,7 +44,7 @@ class QueueCommandTest {
   @Test
   void anOperatorFindsAFailedItemReadsItsLogAndRunsItAgain() throws Exception {
     try (TestPostgres postgres = new TestPostgres();
-        Runner runner = ProcessRunner.builder().ignoring("cpu").build()) {
+        Runner runner = ProcessRunner.builder().ignoring("resource").build()) {
       url = postgres.newSchema();
       RunQueue queue = RunQueue.postgres(TestPostgres.dataSource(url));
       queue.enqueue(
@@ -55,7 +55,7 @@ class QueueCommandTest {
               .command(
                   "sh",
                   "-c",
-                  "echo attempt $LAUNCH_ATTEMPT; echo 'launch-metric: step=1 loss=nan'; [ $LAUNCH_ATTEMPT = 2 ]")
+                  "echo attempt $LAUNCH_ATTEMPT; echo 'launch-report: {\"step\": 1, \"loss\": NaN}'; [ $LAUNCH_ATTEMPT = 2 ]")
               .build());
       queue.enqueue(
           RunSpec.builder().id("two\nlines").command("true").build(),
