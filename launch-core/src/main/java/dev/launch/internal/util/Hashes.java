@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.Random;
 import java.util.UUID;
 
 /** Short names made of hexadecimal digits. */
@@ -27,5 +28,13 @@ public final class Hashes {
 
   public static String random(int digits) {
     return of(UUID.randomUUID().toString(), digits);
+  }
+
+  /**
+   * Returns a generator whose numbers depend on this text alone, and are unrelated to those of a
+   * similar text.
+   */
+  public static Random seeded(String text) {
+    return new Random(Long.parseLong(of(text, 15), 16));
   }
 }
