@@ -102,7 +102,7 @@ final class Attempts {
       boolean stopRequested) {
     if (status.state() == RunState.FINISHED && run != null) {
       if (!row.group().isEmpty()) {
-        Objectives.read(run, progress);
+        Objectives.read(run, row.toSpec(), progress);
       }
       return check(row, progress, run, settings.check());
     }

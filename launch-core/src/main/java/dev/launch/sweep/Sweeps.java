@@ -7,8 +7,10 @@ import dev.launch.agent.Agent;
 import dev.launch.agent.RunQueue;
 import dev.launch.internal.util.Require;
 import dev.launch.internal.util.Threads;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 
 /**
@@ -18,7 +20,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 public final class Sweeps implements AutoCloseable {
   private final RunQueue queue;
   private final ThreadPoolExecutor schedulers;
-  private final Set<Sweep> open = ConcurrentHashMap.newKeySet();
+  private final Queue<Scheduler> running = new ConcurrentLinkedQueue<>();
 
   private Sweeps(Builder builder) {
     queue = builder.queue;
@@ -30,23 +32,64 @@ public final class Sweeps implements AutoCloseable {
   }
 
   /**
-   * Starts a sweep, or joins the one of this id, repeating none of its trials. Blocks on the queue.
+   * Starts a sweep, or joins the one of this id, repeating none of its trials. The spec's budgets
+   * replace the stored ones, and a finished sweep goes on if they allow more. Blocks on the queue,
+   * until it has read every trial.
    *
-   * @throws LaunchException if the id is taken by a sweep with another template, the queue fails,
-   *     or this is closed
+   * @throws LaunchException if the id is taken by a sweep with another template, metric, space,
+   *     direction or strategy, the queue fails, or this is closed
    */
-  public synchronized Sweep start(SweepSpec spec) {
+  public Sweep start(SweepSpec spec) {
     if (schedulers.isShutdown()) {
-      throw Sweep.closed();
+      throw closed();
     }
-    Sweep sweep = new Sweep(spec, queue);
-    open.add(sweep);
+    StoredSweep stored = new StoredSweep(spec.id(), queue);
+    stored.join(spec);
+    Scheduler scheduler = new Scheduler(spec, stored, this::schedule);
+    schedule(scheduler);
+    return new Sweep(stored, scheduler);
+  }
+
+  private synchronized void schedule(Scheduler scheduler) {
+    if (schedulers.isShutdown()) {
+      scheduler.abandon();
+      throw closed();
+    }
+    running.add(scheduler);
     schedulers.execute(
         () -> {
-          sweep.schedule();
-          open.remove(sweep);
+          scheduler.run();
+          running.remove(scheduler);
         });
-    return sweep;
+  }
+
+  static LaunchException closed() {
+    return new LaunchException(LaunchException.Reason.CLOSED, "The sweep scheduler is closed");
+  }
+
+  /**
+   * Returns the ids of the queue's sweeps, and of any other groups, sorted. Blocks on the queue.
+   */
+  public List<String> ids() {
+    return queue.groups();
+  }
+
+  /**
+   * Reads a stored sweep, to look at it, wait for it or change its state. This adds no trials and
+   * takes no thread, so what it shows is read again only by {@link Sweep#await}. A sweep that only
+   * release 0.1.0 has started is taken to minimize. Blocks on the queue.
+   *
+   * @throws LaunchException if the queue fails
+   */
+  public Optional<Sweep> open(String id) {
+    StoredSweep stored = new StoredSweep(id, queue);
+    if (stored.group.state().isEmpty()) {
+      return Optional.empty();
+    }
+    stored.readDescription();
+    stored.readState();
+    stored.readTrials(true);
+    return Optional.of(new Sweep(stored, null));
   }
 
   /**
@@ -65,7 +108,7 @@ public final class Sweeps implements AutoCloseable {
    */
   @Override
   public synchronized void close() {
-    open.forEach(Sweep::abandon);
+    running.forEach(Scheduler::abandon);
     schedulers.shutdownNow();
   }
 

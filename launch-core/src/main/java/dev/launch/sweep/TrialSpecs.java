@@ -1,23 +1,19 @@
 package dev.launch.sweep;
 
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
-import com.google.gson.ToNumberPolicy;
-import com.google.gson.reflect.TypeToken;
 import dev.launch.RunSpec;
+import dev.launch.internal.macros.Macros;
+import dev.launch.internal.macros.Values;
+import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.run.SpecWarnings;
+import dev.launch.internal.util.Hashes;
 import dev.launch.internal.util.Require;
-import java.math.BigDecimal;
-import java.util.ArrayList;
-import java.util.Collections;
+import dev.launch.internal.util.Shell;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiFunction;
-import java.util.function.Function;
-import java.util.regex.Matcher;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -25,39 +21,127 @@ import java.util.stream.Stream;
 /** Puts a trial's parameters into its spec. */
 final class TrialSpecs {
   static final String PARAMETERS_ENV = "LAUNCH_PARAMETERS";
+  static final String SWEEP_LABEL = "sweep.launch.dev/id";
 
-  private static final Gson GSON =
-      new GsonBuilder()
-          .disableHtmlEscaping()
-          .setObjectToNumberStrategy(ToNumberPolicy.LONG_OR_DOUBLE)
-          .create();
-  private static final Pattern MACRO = Pattern.compile("\\$\\{(args\\w*)}");
+  private static final String PARAM = "param:";
+  private static final String JSON_FILE_MACRO = "args_json_file";
+  private static final String JSON_FILE = "launch-parameters.json";
 
-  /** As for a manifest: no trial that is larger could be submitted. */
-  private static final int MAX_EXPANDED_CHARS = 3 << 20;
+  /** Leaves out what a shell means by <code>${param:-default}</code> or <code>${param:1}</code>. */
+  private static final Pattern NAMES_A_PARAMETER = Pattern.compile(PARAM + "\\p{L}.*");
+
+  private static final Pattern LABEL_VALUE =
+      Pattern.compile("[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?");
 
   private TrialSpecs() {}
 
-  static void checkValue(String name, Object value) {
-    boolean number = value instanceof Number amount && Double.isFinite(amount.doubleValue());
-    Require.that(
-        number || value instanceof String || value instanceof Boolean,
-        name + " must be a string, a finite number or a boolean");
-    Require.wellFormed(name + value, name);
+  /** Part of the stored format: by it a restarted sweep finds its trials. */
+  static String id(String sweep, int index) {
+    return sweep + "/trial-" + index;
   }
 
-  static RunSpec of(RunSpec template, String id, Map<String, Object> chosen) {
-    return of(template, id, chosen, value -> HydraValues.of(value, text(value)));
+  static RunSpec of(SweepSpec sweep, int index, Map<String, Object> chosen) {
+    Map<String, Object> parameters = Values.normalize(chosen);
+    RunSpec template = sweep.template();
+    checkNames(template, parameters.keySet());
+    String id = id(sweep.id(), index);
+    String json =
+        Values.toJson(
+            sweep.strategy().space().map(space -> space.nest(parameters)).orElse(parameters));
+
+    // A relative path also works where the code is not at its usual place, as with the process
+    // runner.
+    String jsonFile =
+        (template.code().isPresent() && template.workingDirectory().isEmpty() ? "" : "/launch/")
+            + JSON_FILE;
+    Map<String, String> texts =
+        new HashMap<>(Map.of("trial", id, "trial_index", "" + index, JSON_FILE_MACRO, jsonFile));
+    texts.keySet().removeIf(name -> isOwnVariable(template, name));
+    parameters.forEach((name, value) -> texts.put(PARAM + name, Values.text(value)));
+    texts.keySet().retainAll(placeholders(template));
+
+    RunSpec.Builder spec =
+        fill(template, id, parameters, new Macros(parameters, json, texts, true));
+    if (texts.containsKey(JSON_FILE_MACRO)) {
+      spec.file(jsonFile, json);
+    }
+    sweep.metric().ifPresent(name -> spec.env(RunIdEnv.METRIC, name));
+    return spec.label(SWEEP_LABEL, labelValue(sweep.id())).build();
+  }
+
+  private static RunSpec.Builder fill(
+      RunSpec template, String id, Map<String, Object> parameters, Macros macros) {
+    RunSpec.Builder spec = template.toBuilder().id(id);
+    template.env().forEach((name, value) -> spec.env(name, macros.fillValues(value)));
+    int script =
+        Shell.scriptIndex(
+            Stream.concat(template.command().stream(), template.args().stream()).toList());
+    if (!template.command().isEmpty()) {
+      spec.command(macros.fill(template.command(), script));
+    }
+    if (!template.args().isEmpty()) {
+      spec.args(macros.fill(template.args(), script - template.command().size()));
+    }
+    if (template.manifest().isPresent()) {
+      macros.variables().forEach(spec::variable);
+    }
+    return spec.env(PARAMETERS_ENV, Values.toJson(parameters));
+  }
+
+  /** Refuses a <code>${param:name}</code> that names none of these parameters. */
+  static void checkNames(RunSpec template, Set<String> parameters) {
+    for (String macro : placeholders(template)) {
+      Require.that(
+          !NAMES_A_PARAMETER.matcher(macro).matches()
+              || parameters.contains(macro.substring(PARAM.length())),
+          "${" + macro + "} names none of the parameters " + parameters);
+    }
+  }
+
+  private static Stream<String> texts(RunSpec template) {
+    return Stream.of(
+            template.command(),
+            template.args(),
+            template.env().values(),
+            template.manifest().stream().toList())
+        .flatMap(Collection::stream);
+  }
+
+  private static Set<String> placeholders(RunSpec template) {
+    return texts(template).flatMap(Macros::namesIn).collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** Returns whether the template has a variable of this name, or a script that sets one. */
+  private static boolean isOwnVariable(RunSpec template, String name) {
+    Pattern assignment =
+        Pattern.compile(
+            "(^|[\\s;(])(%s=(?!\\S*\\$\\{%<s})\\S*[\\s;]|(for|read( -r)?|name:) %<s(?![-\\w]))"
+                .formatted(name));
+    return template.env().containsKey(name)
+        || template.variables().containsKey(name)
+        || texts(template).anyMatch(assignment.asPredicate());
+  }
+
+  private static String labelValue(String sweep) {
+    return LABEL_VALUE.matcher(sweep).matches() ? sweep : Hashes.of(sweep, 32);
   }
 
   /**
-   * Returns whether a stored trial was made from this template, by this release or by 0.1.0, which
-   * quoted nothing for Hydra.
+   * Returns whether a stored trial was made from this sweep's template, by this release or by
+   * 0.1.0.
    */
-  static boolean isFrom(RunSpec template, RunSpec trial) {
-    String id = trial.id().orElseThrow();
-    return trial.equals(of(template, id, parameters(trial)))
-        || trial.equals(of(template, id, parameters(trial), TrialSpecs::text));
+  static boolean isFrom(SweepSpec sweep, int index, RunSpec trial) {
+    Map<String, Object> parameters = parameters(trial);
+    if (!trial.labels().containsKey(SWEEP_LABEL)) {
+      Macros ofFirstRelease = new Macros(parameters, Values.toJson(parameters), Map.of(), false);
+      return trial.equals(
+          fill(sweep.template(), id(sweep.id(), index), parameters, ofFirstRelease).build());
+    }
+    try {
+      return trial.equals(of(sweep, index, parameters));
+    } catch (IllegalArgumentException e) {
+      return false; // this template needs a parameter that the trial lacks
+    }
   }
 
   /**
@@ -67,119 +151,21 @@ final class TrialSpecs {
   static List<String> warnings(RunSpec trial) {
     Set<String> parameters = parameters(trial).keySet();
     return SpecWarnings.placeholders(trial).stream()
-        .filter(name -> parameters.contains(name) || name.startsWith("args"))
+        .filter(
+            name ->
+                parameters.contains(name)
+                    || name.startsWith("args")
+                    || NAMES_A_PARAMETER.matcher(name).matches())
         .map(
             name ->
                 "${"
                     + name
-                    + "} stays as it is, in every trial. Use a macro such as ${args} in the command or args, or read "
+                    + "} stays as it is, in every trial. Use ${args} in the command or args, or ${param:NAME} there and in env, or read "
                     + PARAMETERS_ENV)
         .toList();
   }
 
-  private static RunSpec of(
-      RunSpec template, String id, Map<String, Object> chosen, Function<Object, String> forHydra) {
-    chosen.forEach(TrialSpecs::checkValue);
-    // As they will be read back, so that the stored parameters give the same spec again.
-    Map<String, Object> parameters = parse(GSON.toJson(chosen));
-    Map<String, List<String>> macros = macros(parameters, forHydra);
-    RunSpec.Builder spec = template.toBuilder().id(id).env(PARAMETERS_ENV, GSON.toJson(parameters));
-    if (!template.command().isEmpty()) {
-      spec.command(expand(template.command(), macros));
-    }
-    if (!template.args().isEmpty()) {
-      spec.args(expand(template.args(), macros));
-    }
-    if (template.manifest().isPresent()) {
-      macros.forEach((name, words) -> spec.variable(name, forShell(words)));
-    }
-    return spec.build();
-  }
-
   static Map<String, Object> parameters(RunSpec trial) {
-    return parse(trial.env().getOrDefault(PARAMETERS_ENV, "{}"));
-  }
-
-  private static Map<String, Object> parse(String json) {
-    return Collections.unmodifiableMap(
-        GSON.fromJson(json, new TypeToken<LinkedHashMap<String, Object>>() {}));
-  }
-
-  private static Map<String, List<String>> macros(
-      Map<String, Object> parameters, Function<Object, String> forHydra) {
-    Map<String, List<String>> macros = new HashMap<>();
-    macros.put(
-        "args", words(parameters, (name, value) -> Stream.of("--" + name + "=" + text(value))));
-    macros.put(
-        "args_no_equals", words(parameters, (name, value) -> Stream.of("--" + name, text(value))));
-    macros.put(
-        "args_no_hyphens", words(parameters, (name, value) -> Stream.of(name + "=" + text(value))));
-    macros.put(
-        "args_no_boolean_flags",
-        words(
-            parameters,
-            (name, value) ->
-                value instanceof Boolean set
-                    ? Stream.of("--" + name).filter(flag -> set)
-                    : Stream.of("--" + name + "=" + text(value))));
-    macros.put(
-        "args_append_hydra",
-        words(parameters, (name, value) -> Stream.of("+" + name + "=" + forHydra.apply(value))));
-    macros.put(
-        "args_override_hydra",
-        words(parameters, (name, value) -> Stream.of("++" + name + "=" + forHydra.apply(value))));
-    macros.put("args_json", List.of(GSON.toJson(parameters)));
-    return macros;
-  }
-
-  private static List<String> words(
-      Map<String, Object> parameters, BiFunction<String, Object, Stream<String>> form) {
-    return parameters.entrySet().stream()
-        .flatMap(parameter -> form.apply(parameter.getKey(), parameter.getValue()))
-        .toList();
-  }
-
-  /** Booleans are spelt as Python spells them, which scripts written for W&B expect. */
-  private static String text(Object value) {
-    if (value instanceof Boolean set) {
-      return set ? "True" : "False";
-    }
-    return value instanceof Double number && number.toString().contains("E")
-        ? BigDecimal.valueOf(number).stripTrailingZeros().toPlainString()
-        : value.toString();
-  }
-
-  /** A macro on its own becomes arguments. Within longer text, that text is a shell's. */
-  private static List<String> expand(List<String> arguments, Map<String, List<String>> macros) {
-    long length =
-        arguments.stream()
-            .flatMap(argument -> MACRO.matcher(argument).results())
-            .flatMap(found -> macros.getOrDefault(found.group(1), List.of()).stream())
-            .mapToLong(String::length)
-            .sum();
-    Require.that(length <= MAX_EXPANDED_CHARS, "The template's macros expand to more than 3 MiB");
-    List<String> expanded = new ArrayList<>();
-    for (String argument : arguments) {
-      Matcher macro = MACRO.matcher(argument);
-      List<String> whole = macro.matches() ? macros.get(macro.group(1)) : null;
-      if (whole != null) {
-        expanded.addAll(whole);
-      } else {
-        expanded.add(
-            macro.replaceAll(
-                found ->
-                    Matcher.quoteReplacement(
-                        macros.containsKey(found.group(1))
-                            ? forShell(macros.getOrDefault(found.group(1), List.of()))
-                            : found.group())));
-      }
-    }
-    return expanded;
-  }
-
-  private static String forShell(List<String> words) {
-    return words.stream()
-        .map(word -> word.matches("[-\\w=+.,/:]+") ? word : "'" + word.replace("'", "'\\''") + "'")
-        .collect(Collectors.joining(" "));
+    return Values.parse(trial.env().getOrDefault(PARAMETERS_ENV, "{}"));
   }
 }

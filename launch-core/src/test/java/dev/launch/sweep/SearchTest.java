@@ -1,5 +1,6 @@
 package dev.launch.sweep;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SearchTest {
   private static List<Map<String, Object>> draws(SearchStrategy strategy, int count) {
@@ -75,7 +77,7 @@ class SearchTest {
   void macrosBecomeArguments(String macro, String expected) {
     Map<String, Object> parameters =
         new TreeMap<>(Map.of("a", 1e-5, "b", true, "c", false, "d", "it's"));
-    RunSpec trial = TrialSpecs.of(RunSpec.builder().command(macro).build(), "id", parameters);
+    RunSpec trial = trial(RunSpec.builder().command(macro).build(), parameters);
 
     assertThat(String.join(";", trial.command())).isEqualTo(expected);
     assertThat(TrialSpecs.parameters(trial)).isEqualTo(parameters);
@@ -105,8 +107,7 @@ class SearchTest {
   void hydraGetsEachValueWithItsTextAndType(Object value, String written) {
     RunSpec template = RunSpec.builder().command("${args_override_hydra}").build();
 
-    assertThat(TrialSpecs.of(template, "id", Map.of("a", value)).command())
-        .containsExactly("++a=" + written);
+    assertThat(trial(template, Map.of("a", value)).command()).containsExactly("++a=" + written);
   }
 
   @Test
@@ -125,5 +126,104 @@ class SearchTest {
             "lr LOG_UNIFORM [0.01, 1.0]", "layers INTEGER [2.0, 4.0]", "act CHOICE [relu, gelu]");
     assertThat(parameters).map(parameter -> parameter.at(0.5)).containsExactly(0.1, 3L, "gelu");
     assertThat(parameters).map(parameter -> parameter.at(1)).containsExactly(1.0, 4L, "gelu");
+  }
+
+  private static RunSpec trial(RunSpec template, Map<String, Object> parameters) {
+    return TrialSpecs.of(
+        SweepSpec.builder("s", template, earlier -> Optional.empty()).build(), 3, parameters);
+  }
+
+  @Test
+  void listsMapsAndNoneAreWrittenForPythonAndHydra() {
+    RunSpec trial =
+        trial(
+            RunSpec.builder().command("${args}", "${args_override_hydra}", "${args_json}").build(),
+            Map.of("a", List.of(1, "it's, \"so\"", Parameter.NONE, Map.of("b", true))));
+    assertThat(trial.command())
+        .containsExactly(
+            "--a=[1, 'it\\'s, \"so\"', None, {'b': True}]",
+            "++a=[1,'it\\'s, \"so\"',null,{b:True}]",
+            "{\"a\":[1,\"it's, \\\"so\\\"\",null,{\"b\":true}]}");
+  }
+
+  @Test
+  void oneParameterIsFilledByItself() {
+    RunSpec trial =
+        trial(
+            RunSpec.builder()
+                .command("train", "--out=/ckpt/${trial}/${param:lr}")
+                .args("${param:name}", "${trial_index}")
+                .env("NAME", "a ${param:name}")
+                .manifest("${param:name}")
+                .build(),
+            Map.of("lr", 1e-5, "name", "b ${trial}"));
+    assertThat(trial.command()).containsExactly("train", "--out=/ckpt/s/trial-3/0.00001");
+    assertThat(trial.args()).containsExactly("b ${trial}", "3");
+    assertThat(trial.env()).containsEntry("NAME", "a b ${trial}");
+    assertThat(trial.variables()).containsEntry("param:name", "b ${trial}");
+    assertThat(trial.labels()).containsEntry("sweep.launch.dev/id", "s");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "for trial in a b; do echo ${trial}; done",
+        "trial=4; echo ${trial}",
+        "echo ${param:-none} ${param:1}"
+      })
+  void aScriptsOwnVariablesStay(String script) {
+    assertThat(trial(RunSpec.builder().command("sh", "-c", script).build(), Map.of()).command())
+        .endsWith(script);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "printf %s ${param:x}",
+        "printf %s \"${param:x}\"",
+        "printf %s '${param:x}'",
+        "# it's ${param:x}\nprintf %s ${param:x}",
+        ": \"it's\" \\\"; printf %s \"$(printf %s ${param:x})\"",
+        "printf %s \"$(printf %s \"${param:x}\")\""
+      })
+  void aParameterStaysTextInAScript(String script) throws Exception {
+    String value = "a  b;'c' \"$(exit 1)\" `d` \\ $HOME *\n#e";
+    Process shell =
+        new ProcessBuilder(
+                trial(
+                        RunSpec.builder().command("/usr/bin/env", "sh", "-e", "-c", script).build(),
+                        Map.of("x", value))
+                    .command())
+            .redirectErrorStream(true)
+            .start();
+    assertThat(shell.getInputStream()).hasBinaryContent(value.getBytes(UTF_8));
+  }
+
+  @Test
+  void everyValueLiesAtItsShare() {
+    SearchSpace space =
+        SearchSpace.builder()
+            .choice("c", 1, "a", List.of(2))
+            .weightedChoice("w", List.of(1, 2, 3), List.of(1, 0, 5))
+            .integer("i", -2, 9)
+            .uniform("u", -1, 1)
+            .quantize("u", 0.3)
+            .logUniform("l", 1, 99)
+            .quantize("l", 2)
+            .normal("n", 0, 4)
+            .quantize("n", 1)
+            .logNormal("ln", 0, 1)
+            .quantize("ln", 0.25)
+            .beta("b", 0.5, 2)
+            .quantize("b", 0.1)
+            .build();
+    for (Map<String, Object> draw : draws(SearchStrategy.random(space, 1), 200)) {
+      Map<String, Object> stored = Trial.builder(0, draw).build().parameters();
+      assertThat(space.parameters())
+          .allSatisfy(
+              each ->
+                  assertThat(each.at(each.shareOf(stored.get(each.name()))))
+                      .isEqualTo(draw.get(each.name())));
+    }
   }
 }

@@ -38,7 +38,7 @@ class ArchitectureTest {
       Stream.of(
               // The values check their arguments with these, and these throw the values' exception.
               "-+internal.util+internal.format+internal.code+internal.logs+internal.diagnosis",
-              "internal.run image",
+              "internal.run image internal.search internal.macros internal.chart",
               "spi",
               "local testing agent+internal.queue+internal.collect",
               "sweep",

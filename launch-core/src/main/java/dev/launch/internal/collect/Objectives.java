@@ -2,25 +2,34 @@ package dev.launch.internal.collect;
 
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
+import dev.launch.Metrics;
 import dev.launch.PodSummary;
+import dev.launch.RunSpec;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.logs.ReportParser;
 import dev.launch.internal.queue.Progress;
+import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.util.Failures;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the objective that a finished run has printed. */
+/** Finds the objective that a finished run has printed, or the last value of its sweep's metric. */
 public final class Objectives {
   private static final String PREFIX = "launch-objective:";
   private static final Pattern TERMINAL_CODES = Pattern.compile("\u001B\\[[0-9;?]{0,32}[A-Za-z]");
   private static final Pattern NUMBER =
       Pattern.compile("(?i)[-+]?([\\d.]{1,400}(e[-+]?\\d{1,9})?|nan|inf|infinity)");
+
+  private static final int MAX_NAMES_SHOWN = 10;
 
   private Objectives() {}
 
@@ -28,15 +37,20 @@ public final class Objectives {
    * Sets the objective to the latest in time, over all pods that did not fail, and warns if there
    * is none.
    */
-  public static void read(SubmittedRun run, Progress progress) {
+  public static void read(SubmittedRun run, RunSpec spec, Progress progress) {
+    String metric = spec.env().get(RunIdEnv.METRIC);
+    ReportParser parser = new ReportParser(spec.metricPatterns(), warning -> {});
+    Set<String> reported = new TreeSet<>();
     Predicate<LogLine> counts = ofPodsThatSucceeded(run.status());
     Instant latest = Instant.MIN;
     try (Stream<LogLine> lines = run.logs()) {
       for (LogLine line : (Iterable<LogLine>) lines::iterator) {
         String value =
-            line.text().contains(PREFIX) && counts.test(line)
-                ? valueIn(line.text(), progress)
-                : null;
+            !counts.test(line)
+                ? null
+                : metric != null
+                    ? valueOf(metric, parser.parse(line), reported)
+                    : line.text().contains(PREFIX) ? valueIn(line.text(), progress) : null;
         if (value != null && !line.time().isBefore(latest)) {
           latest = line.time();
           progress.objective = value;
@@ -50,8 +64,27 @@ public final class Objectives {
       progress.warn("The objective cannot be read: " + e.getMessage());
     }
     if (progress.objectiveValue().isEmpty()) {
-      progress.warn("The run printed no line that ends with '" + PREFIX + "' and a number");
+      progress.warn(
+          metric == null
+              ? "The run printed no line that ends with '" + PREFIX + "' and a number"
+              : "Attempt "
+                  + progress.attempt
+                  + " ended with no finite value for the metric '"
+                  + metric
+                  + "'. It reported "
+                  + reported);
     }
+  }
+
+  /** Returns the last value of a metric, or null, and notes the first few names that it sees. */
+  private static @Nullable String valueOf(
+      String metric, List<Metrics.Report> reports, Set<String> names) {
+    Double value = null;
+    for (Metrics.Report report : reports) {
+      report.values().keySet().stream().limit(MAX_NAMES_SHOWN - names.size()).forEach(names::add);
+      value = report.values().getOrDefault(metric, value);
+    }
+    return value == null ? null : value.toString();
   }
 
   private static Predicate<LogLine> ofPodsThatSucceeded(RunStatus status) {

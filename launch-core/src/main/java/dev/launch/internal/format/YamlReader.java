@@ -19,7 +19,9 @@ import java.io.StringReader;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -70,6 +72,7 @@ public final class YamlReader {
   private long bytesLeft;
   private int valuesLeft;
   private boolean kindRepeated;
+  private boolean likePython;
 
   /**
    * Makes a reader for one text.
@@ -82,6 +85,15 @@ public final class YamlReader {
     this.subject = subject;
     this.maxMebibytes = maxMebibytes;
     this.isTextOnly = isTextOnly;
+  }
+
+  /**
+   * Types values as Python would: {@code 1.0} is no integer, and {@code n} is text. It also refuses
+   * a key that is given twice.
+   */
+  public YamlReader withPythonTypes() {
+    likePython = true;
+    return this;
   }
 
   /**
@@ -250,6 +262,7 @@ public final class YamlReader {
       return array;
     }
     JsonObject object = new JsonObject();
+    Set<String> keys = new HashSet<>();
     for (NodeTuple entry : ((MappingNode) node).getValue()) {
       if (!(entry.getKeyNode() instanceof ScalarNode key)) {
         throw invalid(
@@ -258,6 +271,10 @@ public final class YamlReader {
                 + ". Is a template left unfilled?");
       }
       expand(key.getValue().length());
+      if (likePython && !keys.add(key.getValue()) && !key.getTag().equals(Tag.MERGE)) {
+        throw invalid(
+            "has a key for the second time at line " + (key.getStartMark().getLine() + 1));
+      }
       Node value = entry.getValueNode();
       if (key.getTag().equals(Tag.MERGE)) {
         for (Node source :
@@ -300,9 +317,9 @@ public final class YamlReader {
   }
 
   /** kubectl's YAML: 1.1 without its dates and base 60, and with {@code 0o}. */
-  private static JsonPrimitive typed(String text) {
+  private JsonPrimitive typed(String text) {
     Matcher truth = BOOLEAN.matcher(text);
-    if (truth.matches()) {
+    if (truth.matches() && !(likePython && text.length() == 1)) {
       return new JsonPrimitive(truth.group(1) != null);
     }
     String digits = text.startsWith("_") ? text : text.replace("_", "");
@@ -318,6 +335,9 @@ public final class YamlReader {
           new BigInteger(integer.group(1) + integer.group(group), radixOfGroup[group]));
     }
     if (DECIMAL.matcher(digits).matches()) {
+      if (likePython) {
+        return new JsonPrimitive(Double.valueOf(digits));
+      }
       BigDecimal number = new BigDecimal(digits).stripTrailingZeros();
       return new JsonPrimitive(
           number.scale() <= 0 && number.scale() > -21 ? number.toBigInteger() : number);

@@ -2,10 +2,13 @@ package dev.launch.internal.run;
 
 import dev.launch.RunSpec;
 
-/** The variables by which a program finds its checkpoint. */
+/** The variables that tell a program which run it is, so that it finds its checkpoint. */
 public final class RunIdEnv {
   public static final String RUN_ID = "LAUNCH_RUN_ID";
   public static final String ATTEMPT = "LAUNCH_ATTEMPT";
+
+  /** Names the metric whose last value is a trial's objective. */
+  public static final String METRIC = "LAUNCH_METRIC";
 
   private RunIdEnv() {}
 

@@ -5,10 +5,15 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import dev.launch.internal.util.Failures;
+import dev.launch.internal.util.Shell;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Fills {@code ${name}} in a parsed manifest, so that a value can never change its structure. */
 final class Placeholders {
@@ -21,6 +26,7 @@ final class Placeholders {
   private static final Set<String> EXPANDED = Set.of("command", "args", "env.value");
 
   private final Map<String, String> values;
+  private final Set<JsonElement> scripts = Collections.newSetFromMap(new IdentityHashMap<>());
   private long charsLeft = ManifestParser.MAX_MEBIBYTES << 20;
 
   /** Makes one for a single manifest. */
@@ -34,6 +40,7 @@ final class Placeholders {
 
   private JsonElement fill(JsonElement json, String place) {
     if (json instanceof JsonObject object) {
+      noteScript(object);
       object
           .asMap()
           .replaceAll((key, value) -> fill(value, place.equals("env") ? "env." + key : key));
@@ -42,12 +49,17 @@ final class Placeholders {
     } else if (json instanceof JsonPrimitive text
         && text.isString()
         && text.getAsString().contains("${")) {
-      return new JsonPrimitive(fillText(text.getAsString(), EXPANDED.contains(place)));
+      return new JsonPrimitive(
+          fillText(text.getAsString(), EXPANDED.contains(place), scripts.contains(text)));
     }
     return json;
   }
 
-  String fillText(String text, boolean expanded) {
+  String fillText(String text) {
+    return fillText(text, false, false);
+  }
+
+  private String fillText(String text, boolean expanded, boolean isScript) {
     return PLACEHOLDER
         .matcher(text)
         .replaceAll(
@@ -55,6 +67,10 @@ final class Placeholders {
               String value = values.get(match.group(1));
               if (value == null) {
                 return Matcher.quoteReplacement(match.group());
+              }
+              // A sweep's parameter is always text. Other variables may be parts of the script.
+              if (isScript && match.group(1).startsWith("param:")) {
+                value = Shell.escape(value, text, match.start());
               }
               charsLeft -= value.length();
               if (charsLeft < 0) {
@@ -70,5 +86,27 @@ final class Placeholders {
   /** Escapes text so that Kubernetes hands it to the container as it is. */
   static String literal(String text) {
     return text.replace("$", "$$");
+  }
+
+  /** Notes the script of a container that runs {@code sh -c}. */
+  private void noteScript(JsonObject container) {
+    List<JsonArray> lists =
+        Stream.of("command", "args")
+            .map(container::get)
+            .filter(JsonArray.class::isInstance)
+            .map(JsonArray.class::cast)
+            .toList();
+    List<String> words =
+        lists.stream()
+            .flatMap(list -> list.asList().stream())
+            .map(word -> word.isJsonPrimitive() ? word.getAsString() : "")
+            .toList();
+    int index = Shell.scriptIndex(words);
+    if (index >= 0 && index < words.size()) {
+      scripts.add(
+          index < lists.get(0).size()
+              ? lists.get(0).get(index)
+              : lists.get(1).get(index - lists.get(0).size()));
+    }
   }
 }

@@ -44,7 +44,7 @@ public record Renderer(
     Kind kind = kinds.get(Json.text(workload, "apiVersion"), Json.text(workload, "kind"));
 
     String given =
-        new Placeholders(spec.variables()).fillText(Json.text(workload, "metadata.name"), false);
+        new Placeholders(spec.variables()).fillText(Json.text(workload, "metadata.name"));
     String stem =
         Stream.of(spec.name().orElse(""), given, Json.text(workload, "metadata.generateName"))
             .filter(text -> !text.isEmpty())

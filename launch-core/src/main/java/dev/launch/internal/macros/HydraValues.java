@@ -1,7 +1,10 @@
-package dev.launch.sweep;
+package dev.launch.internal.macros;
 
+import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * Writes values for Hydra's overrides, so that each arrives with its text and its type.
@@ -16,8 +19,16 @@ final class HydraValues {
 
   private HydraValues() {}
 
-  /** Returns a value, given with the text that other macros have for it. */
-  static String of(Object value, String text) {
+  static String of(Object value) {
+    if (value instanceof List<?> list) {
+      return list.stream().map(HydraValues::of).collect(Collectors.joining(",", "[", "]"));
+    }
+    if (value instanceof Map<?, ?> map) {
+      return map.entrySet().stream()
+          .map(entry -> entry.getKey() + ":" + of(entry.getValue()))
+          .collect(Collectors.joining(",", "{", "}"));
+    }
+    String text = Values.NONE.equals(value) ? "null" : Values.text(value);
     if (value instanceof Double) {
       return text.contains(".") ? text : text + ".0";
     }

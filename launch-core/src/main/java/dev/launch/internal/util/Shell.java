@@ -1,0 +1,65 @@
+package dev.launch.internal.util;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Puts text into a POSIX shell's script, so that it stays text. */
+public final class Shell {
+  private static final Pattern SHELL = Pattern.compile("(.*/)?(ba|da|a|z|k)?sh");
+  private static final Pattern RUNS_A_SCRIPT = Pattern.compile("-[A-Za-z]*c[A-Za-z]*");
+
+  private Shell() {}
+
+  /** Returns the place of the script in a command such as {@code sh -c SCRIPT}, or -1. */
+  public static int scriptIndex(List<String> command) {
+    boolean inShell = false;
+    for (int i = 0; i < command.size() - 1; i++) {
+      if (inShell && RUNS_A_SCRIPT.matcher(command.get(i)).matches()) {
+        return command.get(i + 1).equals("--") ? i + 2 : i + 1;
+      }
+      // Options may stand between, as in "bash -eo pipefail -c".
+      inShell =
+          SHELL.matcher(command.get(i)).matches()
+              || (inShell
+                  && (command.get(i).startsWith("-") || command.get(i - 1).matches("-[a-z]*o")));
+    }
+    return -1;
+  }
+
+  /** Returns one word, in quotes if it needs them. */
+  public static String word(String text) {
+    return text.matches("[-\\w=+.,/:]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+  }
+
+  /** Escapes text for a place in a script, which may lie within quotes or a comment. */
+  public static String escape(String text, String script, int place) {
+    // The quotes and parentheses that are open, the innermost first.
+    Deque<Character> open = new ArrayDeque<>(List.of('('));
+    for (int i = 0; i < place; i++) {
+      char c = script.charAt(i);
+      char within = open.element();
+      char before = i == 0 ? ' ' : script.charAt(i - 1);
+      if (within == '\'' || within == '#') {
+        if (c == (within == '#' ? '\n' : '\'')) {
+          open.pop();
+        }
+      } else if (c == '\\') {
+        i++;
+      } else if (c == (within == '"' ? '"' : ')') && open.size() > 1) {
+        open.pop();
+      } else if (within == '"'
+          ? c == '(' && before == '$'
+          : c == '\'' || c == '"' || c == '(' || (c == '#' && Character.isWhitespace(before))) {
+        open.push(c);
+      }
+    }
+    return switch (open.element()) {
+      case '\'' -> text.replace("'", "'\\''");
+      case '"' -> text.replaceAll("[\\\\$`\"]", "\\\\$0");
+      case '#' -> text.replace('\n', ' ');
+      default -> word(text);
+    };
+  }
+}

@@ -1,0 +1,95 @@
+package dev.launch.sweep;
+
+import dev.launch.Metrics;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.DoubleStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a trial has reported for its sweep's metric, in order of steps, with one value for each.
+ * Immutable.
+ */
+public final class Curve {
+  static final Curve EMPTY = new Curve(List.of());
+
+  private final long[] steps;
+  private final double[] values;
+  private final long[] millis;
+
+  /** Takes points in order of time. Of several at one step, the latest counts. */
+  Curve(List<Metrics.Point> points) {
+    SortedMap<Long, Metrics.Point> byStep = new TreeMap<>();
+    points.forEach(point -> byStep.put(point.step(), point));
+    steps = byStep.values().stream().mapToLong(Metrics.Point::step).toArray();
+    values = byStep.values().stream().mapToDouble(Metrics.Point::value).toArray();
+    millis = byStep.values().stream().mapToLong(point -> point.time().toEpochMilli()).toArray();
+  }
+
+  /** Returns the number of reports. */
+  public int size() {
+    return steps.length;
+  }
+
+  /** Returns the step of a report, counted from 0. */
+  public long step(int report) {
+    return steps[report];
+  }
+
+  /** Returns the value of a report, which may be infinite or NaN. */
+  public double value(int report) {
+    return values[report];
+  }
+
+  /** Returns when a report was printed. */
+  public Instant time(int report) {
+    return Instant.ofEpochMilli(millis[report]);
+  }
+
+  /**
+   * Returns the first report at this step or after it, or nothing if the trial has not come so far.
+   */
+  public OptionalInt reportAt(long step) {
+    int found = Arrays.binarySearch(steps, step);
+    int report = found < 0 ? -found - 1 : found;
+    return report < size() ? OptionalInt.of(report) : OptionalInt.empty();
+  }
+
+  public OptionalLong lastStep() {
+    return size() == 0 ? OptionalLong.empty() : OptionalLong.of(steps[size() - 1]);
+  }
+
+  public OptionalDouble lastValue() {
+    return size() == 0 ? OptionalDouble.empty() : OptionalDouble.of(values[size() - 1]);
+  }
+
+  DoubleStream values() {
+    return DoubleStream.of(values);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Curve that
+        && Arrays.equals(steps, that.steps)
+        && Arrays.equals(values, that.values)
+        && Arrays.equals(millis, that.millis);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(values);
+  }
+
+  @Override
+  public String toString() {
+    return size() == 0
+        ? "No reports"
+        : size() + " reports, the last " + values[size() - 1] + " at step " + steps[size() - 1];
+  }
+}

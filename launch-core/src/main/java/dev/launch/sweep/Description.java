@@ -1,0 +1,110 @@
+package dev.launch.sweep;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import dev.launch.internal.logs.ReportParser;
+import dev.launch.internal.macros.Values;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is stored with a sweep, so that every replica works to the same budgets, and none joins with
+ * another search. The field names are a stored format.
+ *
+ * @param space the definitions of the parameters as JSON, or empty if the strategy does not say
+ * @param metric the metric whose curves are read, or empty
+ * @param raised whether a budget was raised since the sweep last finished
+ */
+record Description(
+    String strategy,
+    String space,
+    Direction direction,
+    String metric,
+    Budgets budgets,
+    boolean raised) {
+  private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
+
+  /** Stands for a sweep of release 0.1.0, which stored none. */
+  static final Description UNKNOWN =
+      new Description("", "", Direction.MINIMIZE, "", Budgets.NONE, false);
+
+  record Budgets(
+      @Nullable Integer trials,
+      @Nullable Long millis,
+      @Nullable Double target,
+      @Nullable Integer failures) {
+    static final Budgets NONE = new Budgets(null, null, null, null);
+  }
+
+  static Description of(SweepSpec spec) {
+    return new Description(
+        spec.strategy().name(),
+        spec.strategy()
+            .space()
+            .map(
+                space ->
+                    Values.toJson(space.parameters().stream().map(Parameter::definition).toList()))
+            .orElse(""),
+        spec.direction(),
+        spec.metric().orElse(spec.earlyStopping().isPresent() ? ReportParser.OBJECTIVE : ""),
+        spec.budgets,
+        false);
+  }
+
+  static Description parse(String json) {
+    return json.isEmpty() ? UNKNOWN : GSON.fromJson(json, Description.class);
+  }
+
+  String toJson() {
+    return GSON.toJson(this);
+  }
+
+  Description withRaised(boolean value) {
+    return new Description(strategy, space, direction, metric, budgets, value);
+  }
+
+  /** Names what makes a stored sweep another search than this one. */
+  Optional<String> differenceFrom(Description stored) {
+    if (!strategy.equals(stored.strategy)) {
+      return Optional.of("another strategy, " + stored.strategy);
+    }
+    if (direction != stored.direction) {
+      return Optional.of("another direction, " + stored.direction);
+    }
+    return Optional.of("another search space").filter(any -> !space.equals(stored.space));
+  }
+
+  /**
+   * Returns the budget that allows no more trials. That of the trials counts only if no other is
+   * spent.
+   */
+  Optional<Sweep.Budget> spentBudget(List<Trial> trials) {
+    Double target = budgets.target();
+    if (target != null
+        && trials.stream()
+            .flatMapToDouble(trial -> trial.objective().stream())
+            .anyMatch(value -> direction.loss(value) <= direction.loss(target))) {
+      return Optional.of(Sweep.Budget.TARGET);
+    }
+    if (budgets.failures() != null
+        && trials.stream().filter(trial -> trial.state() == Trial.State.FAILED).count()
+            >= budgets.failures()) {
+      return Optional.of(Sweep.Budget.FAILURES);
+    }
+    boolean allAdded = budgets.trials() != null && trials.size() >= budgets.trials();
+    if (budgets.millis() != null
+        && !trials.isEmpty()
+        && !(allAdded
+            && trials.stream()
+                .allMatch(
+                    trial -> trial.item().state().isFinal() && !StoredSweep.wasWithdrawn(trial)))
+        && Duration.between(trials.get(0).item().enqueuedAt(), Instant.now()).toMillis()
+            >= budgets.millis()) {
+      return Optional.of(Sweep.Budget.TIME);
+    }
+    return Optional.of(Sweep.Budget.TRIALS).filter(any -> allAdded);
+  }
+}
