@@ -15,6 +15,9 @@ public final class Bench {
   static final List<String> PARTS =
       List.of("attach", "submit", "parse", "events", "scale", "capacity", "queue");
 
+  /** Runs only if it is named, since it takes minutes and does not depend on {@code --runs}. */
+  private static final String SEARCH = "search";
+
   /** Runs only if it is named, since it needs Docker and a registry. */
   private static final String IMAGE = "image";
 
@@ -33,11 +36,13 @@ public final class Bench {
     int at = parts.indexOf("--runs");
     int runs = at < 0 || at + 1 == parts.size() ? 10_000 : Integer.parseInt(parts.remove(at + 1));
     parts.remove("--runs");
-    if (!parts.stream().allMatch(part -> PARTS.contains(part) || part.equals(IMAGE)) || runs < 20) {
+    if (!parts.stream()
+            .allMatch(part -> PARTS.contains(part) || part.equals(IMAGE) || part.equals(SEARCH))
+        || runs < 20) {
       System.err.println(
           "usage: examples/run.sh bench ["
               + String.join("|", PARTS)
-              + "|image]... [--runs N] [--json]\nIt needs at least 20 runs, and starts a cluster of its own.");
+              + "|search|image]... [--runs N] [--json]\nIt needs at least 20 runs, and starts a cluster of its own.");
       System.exit(2);
     }
     Map<String, Map<String, Double>> figures =
@@ -61,7 +66,10 @@ public final class Bench {
     if (parts.contains(IMAGE)) {
       ImageBench.measure(this);
     }
-    if (Set.of("queue", IMAGE).containsAll(parts)) {
+    if (parts.contains(SEARCH)) {
+      new SearchBench(this, 20).measure();
+    }
+    if (Set.of("queue", SEARCH, IMAGE).containsAll(parts)) {
       return figures;
     }
     Fleet.Templates templates;
@@ -100,6 +108,12 @@ public final class Bench {
         ours == null || subject.equals("launch") || value <= 0
             ? ""
             : String.format(Locale.ROOT, "   launch / this = %.2f", ours / value);
-    progress.printf(Locale.ROOT, "%-52s %-22s %10.2f%s%n", measure, subject, value, ratio);
+    progress.printf(
+        Locale.ROOT,
+        Math.abs(value) < 1 ? "%-52s %-22s %12.4f%s%n" : "%-52s %-22s %10.2f%s%n",
+        measure,
+        subject,
+        value,
+        ratio);
   }
 }
