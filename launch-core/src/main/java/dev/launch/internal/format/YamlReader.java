@@ -221,9 +221,7 @@ public final class YamlReader {
               + ": "
               + problem
               + context
-              + (problem.endsWith("...")
-                  ? ". Text that starts with a sign such as * or @ needs quotes"
-                  : ""));
+              + hint(text, e.getProblemMark().getLine(), problem));
     } catch (YAMLException e) {
       throw invalid(
           String.valueOf(e.getMessage()).startsWith("Nesting")
@@ -232,6 +230,23 @@ public final class YamlReader {
     } catch (IllegalArgumentException e) {
       throw invalid("has bad syntax: an escape stands for no character");
     }
+  }
+
+  /**
+   * Names the likely cause, which the parser's own message hides behind a character that cannot be
+   * seen or shown.
+   */
+  private static String hint(String text, int line, String problem) {
+    List<String> around = text.lines().limit(line + 1L).skip(Math.max(0, line - 1)).toList();
+    if (around.stream().anyMatch(each -> each.matches(" *\t.*"))) {
+      return ". Indent with spaces, not tabs";
+    }
+    if (around.stream().anyMatch(each -> each.contains("\u00A0"))) {
+      return ". There is a no-break space on that line or the one before: type a plain space";
+    }
+    return problem.endsWith("...")
+        ? ". Text that starts with a sign such as *, @ or ` needs quotes"
+        : "";
   }
 
   /**
