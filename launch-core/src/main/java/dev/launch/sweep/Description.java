@@ -2,12 +2,15 @@ package dev.launch.sweep;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonParser;
 import dev.launch.internal.logs.ReportParser;
 import dev.launch.internal.macros.Values;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,5 +109,21 @@ record Description(
       return Optional.of(Sweep.Budget.TIME);
     }
     return Optional.of(Sweep.Budget.TRIALS).filter(any -> allAdded);
+  }
+
+  /**
+   * Returns whether the space has this parameter on a log scale. See {@link Parameter#definition}.
+   */
+  boolean isLogScaled(String name) {
+    return !space.isEmpty()
+        && JsonParser.parseString(space).getAsJsonArray().asList().stream()
+            .map(JsonElement::getAsJsonArray)
+            .anyMatch(
+                definition ->
+                    definition.get(1).getAsString().startsWith("LOG_")
+                        && definition.get(0).getAsJsonArray().asList().stream()
+                            .map(JsonElement::getAsString)
+                            .collect(Collectors.joining("."))
+                            .equals(name));
   }
 }

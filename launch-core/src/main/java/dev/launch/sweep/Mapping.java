@@ -5,6 +5,7 @@ import com.google.gson.JsonObject;
 import dev.launch.internal.macros.Values;
 import dev.launch.internal.util.Require;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 
@@ -93,14 +94,15 @@ final class Mapping {
     return text(key)
         .map(
             text -> {
+              String word = text.toLowerCase(Locale.ROOT);
               Require.that(
-                  List.of(allowed).contains(text),
+                  List.of(allowed).contains(word),
                   pathOf(key)
                       + " '"
                       + text
                       + "' is not supported. It may be "
                       + String.join(", ", allowed));
-              return text;
+              return word;
             });
   }
 

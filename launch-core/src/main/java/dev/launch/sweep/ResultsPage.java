@@ -33,10 +33,10 @@ final class ResultsPage {
       """
       body { font: 14px/1.5 system-ui, sans-serif; max-width: 76em; margin: 2em auto; padding: 0 1em; color: #222; overflow-wrap: anywhere }
       .parameters { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(24em, 100%), 1fr)); gap: 1em }
-      .trials { overflow: auto; max-height: 80vh; overflow-wrap: break-word }
+      .trials { overflow: auto; max-height: 80vh }
       table { border-collapse: collapse; font-variant-numeric: tabular-nums; min-width: 100% }
-      th, td { padding: .25em .7em; text-align: right; border-bottom: 1px solid #ddd; max-width: 22em }
-      th:last-child, td:last-child { text-align: left; min-width: 12em }
+      th, td { padding: .25em .7em; text-align: right; border-bottom: 1px solid #ddd; white-space: nowrap }
+      th:last-child, td:last-child { text-align: left; min-width: 12em; white-space: normal }
       th { position: sticky; top: 0; background: #fff }
       .key span { margin-right: 1.5em; white-space: nowrap }
       .finished { color: #0072b2 } .pruned { color: #8a8a8a } .running { color: #009e73 }
@@ -45,6 +45,7 @@ final class ResultsPage {
       .many path:not(.best, .grid) { opacity: .4 } .many .dot:not(.best) { stroke-width: 4 }
       """;
 
+  private final Description description;
   private final String metric;
   private final List<Trial> bestFirst;
   private final Optional<Trial> best;
@@ -53,6 +54,7 @@ final class ResultsPage {
   private final List<Trial> bestLast;
 
   private ResultsPage(Description description, List<Trial> trials) {
+    this.description = description;
     metric = description.metric().isEmpty() ? "objective" : description.metric();
     bestFirst =
         trials.stream()
@@ -196,15 +198,22 @@ final class ResultsPage {
               .mapToObj(report -> new Chart.Point((double) curve.step(report), curve.value(report)))
               .toList());
     }
-    List<Chart.Point> all = lines.values().stream().flatMap(List::stream).toList();
+    // A trial that ends off the scale has no say in it.
+    Axis ends = valueAxis(trials);
+    DoubleStream values =
+        lines.entrySet().stream()
+            .filter(
+                line -> ends.holds(line.getKey().lastValue().orElseThrow()) || lines.size() == 1)
+            .flatMap(line -> line.getValue().stream())
+            .mapToDouble(Chart.Point::y);
     Chart chart =
         new Chart(
             1060,
             400,
             "step",
-            Axis.linear(all.stream().mapToDouble(Chart.Point::x)),
+            Axis.linear(lines.values().stream().flatMap(List::stream).mapToDouble(Chart.Point::x)),
             metric,
-            Axis.fitting(all.stream().mapToDouble(Chart.Point::y), true));
+            Axis.fitting(values, true));
     lines.forEach(
         (trial, points) -> {
           chart.line(points, cssClass(trial), tooltip(trial));
@@ -250,16 +259,14 @@ final class ResultsPage {
             numbers
                 ? ((Number) value).doubleValue()
                 : Collections.binarySearch(categories, Values.text(value));
-    Chart chart =
-        new Chart(
-            420,
-            270,
-            name,
-            numbers
-                ? Axis.fitting(values.values().stream().mapToDouble(place), false)
-                : Axis.ofCategories(categories),
-            metric,
-            valueAxis(bestLast));
+    DoubleStream places = values.values().stream().mapToDouble(place);
+    Axis across =
+        !numbers
+            ? Axis.ofCategories(categories)
+            : description.isLogScaled(name)
+                ? Axis.logarithmic(places)
+                : Axis.fitting(places, false);
+    Chart chart = new Chart(420, 270, name, across, metric, valueAxis(bestLast));
     // The trials of one category are set a little apart, so that they do not hide each other.
     values.forEach(
         (trial, value) ->

@@ -90,6 +90,7 @@ class SweepFileTest {
                 FILE.replace("1e-2", ".01"),
                 FILE + "command:\n",
                 FILE.indent(2),
+                FILE.replace("bayes", "Bayes"),
                 json))
         .allSatisfy(
             text -> {
@@ -233,6 +234,14 @@ class SweepFileTest {
     assertThatThrownBy(() -> read(FILE.replace(right, wrong)))
         .isInstanceOf(LaunchException.class)
         .hasMessageContaining(message);
+  }
+
+  @Test
+  void spaceThatLooksRightAndIsNotIsNamed() {
+    assertThatThrownBy(() -> read(FILE.replace("  ", "\t")))
+        .hasMessageContainingAll("line 5", "not tabs");
+    assertThatThrownBy(() -> read(FILE.replace("method: ", "method:\u00A0")))
+        .hasMessageContaining("no-break space");
   }
 
   @Test

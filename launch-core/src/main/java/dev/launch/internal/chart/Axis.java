@@ -52,6 +52,16 @@ public final class Axis {
   }
 
   /**
+   * Returns a logarithmic scale over these positive values, unless they are too close together for
+   * one.
+   */
+  public static Axis logarithmic(DoubleStream values) {
+    DoubleSummaryStatistics range = values.summaryStatistics();
+    return over(
+        range.getMin(), range.getMax(), range.getMin() > 0 && range.getMax() / range.getMin() > 10);
+  }
+
+  /**
    * Returns a scale over these values, which is logarithmic if they are spread more evenly on that.
    *
    * @param withoutOutliers whether a few far values are left beyond its ends, so that they do not
@@ -103,7 +113,7 @@ public final class Axis {
                 log && axis.high - axis.low < 2.5
                     ? DoubleStream.of(0.3 * value, value, 3 * value)
                     : DoubleStream.of(value))
-        .filter(value -> Double.isFinite(value) && axis.share(value) >= 0 && axis.share(value) <= 1)
+        .filter(value -> Double.isFinite(value) && axis.holds(value))
         .forEach(value -> axis.ticks.put(value, text(value, 6)));
     return axis;
   }
@@ -125,6 +135,10 @@ public final class Axis {
   double share(double value) {
     double scaled = log ? Math.log10(Math.max(Double.MIN_VALUE, value)) : value;
     return (scaled / 2 - low / 2) / (high / 2 - low / 2);
+  }
+
+  public boolean holds(double value) {
+    return share(value) >= 0 && share(value) <= 1;
   }
 
   boolean isLog() {

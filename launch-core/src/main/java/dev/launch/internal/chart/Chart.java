@@ -96,7 +96,7 @@ public final class Chart {
   /** Draws a mark, unless its value is NaN. */
   public void mark(Point point, Mark wanted, String cssClass, String tooltip) {
     if (!Double.isNaN(point.y())) {
-      Mark mark = up.share(point.y()) < 0 || up.share(point.y()) > 1 ? Mark.BEYOND : wanted;
+      Mark mark = up.holds(point.y()) ? wanted : Mark.BEYOND;
       add(
           "<path class='%s %s' d='M%s%s'><title>%s</title></path>",
           mark.name().toLowerCase(Locale.ROOT),
