@@ -1,5 +1,7 @@
 package dev.launch.examples;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.gson.GsonBuilder;
 import dev.launch.Runner;
 import dev.launch.agent.RunQueue;
@@ -10,7 +12,11 @@ import io.kubernetes.client.openapi.ApiException;
 import io.kubernetes.client.openapi.apis.CoreV1Api;
 import io.kubernetes.client.openapi.models.V1Namespace;
 import io.kubernetes.client.openapi.models.V1ObjectMeta;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,7 +55,8 @@ public final class Invocation implements AutoCloseable {
           "reason",
           "days",
           "by",
-          "workers");
+          "workers",
+          "id");
 
   private final List<String> words = new ArrayList<>();
   private final List<String> program = new ArrayList<>();
@@ -98,6 +105,22 @@ public final class Invocation implements AutoCloseable {
       throw new IllegalArgumentException(command() + " needs one FILE or FOLDER");
     }
     return Path.of(words.get(1));
+  }
+
+  /**
+   * Reads the FILE. Of one that is too large it reads a byte more than the limit, so that Launch
+   * refuses it.
+   */
+  String readFile(int maxMebibytes) {
+    try (InputStream in = Files.newInputStream(file())) {
+      return UTF_8
+          .newDecoder()
+          .decode(ByteBuffer.wrap(in.readNBytes((maxMebibytes << 20) + 1)))
+          .toString();
+    } catch (IOException e) {
+      throw new IllegalArgumentException(
+          "Cannot read " + file() + " as UTF-8 text of up to " + maxMebibytes + " MiB: " + e, e);
+    }
   }
 
   /** Returns what follows {@code --}. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.launch.LaunchException;
 import dev.launch.examples.soak.Soak;
 import dev.launch.k8s.testing.TestCluster;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
@@ -22,6 +23,8 @@ public final class Main {
         render FILE   print what would be sent; needs no cluster
         train         PyTorch on two nodes, through an eviction   [--image NAME] [--claim NAME]
         sweep         a sweep of 12 trials, one of which is evicted and resumes
+        sweep FILE    a W&B sweep file, with its folder   [--image NAME] [--workers 4] [--out DIR]
+                      as the code. To survive a restart:  --jdbc URL [--id NAME]
         queue list    a queue's newest items              --jdbc URL [FILTERS] [--limit 50] [--after ID]
         queue show ID, queue retry ID                     --jdbc URL
         queue logs ID                                     --jdbc URL --logs DIR [--attempt N]
@@ -65,7 +68,8 @@ public final class Main {
             case "submit" -> Submit.manifest(call);
             case "render" -> Submit.render(call);
             case "train" -> Train.run(call);
-            case "sweep" -> SweepExample.run(call);
+            case "sweep" ->
+                call.word(1).isPresent() ? SweepFileExample.run(call) : SweepExample.run(call);
             case "queue" -> QueueCommand.run(call);
             case "soak" -> Soak.run(call);
             case "capacity" -> Insight.capacity(call);
@@ -78,6 +82,7 @@ public final class Main {
     } catch (LaunchException
         | IllegalArgumentException
         | IllegalStateException
+        | IOException
         | TimeoutException e) {
       err.println("error: " + e.getMessage());
       return 2;

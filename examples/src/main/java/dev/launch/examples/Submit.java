@@ -1,6 +1,5 @@
 package dev.launch.examples;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.launch.Cause;
 import dev.launch.Code;
@@ -12,9 +11,6 @@ import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.KubernetesRunner;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -24,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The quick start, and the same for a manifest or a folder. */
 final class Submit {
-  /** One byte more than Launch accepts, so that it refuses a huge file that we have not read. */
-  private static final int READ_LIMIT = (3 << 20) + 1;
 
   private Submit() {}
 
@@ -75,20 +69,9 @@ final class Submit {
     if (!call.program().isEmpty()) {
       throw new IllegalArgumentException(call.file() + " is not a folder, so it takes no command");
     }
-    try (InputStream file = Files.newInputStream(call.file())) {
-      RunSpec.Builder spec =
-          RunSpec.builder()
-              .manifest(
-                  UTF_8
-                      .newDecoder()
-                      .decode(ByteBuffer.wrap(file.readNBytes(READ_LIMIT)))
-                      .toString());
-      call.option("namespace").ifPresent(spec::namespace);
-      return spec.build();
-    } catch (IOException e) {
-      throw new IllegalArgumentException(
-          "Cannot read " + call.file() + " as UTF-8 text of up to 3 MiB: " + e, e);
-    }
+    RunSpec.Builder spec = RunSpec.builder().manifest(call.readFile(3));
+    call.option("namespace").ifPresent(spec::namespace);
+    return spec.build();
   }
 
   private static boolean submitAndWait(Invocation call, Runner runner, RunSpec spec)

@@ -9,7 +9,10 @@ import dev.launch.k8s.insight.Sampler;
 import dev.launch.k8s.testing.KubernetesExtension;
 import dev.launch.k8s.testing.TestCluster;
 import dev.launch.k8s.testing.TestNamespace;
+import dev.launch.support.Jvms;
 import dev.launch.support.TestPostgres;
+import io.kubernetes.client.openapi.apis.BatchV1Api;
+import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -153,5 +156,47 @@ class ExamplesTest {
                 "--help"))
         .contains("trained with --help");
     assertThat(run(2, "submit", dir.toString())).contains("needs a command");
+  }
+
+  @Test
+  void aSweepFileSurvivesARestartOfItsJvmAndWritesThePage(TestCluster cluster) throws Exception {
+    try (TestNamespace namespace = cluster.createNamespace("sweep");
+        TestPostgres postgres = new TestPostgres()) {
+      String[] args = {
+        "sweep",
+        "sweep/sweep.yaml",
+        "--jdbc",
+        postgres.newSchema(),
+        "--out",
+        dir.toString(),
+        "--kubeconfig=" + cluster.kubeconfig(),
+        "--namespace",
+        namespace.name()
+      };
+      Process first = Jvms.start(Main.class, args);
+      try (BufferedReader said = first.inputReader(UTF_8)) {
+        assertThat(said.lines().filter(line -> line.startsWith("Trial ")).limit(3)).hasSize(3);
+        first.destroyForcibly().waitFor();
+      } finally {
+        first.destroyForcibly();
+      }
+
+      assertThat(run(0, args))
+          .containsPattern("with [3-9] trials so far")
+          .contains("PRUNED", "Best: trial");
+      assertThat(Files.readAllLines(dir.resolve("sweep.csv")))
+          .hasSize(17)
+          .noneMatch(row -> row.contains("FAILED"));
+      assertThat(dir.resolve("sweep.html"))
+          .content(UTF_8)
+          .contains("It has 16 trials", "class='line pruned'", "class='line best'");
+      assertThat(
+              new BatchV1Api(cluster.client())
+                  .listNamespacedJob(namespace.name())
+                  .labelSelector("sweep.launch.dev/id=sweep-sweep.yaml")
+                  .execute()
+                  .getItems())
+          .hasSize(16);
+    }
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.Toleration;
@@ -132,6 +133,32 @@ class RenderTest {
     JsonObject container = Json.objects(job, "spec.template.spec.containers").get(0);
     assertThat(Json.texts(container, "args")).containsExactly("'}, $$x $${run_id} r ${HOME}");
     assertThat(Json.text(container, "workingDir")).isEqualTo("'}, $x ${run_id}");
+  }
+
+  @Test
+  void aSweepsParameterStaysTextInAManifestsScript() {
+    JsonObject job =
+        JsonParser.parseString(
+                KubernetesRunner.builder()
+                    .render(
+                        RunSpec.builder()
+                            .variable("param:x", "a; b")
+                            .variable("own", "c; d")
+                            .manifest(
+                                """
+      apiVersion: batch/v1
+      kind: Job
+      spec:
+        template:
+          spec:
+            containers:
+            - {name: main, image: i, command: [sh, -c], args: ['echo ${param:x}; ${own}', '${param:x}']}
+      """)
+                            .build())
+                    .toJson())
+            .getAsJsonObject();
+    assertThat(Json.texts(Json.objects(job, "spec.template.spec.containers").get(0), "args"))
+        .containsExactly("echo 'a; b'; c; d", "a; b");
   }
 
   @Test

@@ -59,7 +59,7 @@ final class SearchBench {
   }
 
   /** The geometric mean of the ratios, each of which counts as 0.01 at least. */
-  void score(String name, List<SearchProblem> problems) {
+  double score(String name, List<SearchProblem> problems) {
     double logs = 0;
     for (SearchProblem problem : problems) {
       double ours =
@@ -70,10 +70,12 @@ final class SearchBench {
       bench.report("Regret on " + problem.name(), "random", random);
       logs += Math.log(Math.max(0.01, ours / random));
     }
-    bench.report(name, "launch", Math.exp(logs / problems.size()));
+    double score = Math.exp(logs / problems.size());
+    bench.report(name, "launch", score);
+    return score;
   }
 
-  double medianRegret(
+  private double medianRegret(
       SearchProblem problem,
       BiFunction<SearchSpace, Long, SearchStrategy> strategy,
       int maxTrials,
