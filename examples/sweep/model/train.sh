@@ -4,10 +4,11 @@ set -eu
 export "$@"
 for epoch in $(seq 10); do
   sleep 1
-  awk -v epoch="$epoch" 'BEGIN {
-    off = log(ENVIRON["lr"] * 1000) / log(10)
-    least = 0.2 + 0.2 * off * off + 0.01 * (ENVIRON["layers"] - 6) * (ENVIRON["layers"] - 6) + (ENVIRON["optimizer"] == "sgd") * 0.1
-    loss = ENVIRON["lr"] + 0 > 0.3 ? "NaN" : least + 2 * exp(-epoch / 3)
+  awk -v epoch="$epoch" -v lr="$lr" -v layers="$layers" -v optimizer="$optimizer" 'BEGIN {
+    # The decades between the rate and the best one. The awk of busybox may have no log().
+    for (ratio = lr > 0.001 ? lr / 0.001 : 0.001 / lr; ratio > 1; ratio /= 1.0233) off += 0.01
+    least = 0.2 + 0.2 * off * off + 0.01 * (layers - 6) * (layers - 6) + (optimizer == "sgd") * 0.1
+    loss = lr > 0.3 ? "NaN" : least + 2 / epoch
     print "launch-report: {\"step\": " epoch ", \"loss\": " loss "}"
   }'
 done

@@ -182,7 +182,7 @@ class ExamplesTest {
       }
 
       assertThat(run(0, args))
-          .containsPattern("with [3-9] trials so far")
+          .containsPattern("with [1-9]\\d* trials so far")
           .contains("PRUNED", "Best: trial");
       assertThat(Files.readAllLines(dir.resolve("sweep.csv")))
           .hasSize(17)

@@ -166,7 +166,7 @@ final class SweepFile {
             found -> {
               String value =
                   switch (found.group(1)) {
-                    case "env" -> "/usr/bin/env";
+                    case "env" -> "env"; // by the PATH, since not every image has it in /usr/bin
                     case "interpreter" -> "python";
                     case "program" ->
                         file.text("program").orElseThrow(() -> file.missing("program"));

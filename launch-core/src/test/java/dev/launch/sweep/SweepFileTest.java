@@ -65,8 +65,7 @@ class SweepFileTest {
     assertThat(spec.direction()).isEqualTo(Direction.MAXIMIZE);
     assertThat(spec.budgets).isEqualTo(new Description.Budgets(40, null, 0.9, null));
     assertThat(spec.earlyStopping()).isPresent();
-    assertThat(spec.template().command())
-        .containsExactly("/usr/bin/env", "python", "train.py", "${args}");
+    assertThat(spec.template().command()).containsExactly("env", "python", "train.py", "${args}");
     assertThat(spec.template().args()).isEmpty();
   }
 
