@@ -119,8 +119,8 @@ public final class AttemptOutput {
   }
 
   /**
-   * Stores the batch. Returns false if someone else has added to the log, so that reading must
-   * start again from there.
+   * Stores the batch. Returns false if another agent has taken the item or added to the log, so
+   * that reading must start again from what is stored.
    */
   boolean flush() {
     if (last == null) {
@@ -133,7 +133,10 @@ public final class AttemptOutput {
     }
     // The reports go first, since the log's cursor says where the next agent goes on.
     if (!reports.isEmpty() || !warnings.isEmpty()) {
-      metrics.append(lease, attempt, MetricChunks.write(reports, warnings, cursor));
+      if (!metrics.append(lease, attempt, MetricChunks.write(reports, warnings, cursor))) {
+        forget(null);
+        return false;
+      }
       reports.clear();
       warnings.clear();
       chunks++;

@@ -206,7 +206,7 @@ public final class LogCollector implements AutoCloseable {
       followedToEnd = false;
       readToEnd = false;
       throw new LaunchException(
-          LaunchException.Reason.UNAVAILABLE, "Another agent has added to the stored log");
+          LaunchException.Reason.UNAVAILABLE, "Another agent is storing the log");
     }
   }
 

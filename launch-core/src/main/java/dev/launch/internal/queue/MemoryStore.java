@@ -479,8 +479,10 @@ public final class MemoryStore implements Store, Store.Listing, Store.Limits, St
   }
 
   @Override
-  public synchronized void append(Lease lease, int attempt, String json) {
-    withLease(lease).ifPresent(slot -> slot.chunks.add(new Chunk(attempt, ++changes, json)));
+  public synchronized boolean append(Lease lease, int attempt, String json) {
+    return withLease(lease)
+        .map(slot -> slot.chunks.add(new Chunk(attempt, ++changes, json)))
+        .orElse(false);
   }
 
   @Override

@@ -8,9 +8,11 @@ record MetricTable(Database database) implements Store.Chunks {
       "EXISTS (SELECT FROM launch_items WHERE id = ? AND generation = ? AND lease = ?)";
 
   @Override
-  public void append(Lease lease, int attempt, String json) {
-    database.execute(
-        "INSERT INTO launch_metrics (id, attempt, reports) SELECT ?, ?, ? WHERE " + HELD,
+  public boolean append(Lease lease, int attempt, String json) {
+    return database.returnsRows(
+        "INSERT INTO launch_metrics (id, attempt, reports) SELECT ?, ?, ? WHERE "
+            + HELD
+            + " RETURNING 1",
         lease.id(),
         attempt,
         json,

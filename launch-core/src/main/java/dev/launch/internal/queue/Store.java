@@ -147,7 +147,8 @@ public interface Store {
 
   /** The stored metrics. Writes do nothing once the lease has passed to someone else. */
   interface Chunks {
-    void append(Lease lease, int attempt, String json);
+    /** Returns whether it did. */
+    boolean append(Lease lease, int attempt, String json);
 
     /**
      * Returns the chunks of one attempt, or with 0 those of all, in the order in which they were

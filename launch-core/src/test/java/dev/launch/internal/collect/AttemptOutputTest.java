@@ -7,6 +7,7 @@ import dev.launch.LogLine;
 import dev.launch.Metrics;
 import dev.launch.RunSpec;
 import dev.launch.agent.ItemState;
+import dev.launch.agent.LogStore;
 import dev.launch.agent.Placement;
 import dev.launch.internal.queue.Lease;
 import dev.launch.internal.queue.MemoryStore;
@@ -14,23 +15,25 @@ import dev.launch.internal.queue.PostgresStore;
 import dev.launch.internal.queue.Row;
 import dev.launch.internal.queue.Store;
 import dev.launch.support.TestPostgres;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class AttemptOutputTest {
   @Test
-  void compactedMetricsSayTheSame() throws Exception {
+  void compactedMetricsSayTheSameAndALostLeaseStoresNothing(@TempDir Path logs) throws Exception {
     try (TestPostgres postgres = new TestPostgres();
         HikariDataSource pool = new HikariDataSource()) {
       pool.setJdbcUrl(postgres.newSchema());
-      check(new PostgresStore(pool));
+      check(new PostgresStore(pool), logs.resolve("a"));
     }
-    check(new MemoryStore(System::nanoTime));
+    check(new MemoryStore(System::nanoTime), logs.resolve("b"));
   }
 
-  private static void check(Store store) {
+  private static void check(Store store, Path folder) {
     Lease lease =
         store
             .insert(
@@ -75,5 +78,14 @@ class AttemptOutputTest {
                 .rest()
                 .cursor())
         .contains("c520");
+
+    // If the log went on without its reports, the next agent would never read them.
+    LogStore logs = LogStore.directory(folder);
+    AttemptOutput late =
+        new AttemptOutput(store.metrics(), logs, new Lease("x", 0, 7), 2, List.of(), true, false);
+    late.rest();
+    late.add(lines.get(0));
+    assertThat(late.flush()).isFalse();
+    assertThat(logs.cursor("x", 2)).isEmpty();
   }
 }
