@@ -34,6 +34,18 @@ final class ObjectCache<T> {
     unlisted = new HashMap<>(objects);
   }
 
+  boolean awaitsKnownObjects() {
+    return !unlisted.isEmpty();
+  }
+
+  /** Takes an object as listed if it is known in this very version, and returns whether it is. */
+  boolean listIfUnchanged(String uid, String resourceVersion) {
+    T before = unlisted.get(uid);
+    return before != null
+        && reader.resourceVersion(before).equals(resourceVersion)
+        && unlisted.remove(uid) != null;
+  }
+
   void readListItem(JsonReader in) throws IOException {
     T object = reader.read(in);
     T before = unlisted.remove(reader.uid(object));

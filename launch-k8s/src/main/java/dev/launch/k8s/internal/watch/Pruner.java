@@ -4,9 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Set;
 
@@ -17,23 +14,17 @@ import java.util.Set;
  */
 public final class Pruner extends InputStream {
   private static final int LONGEST_KEY = 32;
-  private static final long ONES = 0x0101010101010101L;
-  private static final VarHandle WORDS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   private final InputStream in;
+  private final ByteScanner scanner = new ByteScanner();
   private final byte[][][] keysByLength = new byte[LONGEST_KEY + 1][][];
 
   /** The last string that was read, as far as it could be one of the keys. */
   private final byte[] string = new byte[LONGEST_KEY];
 
   private int stringLength;
-  private boolean inString;
-  private boolean escaped;
-  private boolean afterColon;
 
-  /** How many brackets are open within the value that is being emptied. */
-  private int depth;
+  private boolean afterColon;
 
   public Pruner(InputStream in, Set<String> keys) {
     this.in = in;
@@ -68,9 +59,9 @@ public final class Pruner extends InputStream {
   private int prune(byte[] bytes, int from, int to) {
     int kept = from;
     for (int at = from; at < to; ) {
-      if (depth > 0) {
-        at = skip(bytes, at, to);
-        if (depth == 0) {
+      if (scanner.isInValue()) {
+        at = scanner.endOfValue(bytes, at, to);
+        if (!scanner.isInValue()) {
           bytes[kept++] = bytes[at - 1]; // the closing bracket
         }
       } else {
@@ -87,10 +78,10 @@ public final class Pruner extends InputStream {
   private int keep(byte[] bytes, int from, int to) {
     int at = from;
     while (at < to) {
-      if (inString) {
+      if (scanner.isInString()) {
         int start = at;
-        at = endOfString(bytes, at, to);
-        int length = at - start - (inString ? 0 : 1);
+        at = scanner.endOfString(bytes, at, to);
+        int length = at - start - (scanner.isInString() ? 0 : 1);
         if (stringLength + length <= LONGEST_KEY) {
           System.arraycopy(bytes, start, string, stringLength, length);
         }
@@ -99,10 +90,10 @@ public final class Pruner extends InputStream {
       }
       byte next = bytes[at++];
       if (next == '"') {
-        inString = true;
+        scanner.beginString();
         stringLength = 0;
       } else if ((next == '{' || next == '[') && afterColon && isKey()) {
-        depth = 1;
+        scanner.beginValue();
         afterColon = false;
         break;
       }
@@ -120,78 +111,6 @@ public final class Pruner extends InputStream {
       }
     }
     return false;
-  }
-
-  /** Goes on to just behind the bracket that closes the value. */
-  private int skip(byte[] bytes, int from, int to) {
-    int at = from;
-    while (at < to && depth > 0) {
-      at = escaped ? at : skipWords(bytes, at, to);
-      for (int end = Math.min(to, at + Long.BYTES); at < end && depth > 0; at++) {
-        byte next = bytes[at];
-        if (escaped || next == '\\') {
-          escaped = !escaped;
-        } else if (next == '"') {
-          inString = !inString;
-        } else if (!inString) {
-          depth += (next | 0x20) == '{' ? 1 : (next | 0x20) == '}' ? -1 : 0;
-        }
-      }
-    }
-    return at;
-  }
-
-  /** Takes eight bytes at a time, as long as they hold no escape and cannot end the value. */
-  private int skipWords(byte[] bytes, int from, int to) {
-    int at = from;
-    int open = depth;
-    long quoted = inString ? ONES : 0;
-    for (; at + Long.BYTES <= to; at += Long.BYTES) {
-      long word = (long) WORDS.get(bytes, at);
-      // The product sums the quotes so far in each byte, and an odd sum lies within a string.
-      long inside = ((matches(word, '"') * ONES) & ONES) ^ quoted;
-      long braces = word | (0x20 * ONES); // square brackets differ from braces in this one bit
-      int closed = Long.bitCount(matches(braces, '}') & ~inside);
-      if (closed >= open || matches(word, '\\') != 0) {
-        break;
-      }
-      open += Long.bitCount(matches(braces, '{') & ~inside) - closed;
-      quoted = (inside >>> 56) * ONES;
-    }
-    depth = open;
-    inString = quoted != 0;
-    return at;
-  }
-
-  /** Returns a word with 1 in each byte that equals the character. */
-  private static long matches(long word, char character) {
-    long difference = word ^ (character * ONES);
-    return (~(((difference & (0x7F * ONES)) + 0x7F * ONES) | difference) >>> 7) & ONES;
-  }
-
-  private int endOfString(byte[] bytes, int from, int to) {
-    int at = escaped ? from + 1 : from;
-    while (at < to) {
-      if (at + Long.BYTES <= to) {
-        long word = (long) WORDS.get(bytes, at);
-        int plain =
-            Long.numberOfTrailingZeros(matches(word, '"') | matches(word, '\\')) / Byte.SIZE;
-        at += plain;
-        if (plain == Long.BYTES) {
-          continue;
-        }
-      }
-      byte next = bytes[at++];
-      if (next == '"') {
-        inString = false;
-        break;
-      }
-      if (next == '\\') {
-        at++;
-      }
-    }
-    escaped = at > to;
-    return Math.min(at, to);
   }
 
   @Override

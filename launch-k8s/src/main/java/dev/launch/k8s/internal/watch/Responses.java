@@ -39,6 +39,10 @@ final class Responses {
     return new JsonReader(new InputStreamReader(new Pruner(body, known.unusedKeys()), UTF_8));
   }
 
+  JsonReader openPage(InputStream body) {
+    return open(known.awaitsKnownObjects() ? new ChangedItems(body, known::listIfUnchanged) : body);
+  }
+
   /** Returns the page's metadata. */
   JsonObject readPage(JsonReader in) throws IOException {
     JsonObject metadata = new JsonObject();
@@ -48,7 +52,11 @@ final class Responses {
         case "metadata" -> metadata = fields(in, name -> true);
         case "items" -> {
           for (boolean open = enterArray(in); open && nextItem(in); ) {
-            known.readListItem(in);
+            if (in.peek() == JsonToken.NUMBER) {
+              in.skipValue(); // it has not changed
+            } else {
+              known.readListItem(in);
+            }
           }
         }
         default -> in.skipValue();

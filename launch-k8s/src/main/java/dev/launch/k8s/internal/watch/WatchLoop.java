@@ -17,6 +17,7 @@ import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.WatchHandler;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.ConnectException;
 import java.time.Duration;
 import java.time.Instant;
@@ -194,7 +195,7 @@ public final class WatchLoop {
       if (metadata.has("continue")) {
         query.put("continue", Json.text(metadata, "continue"));
       }
-      try (JsonReader in = open(query, api.deadlineMillis(), lifetime)) {
+      try (JsonReader in = responses.openPage(open(query, api.deadlineMillis(), lifetime))) {
         metadata = responses.readPage(in);
       }
     } while (!Json.text(metadata, "continue").isEmpty());
@@ -224,7 +225,8 @@ public final class WatchLoop {
             Long.toString(seconds));
     String from = version;
     long began = System.nanoTime();
-    try (JsonReader in = open(query, seconds * 1000 + api.requestMillis(), stream)) {
+    try (JsonReader in =
+        responses.open(open(query, seconds * 1000 + api.requestMillis(), stream))) {
       if (relistWanted.get()) {
         return;
       }
@@ -258,11 +260,11 @@ public final class WatchLoop {
     }
   }
 
-  private JsonReader open(Map<String, String> options, long limitMillis, Lifetime owner)
+  private InputStream open(Map<String, String> options, long limitMillis, Lifetime owner)
       throws IOException {
     Map<String, String> query = new TreeMap<>(selectors);
     query.putAll(options);
-    return responses.open(api.open(resource.path(namespace), query, limitMillis, owner));
+    return api.open(resource.path(namespace), query, limitMillis, owner);
   }
 
   private String subject() {

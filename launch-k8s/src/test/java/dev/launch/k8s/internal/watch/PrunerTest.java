@@ -21,6 +21,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -82,6 +83,51 @@ class PrunerTest {
         out.write(buffer, 3, count);
       }
       assertThat(JsonParser.parseString(out.toString(UTF_8))).as(text).isEqualTo(pruned("", json));
+    }
+  }
+
+  @Test
+  void exactlyTheUnchangedItemsOfAPageAreDropped() throws IOException {
+    Random random = new Random(2);
+    for (int round = 0; round < 100; round++) {
+      List<JsonElement> items = new ArrayList<>();
+      List<JsonElement> expected = new ArrayList<>();
+      for (int i = random.nextInt(200); i > 0; i--) {
+        boolean unchanged = random.nextBoolean();
+        JsonObject decoy = Json.of("metadata", Json.of("uid", "u", "resourceVersion", "old"));
+        items.add(
+            Json.of(
+                "metadata",
+                Json.of(
+                    "name",
+                    "x".repeat(random.nextInt(253)),
+                    "uid",
+                    "u",
+                    "resourceVersion",
+                    unchanged ? "old" : "new"),
+                "spec",
+                random(random, 4),
+                "of",
+                List.of(decoy)));
+        expected.add(unchanged ? new JsonPrimitive(0) : items.get(items.size() - 1));
+      }
+      JsonObject page =
+          Json.of(
+              "metadata",
+              Json.of("continue", WORDS.get(random.nextInt(WORDS.size()))),
+              "items",
+              items);
+      InputStream in =
+          new ChangedItems(
+              new ByteArrayInputStream(Json.write(page).getBytes(UTF_8)),
+              (uid, version) -> uid.equals("u") && version.equals("old"));
+      ByteArrayOutputStream out = new ByteArrayOutputStream();
+      byte[] buffer = new byte[50];
+      for (int count = 0; count >= 0; count = in.read(buffer, 3, random.nextInt(1, 40))) {
+        out.write(buffer, 3, count);
+      }
+      page.add("items", Json.tree(expected));
+      assertThat(JsonParser.parseString(out.toString(UTF_8))).isEqualTo(page);
     }
   }
 
