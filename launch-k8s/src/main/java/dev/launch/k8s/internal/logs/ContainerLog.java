@@ -76,10 +76,20 @@ final class ContainerLog {
   }
 
   private @Nullable Pod pod() {
-    return session.run.pods().stream()
-        .filter(pod -> pod.uid().equals(podUid))
-        .findAny()
-        .orElse(null);
+    return session.run.pod(podUid);
+  }
+
+  /**
+   * Returns whether the container may still print, so that following it takes a thread for as long.
+   */
+  boolean mayGoOn() {
+    Pod pod = pod();
+    return pod != null
+        && !pod.hasEnded()
+        && !session.run.hasEnded()
+        && (containerOf(pod).isRunning()
+            || pod.restarts()
+            || containerOf(pod).role() == Pod.Role.NATIVE_SIDECAR);
   }
 
   private Pod.Container containerOf(Pod pod) {

@@ -19,16 +19,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Cursor {
   private static final String VERSION = "k1";
-  private static final int MAX_CHAIN = 512;
+  private static final int SHORTEST_CHAIN = 512;
 
   private final Map<String, Position> own;
   private final @Nullable Cursor before;
-  private final int chain;
+
+  /**
+   * How many more links the chain may get before it is merged into one. It is so long that merging
+   * costs each line little.
+   */
+  private final int linksLeft;
 
   private Cursor(Map<String, Position> own, @Nullable Cursor before) {
     this.own = own;
     this.before = before;
-    chain = before == null ? 0 : before.chain + 1;
+    linksLeft = before == null ? SHORTEST_CHAIN + 4 * own.size() : before.linksLeft - 1;
   }
 
   static String source(String podUid, String container) {
@@ -60,11 +65,11 @@ final class Cursor {
 
   Cursor with(String source, Position position) {
     return new Cursor(
-        Map.of(source, position), chain < MAX_CHAIN ? this : new Cursor(positions(), null));
+        Map.of(source, position), linksLeft > 0 ? this : new Cursor(positions(), null));
   }
 
   Map<String, Position> positions() {
-    Map<String, Position> all = new TreeMap<>();
+    Map<String, Position> all = new HashMap<>();
     for (Cursor link = this; link != null; link = link.before) {
       link.own.forEach(all::putIfAbsent);
     }
@@ -74,7 +79,7 @@ final class Cursor {
   @Override
   public String toString() {
     StringJoiner text = new StringJoiner("_").add(VERSION);
-    positions()
+    new TreeMap<>(positions())
         .forEach(
             (source, at) ->
                 text.add(

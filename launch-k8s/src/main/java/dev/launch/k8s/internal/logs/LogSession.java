@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** One stream of a run's logs: readers of its containers, and a bounded queue to the caller. */
 public final class LogSession implements LogSource {
   private static final int QUEUE_CHARS = 1 << 20;
+  private static final int MAX_READERS_OF_ENDED = 8;
 
   final Api api;
   final RunPods run;
@@ -36,6 +37,11 @@ public final class LogSession implements LogSource {
   private final Map<String, ContainerLog> sources = new ConcurrentHashMap<>();
   private final Deque<LogLine> queue = new ArrayDeque<>();
   private final Subscription observing;
+
+  /** The containers that have ended, and wait for a reader. */
+  private final Deque<ContainerLog> ended = new ArrayDeque<>();
+
+  private int readersOfEnded;
   private Cursor cursor;
   private long queuedChars;
   private int readers;
@@ -54,7 +60,7 @@ public final class LogSession implements LogSource {
     observing = run.observe(this::changed);
     List<ContainerLog> first = newSources(true);
     if (follow) {
-      first.forEach(log -> start(List.of(log)));
+      first.forEach(this::follow);
       start(this::discover);
     } else {
       runEnded = true;
@@ -68,12 +74,12 @@ public final class LogSession implements LogSource {
   private void discover() throws InterruptedException {
     while (!lifetime.isOver()) {
       long seen = changeCount();
-      boolean ended = run.hasEnded();
-      if (seen != scanned || ended) {
-        newSources(false).forEach(log -> start(List.of(log)));
+      boolean over = run.hasEnded();
+      if (seen != scanned || over) {
+        newSources(false).forEach(this::follow);
         scanned = seen;
       }
-      if (ended) {
+      if (over) {
         sources.values().forEach(ContainerLog::runEnded);
         synchronized (this) {
           runEnded = true;
@@ -101,6 +107,31 @@ public final class LogSession implements LogSource {
       }
     }
     return found;
+  }
+
+  /** Gives a container that may go on a thread of its own. Those that have ended share a few. */
+  private void follow(ContainerLog log) {
+    if (log.mayGoOn()) {
+      start(log::read);
+      return;
+    }
+    synchronized (this) {
+      ended.add(log);
+      if (readersOfEnded < MAX_READERS_OF_ENDED) {
+        readersOfEnded++;
+        start(
+            () -> {
+              for (ContainerLog next = nextEnded(); next != null; next = nextEnded()) {
+                next.read();
+              }
+            });
+      }
+    }
+  }
+
+  private synchronized @Nullable ContainerLog nextEnded() {
+    readersOfEnded -= ended.isEmpty() ? 1 : 0;
+    return ended.poll();
   }
 
   private interface Task {

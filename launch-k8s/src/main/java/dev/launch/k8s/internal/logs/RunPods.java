@@ -5,11 +5,15 @@ import dev.launch.Subscription;
 import dev.launch.k8s.internal.model.Pod;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What the logs need to know of a run. */
 public interface RunPods {
   /** Returns the pods that the cluster holds, oldest first. */
   List<Pod> pods();
+
+  /** Returns one of them, or null if it has gone. */
+  @Nullable Pod pod(String uid);
 
   boolean hasEnded();
 

@@ -6,7 +6,6 @@ import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Verdict;
 import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,12 +24,11 @@ public final class Evidence {
     VANISHED
   }
 
-  private static final int GONE_PODS_KEPT = 256;
   private static final int MAX_WARNINGS = 20;
 
   volatile @Nullable Workload workload; // a run's id and labels are read without its lock
   Departure departure = Departure.NONE;
-  final List<PodHistory> pods = new ArrayList<>(1);
+  final PodHistories pods;
   @Nullable KueueWorkload admission;
   @Nullable WarningEvent event;
   @Nullable WarningEvent jobDeadline;
@@ -55,6 +53,33 @@ public final class Evidence {
   private long pausedUntil;
   long stopSentAt;
   private boolean signOfFailure;
+
+  public Evidence() {
+    pods = new PodHistories();
+  }
+
+  /** Makes a copy, which later changes do not reach. */
+  public Evidence(Evidence other) {
+    workload = other.workload;
+    departure = other.departure;
+    pods = other.pods.copy();
+    admission = other.admission;
+    event = other.event;
+    jobDeadline = other.jobDeadline;
+    podGroupWaiting = other.podGroupWaiting;
+    verdict = other.verdict;
+    warnings = other.warnings;
+    state = other.state;
+    forgottenInterruptions = other.forgottenInterruptions;
+    deletedFirst = other.deletedFirst;
+    firstSeenAt = other.firstSeenAt;
+    endSeenAt = other.endSeenAt;
+    podEndSeenAt = other.podEndSeenAt;
+    podLostAt = other.podLostAt;
+    pausedUntil = other.pausedUntil;
+    stopSentAt = other.stopSentAt;
+    signOfFailure = other.signOfFailure;
+  }
 
   public @Nullable Workload workload() {
     return workload;
@@ -96,50 +121,38 @@ public final class Evidence {
 
   /** Takes a state of a pod; {@code arrival} rises with each watch event, and is 0 from a list. */
   public void pod(Pod pod, boolean gone, long now, long arrival) {
-    int index = indexOf(pod.uid());
-    if (index < 0) {
-      pods.add(PodHistory.next(null, pod, gone, now, arrival));
-    } else if (!pods.get(index).gone()) {
-      if (pods.get(index).isLive() && (gone || pod.hasEnded())) {
+    PodHistory before = pods.find(pod.uid());
+    if (before != null && before.gone()) {
+      return;
+    }
+    if (before != null) {
+      if (before.isLive() && (gone || pod.hasEnded())) {
+        boolean othersGoOn = pods.size() == 1 ? state == RunState.RUNNING : pods.othersStay(before);
         podEndSeenAt = now;
-        podLostAt = pod.deletedAt() != 0 && othersGoOn(pod) ? now : podLostAt;
+        podLostAt = pod.deletedAt() != 0 && othersGoOn ? now : podLostAt;
       }
       // A gang's controller deletes the other pods as soon as one has failed.
       signOfFailure |=
           workload != null
               && workload.isGang()
               && !pod.isBeingRemoved()
-              && ContainerRules.lastFailure(pods.get(index).pod().mainContainer()) == null
+              && ContainerRules.lastFailure(before.pod().mainContainer()) == null
               && ContainerRules.lastFailure(pod.mainContainer()) != null;
-      pods.set(index, PodHistory.next(pods.get(index), pod, gone, now, arrival));
     }
-    if (gone
-        && pods.size() > GONE_PODS_KEPT
-        && pods.stream().filter(PodHistory::gone).count() > GONE_PODS_KEPT) {
-      PodHistory oldest = pods.stream().filter(PodHistory::gone).findFirst().orElseThrow();
-      forgottenInterruptions += PodEndRules.wasDisrupted(oldest) ? 1 : 0;
-      pods.remove(oldest);
+    pods.put(PodHistory.next(before, pod, gone, now, arrival));
+    for (PodHistory forgotten : pods.forgetDeleted()) {
+      forgottenInterruptions += PodEndRules.wasDisrupted(forgotten) ? 1 : 0;
     }
   }
 
-  private int indexOf(String podUid) {
-    for (int i = 0; i < pods.size(); i++) {
-      if (pods.get(i).pod().uid().equals(podUid)) {
-        return i;
-      }
-    }
-    return -1;
+  /** Returns the pod of this UID, or null if the cluster no longer holds it. */
+  public @Nullable Pod pod(String uid) {
+    PodHistory history = pods.find(uid);
+    return history == null || history.gone() ? null : history.pod();
   }
 
-  private boolean othersGoOn(Pod pod) {
-    return pods.size() == 1
-        ? state == RunState.RUNNING
-        : pods.stream()
-            .anyMatch(
-                other ->
-                    other.isLive()
-                        && other.deletedAt() == 0
-                        && !other.pod().uid().equals(pod.uid()));
+  public int podCount() {
+    return pods.size();
   }
 
   public List<PodHistory> pods() {
@@ -147,7 +160,7 @@ public final class Evidence {
   }
 
   public boolean hasPodObjects() {
-    return pods.stream().anyMatch(history -> !history.gone());
+    return pods.hasObjects();
   }
 
   /** Takes an Event about one of the pods, or else about the workload. */
@@ -157,21 +170,21 @@ public final class Evidence {
     } else if (next.isPodGroupWaiting()) {
       podGroupWaiting = later(podGroupWaiting, next);
     }
-    int index = indexOf(next.subjectUid());
-    WarningEvent before = index < 0 ? event : pods.get(index).event();
+    PodHistory subject = pods.find(next.subjectUid());
+    WarningEvent before = subject == null ? event : subject.event();
     String warning = PodProbeRules.warning(next);
     if (warning != null) {
       warn(warning);
     }
     boolean relevant =
-        PodStartRules.of(next) != null || (PodProbeRules.mayKill(next) && index >= 0);
+        PodStartRules.of(next) != null || (PodProbeRules.mayKill(next) && subject != null);
     if (!relevant || (before != null && before.at() > next.at())) {
       return;
     }
-    if (index < 0) {
+    if (subject == null) {
       event = next;
     } else {
-      pods.set(index, pods.get(index).with(next));
+      pods.put(subject.with(next));
     }
   }
 

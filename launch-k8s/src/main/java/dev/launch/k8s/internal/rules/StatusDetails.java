@@ -7,6 +7,8 @@ import dev.launch.k8s.internal.model.Pod;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** What every status carries beside its state and cause. */
 final class StatusDetails {
@@ -31,10 +33,15 @@ final class StatusDetails {
   }
 
   static List<PodSummary> pods(Evidence evidence, boolean withLastGone) {
-    List<PodHistory> last = withLastGone ? evidence.currentPods() : List.of();
+    Set<String> last =
+        withLastGone
+            ? evidence.currentPods().stream()
+                .map(history -> history.pod().uid())
+                .collect(Collectors.toSet())
+            : Set.of();
     List<PodSummary> summaries = new ArrayList<>(evidence.pods.size());
     for (PodHistory history : evidence.pods) {
-      if (!history.gone() || last.contains(history)) {
+      if (!history.gone() || last.contains(history.pod().uid())) {
         Pod pod = history.pod();
         Pod.Container main = pod.mainContainer();
         boolean running =

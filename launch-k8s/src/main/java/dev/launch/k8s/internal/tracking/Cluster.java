@@ -14,6 +14,9 @@ import dev.launch.k8s.internal.model.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,20 +107,56 @@ public record Cluster(
     return lockedOut;
   }
 
-  /** Lists the run's pods afresh. */
+  /**
+   * Lists the run's pods afresh, each with only what tells how far it is. A wide run's would not
+   * fit the heap whole.
+   */
   List<JsonObject> pods(Workload workload) {
+    return pods(
+        workload,
+        pod -> {
+          Json.object(pod, "metadata")
+              .keySet()
+              .retainAll(
+                  Set.of(
+                      "name", "uid", "resourceVersion", "creationTimestamp", "deletionTimestamp"));
+          Json.object(pod, "spec").keySet().retainAll(Set.of("terminationGracePeriodSeconds"));
+          Json.object(pod, "status").keySet().retainAll(Set.of("phase"));
+          return pod;
+        });
+  }
+
+  /** As {@link #pods(Workload)}, with all but the record of who wrote each field. */
+  List<JsonObject> wholePods(Workload workload) {
+    return pods(
+        workload,
+        pod -> {
+          Json.object(pod, "metadata").remove("managedFields");
+          return pod;
+        });
+  }
+
+  private List<JsonObject> pods(Workload workload, UnaryOperator<JsonObject> shrink) {
     String own =
         (workload.key().equals(workload.uid()) ? LabelKeys.JOB_UID : LabelKeys.RUN)
             + "="
             + workload.key();
     List<JsonObject> pods =
-        new ArrayList<>(api.list(Resource.PODS, workload.namespace(), ownerSelector() + "," + own));
+        new ArrayList<>(
+            api.list(
+                Resource.PODS,
+                workload.namespace(),
+                Map.of("labelSelector", ownerSelector() + "," + own),
+                shrink));
     if (!workload.kind().podLabel().isEmpty()) {
       pods.addAll(
           api.list(
               Resource.PODS,
               workload.namespace(),
-              workload.kind().podLabel() + "=" + workload.name() + ",!" + LabelKeys.OWNER));
+              Map.of(
+                  "labelSelector",
+                  workload.kind().podLabel() + "=" + workload.name() + ",!" + LabelKeys.OWNER),
+              shrink));
     }
     pods.removeIf(pod -> Json.time(pod, "metadata.creationTimestamp") < workload.created());
     return pods;

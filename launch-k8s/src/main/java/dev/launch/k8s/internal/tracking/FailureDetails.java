@@ -37,8 +37,7 @@ record FailureDetails(Cluster cluster) {
       return verdict;
     }
     List<Suspect> suspects =
-        run.lastLogs()
-            .suspects(run.scope.read(run, evidence -> podsToRead(evidence, culprit)), culprit);
+        run.lastLogs().suspects(podsToRead(run.copyEvidence(), culprit), culprit);
     List<String> secrets = secretValues(run.workload());
     RunStatus detailed;
     if (secrets == null) {

@@ -11,6 +11,7 @@ import dev.launch.internal.util.Backoff;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.Decision;
+import dev.launch.k8s.internal.rules.Evidence;
 import dev.launch.k8s.internal.rules.View;
 import dev.launch.k8s.internal.rules.WorkloadRules;
 import java.util.concurrent.Future;
@@ -29,6 +30,18 @@ final class RunDriver {
   private static final long ASK_AGAIN_MILLIS = 1000;
   private static final long LOG_READERS_MILLIS = 60_000;
   private static final int FAILURES_BEFORE_WARNING = 3;
+
+  /**
+   * A run with more pods is wide. Its changes are judged several at once, and outside the lock that
+   * other runs need.
+   */
+  private static final int WIDE = 64;
+
+  /**
+   * The rules look at every pod. A pause that grows with the pods keeps their share of the CPU the
+   * same.
+   */
+  private static final int PODS_PER_MILLI_OF_PAUSE = 20;
 
   private final TrackedRun run;
 
@@ -56,6 +69,13 @@ final class RunDriver {
   @GuardedBy("run.scope")
   private @Nullable StallTimer stallTimer;
 
+  /** Whether a wide run's decision, or the pause after it, is under way. */
+  @GuardedBy("run.scope")
+  private boolean deciding;
+
+  @GuardedBy("run.scope")
+  private boolean changedMeanwhile;
+
   RunDriver(TrackedRun run) {
     this.run = run;
   }
@@ -67,28 +87,86 @@ final class RunDriver {
   /** Called after each change of the evidence, and when the rules said to ask again. */
   void evaluate() {
     synchronized (run.scope) {
-      if (run.hasEnded()) {
-        keepStopped();
+      if (deciding) {
+        changedMeanwhile = true;
+      } else if (run.evidence.podCount() > WIDE && run.hasStatus()) {
+        deciding = true;
+        tracker().wideRules.execute(this::evaluateWide);
       } else {
-        decide();
+        act(judge(run.evidence, run.view()));
       }
-      if (run.hasEnded() && !run.evidence.hasDeparted() && !cleanUpBegun) {
-        cleanUpBegun = true;
-        if (CleanUps.deletes(run.workload().cleanUp(), run.status().state() == RunState.FINISHED)) {
-          cleanUp(tracker().clock.now() + LOG_READERS_MILLIS);
+    }
+  }
+
+  /** What the rules make of the evidence at one time. */
+  private record Judgement(Decision decision, long now, long runningSince) {}
+
+  /** Returns null for a run that has ended. */
+  private @Nullable Judgement judge(Evidence evidence, View view) {
+    if (run.hasEnded()) {
+      return null;
+    }
+    Decision decision = WorkloadRules.decide(evidence, view);
+    evidence.reported(decision.status().state(), view.now());
+    return new Judgement(
+        decision,
+        view.now(),
+        run.logSettings().stallMillis() > 0 ? WorkloadRules.runningSince(evidence) : 0);
+  }
+
+  private void evaluateWide() {
+    Evidence copy;
+    View view;
+    synchronized (run.scope) {
+      changedMeanwhile = false;
+      copy = new Evidence(run.evidence);
+      view = run.view();
+    }
+    try {
+      Judgement judgement = judge(copy, view);
+      synchronized (run.scope) {
+        if (judgement != null) {
+          run.evidence.reported(judgement.decision().status().state(), judgement.now());
         }
+        act(judgement);
+        run.scope.releaseIfGone(run);
+      }
+    } finally {
+      tracker().clock.after(copy.podCount() / PODS_PER_MILLI_OF_PAUSE, this::endPause);
+    }
+  }
+
+  private void endPause() {
+    synchronized (run.scope) {
+      deciding = false;
+      if (changedMeanwhile) {
+        askAgain();
       }
     }
   }
 
   @GuardedBy("run.scope")
-  private void decide() {
-    View view = run.view();
-    Decision decision = WorkloadRules.decide(run.evidence, view);
-    run.evidence.reported(decision.status().state(), view.now());
+  private void act(@Nullable Judgement judgement) {
+    if (judgement == null) {
+      keepStopped();
+    } else {
+      follow(judgement);
+    }
+    if (run.hasEnded() && !run.evidence.hasDeparted() && !cleanUpBegun) {
+      cleanUpBegun = true;
+      if (CleanUps.deletes(run.workload().cleanUp(), run.status().state() == RunState.FINISHED)) {
+        cleanUp(tracker().clock.now() + LOG_READERS_MILLIS);
+      }
+    }
+    run.judged();
+  }
+
+  @GuardedBy("run.scope")
+  private void follow(Judgement judgement) {
+    Decision decision = judgement.decision();
     run.report(decision.status());
-    setAlarm(decision.wakeAt(), view.now());
-    watchLogs();
+    setAlarm(decision.wakeAt(), judgement.now());
+    watchLogs(judgement.runningSince());
     if (decision.step() instanceof Decision.CatchUp) {
       run.scope.feeds.catchUp();
     } else if (!(decision.step() instanceof Decision.Nothing)
@@ -101,12 +179,12 @@ final class RunDriver {
    * Keeps the stall timeout in step with the run, and saves the logs of one that has begun to fail.
    */
   @GuardedBy("run.scope")
-  private void watchLogs() {
+  private void watchLogs(long runningSince) {
     if (stallTimer == null && run.logSettings().stallMillis() > 0) {
       stallTimer = new StallTimer(run.logSettings(), new StallProbe(run));
     }
     if (stallTimer != null) {
-      stallTimer.runningSince(WorkloadRules.runningSince(run.evidence));
+      stallTimer.runningSince(runningSince);
     }
     if (run.evidence.takeSignOfFailure() && !run.hasEnded()) {
       run.lastLogs().capture(run.evidence.currentPods());

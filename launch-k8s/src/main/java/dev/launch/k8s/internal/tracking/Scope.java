@@ -81,6 +81,11 @@ final class Scope {
   synchronized void update(TrackedRun run, Consumer<Evidence> change) {
     change.accept(run.evidence);
     run.changed();
+    releaseIfGone(run);
+  }
+
+  /** Lets go of a run of which the cluster holds nothing more. */
+  synchronized void releaseIfGone(TrackedRun run) {
     Workload workload = run.evidence.workload();
     if (!run.evidence.hasPodObjects()
         && (workload == null || (run.evidence.hasDeparted() && run.hasEnded()))) {

@@ -131,8 +131,7 @@ final class Steps {
         namespaceDeleted
             ? run.scope.read(run, WorkloadRules::namespaceDeleted)
             : details.add(run, step.verdict(), step.culprit());
-    if (!run.scope.read(
-        run, evidence -> stillStands(step, WorkloadRules.decide(evidence, run.view())))) {
+    if (!stillStands(step, WorkloadRules.decide(run.copyEvidence(), run.view()))) {
       return false;
     }
     Verdict standing;

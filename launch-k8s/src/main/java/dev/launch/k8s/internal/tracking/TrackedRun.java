@@ -68,11 +68,24 @@ final class TrackedRun extends AbstractRun implements RunPods {
   void changed() {
     if (evidence.workload() != null) {
       driver.evaluate();
-      if (evidence.hasDeparted()) {
-        unlist();
-      }
-      observers.forEach(Runnable::run);
     }
+  }
+
+  /** Passes on a change that the rules have seen. */
+  void judged() {
+    if (evidence.hasDeparted()) {
+      unlist();
+    }
+    observers.forEach(Runnable::run);
+  }
+
+  boolean hasStatus() {
+    return published() != null;
+  }
+
+  /** Returns the evidence as it is now, to be read without the scope's lock. */
+  Evidence copyEvidence() {
+    return scope.read(this, Evidence::new);
   }
 
   synchronized void report(RunStatus status) {
@@ -126,6 +139,11 @@ final class TrackedRun extends AbstractRun implements RunPods {
   }
 
   @Override
+  public @Nullable Pod pod(String uid) {
+    return scope.read(this, unused -> evidence.pod(uid));
+  }
+
+  @Override
   public synchronized Instant earliestLine(String containerRun, Instant seen) {
     if (firstLines == null) {
       firstLines = new HashMap<>();
@@ -146,14 +164,12 @@ final class TrackedRun extends AbstractRun implements RunPods {
   @Override
   protected void requestCancel(String reason, @Nullable Duration gracePeriod) {
     Long graceSeconds = gracePeriod == null ? null : Long.valueOf(Times.wholeSeconds(gracePeriod));
-    scope.tracker.steps.cancel(
-        this, scope.read(this, unused -> WorkloadRules.cancelled(evidence, reason, graceSeconds)));
+    scope.tracker.steps.cancel(this, WorkloadRules.cancelled(copyEvidence(), reason, graceSeconds));
   }
 
   @Override
   protected void requestFail(Cause cause, String message) {
-    scope.tracker.steps.fail(
-        this, scope.read(this, unused -> WorkloadRules.failed(evidence, cause, message)));
+    scope.tracker.steps.fail(this, WorkloadRules.failed(copyEvidence(), cause, message));
   }
 
   @Override
@@ -195,7 +211,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
         cluster.discovery(),
         workload,
         cluster.fetch(workload),
-        cluster.pods(workload),
+        cluster.wholePods(workload),
         scope.read(this, Evidence::pods));
   }
 }

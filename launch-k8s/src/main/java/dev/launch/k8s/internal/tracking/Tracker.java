@@ -53,6 +53,9 @@ public final class Tracker extends RunRegistry {
   final Clock clock;
   final ThreadPoolExecutor workers = Threads.pool("worker", 3);
 
+  /** Asks the rules about runs with many pods. */
+  final ThreadPoolExecutor wideRules = Threads.pool("wide-rules", 1);
+
   /** Bounds the threads that follow the logs of failing runs. */
   final Semaphore logFollowers = new Semaphore(32);
 
@@ -281,6 +284,7 @@ public final class Tracker extends RunRegistry {
     super.close();
     cluster.api().close();
     workers.shutdownNow();
+    wideRules.shutdownNow();
     scopes.values().forEach(scope -> scope.feeds.close());
   }
 }

@@ -4,26 +4,38 @@ import static dev.launch.support.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.stream.JsonReader;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.launch.RunState;
+import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.KindCatalog;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.PodReader;
+import dev.launch.k8s.internal.rules.Evidence;
 import dev.launch.support.Eventually;
 import io.kubernetes.client.openapi.ApiClient;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.StringReader;
+import java.lang.reflect.Modifier;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -177,6 +189,55 @@ class TrackerClockTest {
     assertThat(watchThreads()).isNotEmpty();
     advanceTo(Duration.ofSeconds(75));
     eventually(() -> assertThat(watchThreads()).isEmpty());
+  }
+
+  private static Pod podOfTheJob(int index, String phase) throws IOException {
+    String json =
+        "{metadata: {uid: p%d, name: p%<d, labels: {'%s': u}}, status: {phase: %s}}"
+            .formatted(index, LabelKeys.JOB_UID, phase);
+    return new PodReader("", Set.of())
+        .read(new JsonReader(new StringReader(Json.parse(json).toString())));
+  }
+
+  @Test
+  void aWideRunsChangesAreJudgedTogetherAndNoneIsMissed() throws Exception {
+    tracker.awaitSynced(Eventually.PATIENCE);
+    TrackedRun run = (TrackedRun) tracker.runs().iterator().next();
+    List<RunStatus> heard = new CopyOnWriteArrayList<>();
+    run.observe(() -> heard.add(run.status()));
+    for (String phase : List.of("Pending", "Running")) {
+      for (int index = 0; index < 5000; index++) {
+        run.scope.pod(podOfTheJob(index, phase), Evidence.Departure.NONE, true);
+      }
+    }
+    advanceUntil(() -> assertThat(run.status().podCounts()).isEqualTo(Map.of("Running", 5000)));
+    assertThat(heard).hasSizeLessThan(70);
+
+    for (int index = 0; index < 5000; index++) {
+      run.scope.pod(podOfTheJob(index, "Succeeded"), Evidence.Departure.DELETED, true);
+    }
+    run.scope.update(run, evidence -> evidence.departed(Evidence.Departure.DELETED));
+    advanceUntil(() -> assertThat(run.status().state()).isEqualTo(RunState.STOPPED));
+    eventually(() -> assertThat(run.scope.knows("u")).isFalse());
+    assertThat(tracker.runs()).isEmpty();
+  }
+
+  private void advanceUntil(Runnable check) {
+    eventually(
+        () -> {
+          advanceTo(Duration.ofMillis(now.get() - ZERO + 300));
+          check.run();
+        });
+  }
+
+  @Test
+  void aCopyOfTheEvidenceHasEveryField() throws Exception {
+    String source =
+        Files.readString(Path.of("src/main/java/dev/launch/k8s/internal/rules/Evidence.java"));
+    assertThat(Evidence.class.getDeclaredFields())
+        .filteredOn(field -> !Modifier.isStatic(field.getModifiers()))
+        .isNotEmpty()
+        .allMatch(field -> source.contains(field.getName() + " = other." + field.getName()));
   }
 
   private static List<String> watchThreads() {
