@@ -13,7 +13,7 @@ import java.util.Set;
 /** Runs the parts that are named, or all. Figures are to be compared within one run only. */
 public final class Bench {
   static final List<String> PARTS =
-      List.of("attach", "submit", "parse", "events", "scale", "capacity", "queue");
+      List.of("attach", "submit", "parse", "events", "scale", "capacity", "queue", "wide", "logs");
 
   /** Runs only if it is named, since it takes minutes and does not depend on {@code --runs}. */
   private static final String SEARCH = "search";
@@ -93,6 +93,14 @@ public final class Bench {
     }
     if (parts.contains("scale")) {
       replay.scale();
+    }
+    if (parts.contains("wide")) {
+      WideBench wide = new WideBench(this, templates);
+      wide.events();
+      wide.logs();
+    }
+    if (parts.contains("logs")) {
+      KeptLogsBench.measure(this, templates);
     }
     if (parts.contains("capacity")) {
       replay.capacity();

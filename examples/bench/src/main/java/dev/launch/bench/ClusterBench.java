@@ -103,12 +103,21 @@ final class ClusterBench {
         .count();
   }
 
-  /** After a round to warm up, the two take turns, since the server slows as it fills. */
+  /** After a round to warm up, they take turns, since the server slows as it fills. */
   static void submit(Bench bench, Fleet fleet) throws IOException {
     Map<String, Double> rates = new LinkedHashMap<>();
     try (Remote remote = new Remote("1g");
         TestNamespace namespace = fleet.cluster.createNamespace("submit")) {
-      List<String> turns = List.of("launch", "bare", "launch", "bare", "bare", "launch");
+      List<String> turns =
+          List.of(
+              "launch",
+              "bare",
+              "launch",
+              "bare",
+              "bare, watched",
+              "bare, watched",
+              "bare",
+              "launch");
       for (int turn = 0; turn < turns.size(); turn++) {
         double rate =
             remote.ask(

@@ -35,8 +35,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import okhttp3.Call;
 import okhttp3.Request;
 import okhttp3.Response;
 
@@ -93,6 +95,28 @@ record Readers(Path kubeconfig, String namespace, String owner, Heard heard) {
     return ClientBuilder.kubeconfig(
             KubeConfig.loadKubeConfig(new StringReader(Files.readString(kubeconfig))))
         .build();
+  }
+
+  AutoCloseable dropWatchOfJobs() throws IOException {
+    ApiClient client = officialClient();
+    Call call =
+        client
+            .getHttpClient()
+            .newCall(
+                new Request.Builder()
+                    .url(
+                        client.getBasePath()
+                            + "/apis/batch/v1/namespaces/"
+                            + namespace
+                            + "/jobs?watch=true&labelSelector="
+                            + selector())
+                    .build());
+    Response response = call.execute();
+    new Thread(
+            new FutureTask<>(
+                () -> response.body().byteStream().transferTo(OutputStream.nullOutputStream())))
+        .start();
+    return call::cancel;
   }
 
   private AutoCloseable floor() throws IOException {

@@ -28,7 +28,7 @@ final class ReplayBench {
   }
 
   /** Returns a maker of the object's nth copy, spread over 100 namespaces if asked. */
-  private IntFunction<String> copies(JsonObject object, boolean spread) {
+  IntFunction<String> copies(JsonObject object, boolean spread) {
     JsonObject job = real.job().getAsJsonObject("metadata");
     String text =
         object
@@ -73,13 +73,7 @@ final class ReplayBench {
     int burst = Math.min(bench.runs * 3, MAX_EVENTS / 3);
     int paced = Math.min(bench.runs / 5, 2000);
     IntFunction<String> pods = copies(real.pod(), false);
-    IntFunction<String> change =
-        number ->
-            ReplayServer.event(
-                "MODIFIED",
-                pods.apply(number % runs)
-                    .replace("\"restartCount\":0", "\"restartCount\":" + number)
-                    .replace("\"resourceVersion\":\"", "\"resourceVersion\":\"" + number));
+    IntFunction<String> change = number -> restarted(pods.apply(number % runs), number);
     for (String name : Readers.ALL.stream().filter(reader -> !reader.equals("floor")).toList()) {
       try (ReplayServer server = serve(runs, false, 0);
           Remote remote = new Remote("1g")) {
@@ -108,8 +102,16 @@ final class ReplayBench {
     }
   }
 
+  /** Returns the event of a pod's change, which is numbered by its restart count. */
+  static String restarted(String pod, int number) {
+    return ReplayServer.event(
+        "MODIFIED",
+        pod.replace("\"restartCount\":0", "\"restartCount\":" + number)
+            .replace("\"resourceVersion\":\"", "\"resourceVersion\":\"" + number));
+  }
+
   /** On Linux, {@code nanoTime} is one clock for all processes. */
-  private static double latency(
+  static double latency(
       ReplayServer server, Remote remote, IntFunction<String> change, int first, int count)
       throws IOException {
     long[] sentAt = new long[count];

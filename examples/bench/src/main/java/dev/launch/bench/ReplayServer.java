@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
 import dev.launch.support.Eventually;
 import java.io.BufferedOutputStream;
@@ -30,6 +31,7 @@ final class ReplayServer implements AutoCloseable {
 
   final Path kubeconfig;
   private final Map<String, Items> items;
+  private final Map<String, HttpHandler> special = new ConcurrentHashMap<>();
   private final Map<String, HttpExchange> watches = new ConcurrentHashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server;
@@ -49,9 +51,21 @@ final class ReplayServer implements AutoCloseable {
                 + "'}}]}");
   }
 
+  /** Answers a method on a resource, such as {@code GET log}, in a way of your own. */
+  void on(String request, HttpHandler handler) {
+    special.put(request, handler);
+  }
+
   private void handle(HttpExchange exchange) throws IOException {
     String resource = exchange.getRequestURI().getPath().replaceFirst(".*/", "");
     String query = requireNonNullElse(exchange.getRequestURI().getQuery(), "");
+    HttpHandler handler = special.get(exchange.getRequestMethod() + " " + resource);
+    if (handler != null) {
+      try (exchange) {
+        handler.handle(exchange);
+      }
+      return;
+    }
     byte[] body = exchange.getRequestBody().readAllBytes();
     exchange.getResponseHeaders().add("Content-Type", "application/json");
     exchange.sendResponseHeaders(200, 0);
@@ -86,7 +100,7 @@ final class ReplayServer implements AutoCloseable {
     }
   }
 
-  private static int number(String query, String name, int fallback) {
+  static int number(String query, String name, int fallback) {
     Matcher value = Pattern.compile(name + "=(\\d+)").matcher(query);
     return value.find() ? Integer.parseInt(value.group(1)) : fallback;
   }
@@ -100,7 +114,7 @@ final class ReplayServer implements AutoCloseable {
         () -> Subject.check(watches.containsKey("jobs") && watches.containsKey("pods")));
   }
 
-  void send(String resource, String events) throws IOException {
+  synchronized void send(String resource, String events) throws IOException {
     OutputStream out = requireNonNull(watches.get(resource)).getResponseBody();
     out.write(events.getBytes(UTF_8));
     out.flush();

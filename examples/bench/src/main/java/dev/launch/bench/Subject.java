@@ -76,13 +76,20 @@ final class Subject implements Readers.Heard {
         return ""
             + submitRate(
                 new Readers(Path.of(words[2]), words[3], words[4], this),
-                words[1].equals("launch"),
+                words[1],
                 Integer.parseInt(words[5]));
       }
       case "heap" -> {
-        System.gc();
-        System.gc();
-        return "" + ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        return "" + heap();
+      }
+      case "wide" -> reader = new WideSubject(Path.of(words[1]), this);
+      case "wideRestarts" -> ((WideSubject) reader).awaitRestarts(Integer.parseInt(words[1]));
+      case "wideLogs" -> {
+        return ((WideSubject) reader).followLogs();
+      }
+      case "keepLogs" -> {
+        return KeptLogsSubject.measure(
+            Path.of(words[1]), words[2], Integer.parseInt(words[3]), Integer.parseInt(words[4]));
       }
       case "threads" -> {
         return ManagementFactory.getThreadMXBean().getThreadCount() + " " + sockets();
@@ -101,6 +108,12 @@ final class Subject implements Readers.Heard {
     reader = readers.start(name);
     Eventually.eventually(
         () -> check(name.equals("floor") || (jobs.get() >= expected && pods.get() >= expected)));
+  }
+
+  static long heap() {
+    System.gc();
+    System.gc();
+    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
   }
 
   static void check(boolean holds) {
@@ -141,7 +154,11 @@ final class Subject implements Readers.Heard {
     }
   }
 
-  private static double submitRate(Readers at, boolean launch, int count) throws Exception {
+  /**
+   * The third way, "bare, watched", has the server serve a watch of the Jobs, whose bytes it drops.
+   */
+  private static double submitRate(Readers at, String way, int count) throws Exception {
+    boolean launch = way.equals("launch");
     KubernetesRunner.Builder builder =
         KubernetesRunner.builder()
             .kubeconfig(at.kubeconfig())
@@ -152,7 +169,8 @@ final class Subject implements Readers.Heard {
             .mapToObj(index -> builder.render(Fleet.spec("train-" + index)).workload().toString())
             .toList();
     ApiClient client = at.officialClient();
-    try (Runner runner = builder.build()) {
+    try (Runner runner = builder.build();
+        AutoCloseable watch = way.endsWith("watched") ? at.dropWatchOfJobs() : () -> {}) {
       if (launch) {
         runner.monitor().awaitSynced(Eventually.PATIENCE);
       }

@@ -23,6 +23,9 @@ class BenchTest {
             "Heap as runs pass through (MB)",
             "Heap of the capacity view (MB)",
             "Items drained a second",
-            "A claim (ms)");
+            "A claim (ms)",
+            "CPU per pod event in one run (us)",
+            "Threads to follow an ended run's logs",
+            "The latest that it stored a line (s)");
   }
 }

@@ -1,0 +1,113 @@
+package dev.launch.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import com.sun.net.httpserver.HttpExchange;
+import dev.launch.k8s.internal.kind.LabelKeys;
+import dev.launch.support.TestPostgres;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * One agent on PostgreSQL that keeps the logs and metrics of many runs. The replay server plays the
+ * cluster: each Job gets a pod at once, which prints 10 lines a second, one of them a report.
+ */
+final class KeptLogsBench {
+  private static final long LINE_MILLIS = 100;
+
+  private final Fleet.Templates real;
+  private final ReplayServer server;
+  private final Map<String, Instant> starts = new ConcurrentHashMap<>();
+
+  private KeptLogsBench(Fleet.Templates real, ReplayServer server) {
+    this.real = real;
+    this.server = server;
+  }
+
+  static void measure(Bench bench, Fleet.Templates real) throws Exception {
+    int runs = bench.runs / 10;
+    try (TestPostgres postgres = new TestPostgres();
+        ReplayServer server = new ReplayServer(Map.of());
+        Remote remote = new Remote("256m")) {
+      KeptLogsBench cluster = new KeptLogsBench(real, server);
+      server.on("POST jobs", cluster::create);
+      server.on("GET log", cluster::log);
+      double[] result =
+          remote.askAll(
+              "keepLogs", server.kubeconfig, postgres.newSchema(), runs, Math.max(2, runs / 10));
+      String subject = runs + " runs";
+      bench.report("Threads of an agent that keeps logs, at most", subject, result[0]);
+      bench.report("Its heap, in -Xmx256m (MB)", subject, result[1] / 1e6);
+      bench.report("The latest that it stored a line (s)", subject, result[2] / 1000);
+      bench.report("Its CPU (cores)", subject, result[3]);
+    }
+  }
+
+  private void create(HttpExchange exchange) throws IOException {
+    JsonObject job =
+        JsonParser.parseString(new String(exchange.getRequestBody().readAllBytes(), UTF_8))
+            .getAsJsonObject();
+    Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+    JsonObject metadata = job.getAsJsonObject("metadata");
+    String name = metadata.get("name").getAsString();
+    metadata.addProperty("uid", name);
+    metadata.addProperty("resourceVersion", "1");
+    metadata.addProperty("creationTimestamp", now.toString());
+    job.add("status", real.job().get("status"));
+
+    JsonObject pod =
+        JsonParser.parseString(
+                real.pod().toString().replaceAll("\\d{4}-\\d\\d-\\d\\dT[\\d:]{8}Z", now.toString()))
+            .getAsJsonObject();
+    pod.getAsJsonObject("metadata").addProperty("name", name);
+    pod.getAsJsonObject("metadata").addProperty("namespace", "ml");
+    pod.getAsJsonObject("metadata").addProperty("uid", "pod-" + name);
+    pod.getAsJsonObject("metadata").getAsJsonObject("labels").addProperty(LabelKeys.JOB_UID, name);
+    starts.put(name, now);
+    server.awaitWatches();
+    server.send("jobs", ReplayServer.event("ADDED", job.toString()));
+    server.send("pods", ReplayServer.event("ADDED", pod.toString()));
+    exchange.sendResponseHeaders(201, 0);
+    exchange.getResponseBody().write(job.toString().getBytes(UTF_8));
+  }
+
+  private void log(HttpExchange exchange) throws IOException {
+    String query = exchange.getRequestURI().getQuery();
+    Instant start =
+        requireNonNull(
+            starts.get(exchange.getRequestURI().getPath().replaceFirst(".*/pods/(.*)/log", "$1")));
+    Matcher since = Pattern.compile("sinceTime=([^&]+)").matcher(query);
+    long line =
+        since.find()
+            ? Math.max(
+                0, Duration.between(start, Instant.parse(since.group(1))).toMillis() / LINE_MILLIS)
+            : 0;
+    exchange.sendResponseHeaders(200, 0);
+    do {
+      StringBuilder lines = new StringBuilder();
+      for (; start.plusMillis(line * LINE_MILLIS).isBefore(Instant.now()); line++) {
+        lines
+            .append(start.plusMillis(line * LINE_MILLIS))
+            .append(" line ")
+            .append(line)
+            .append(
+                line % 10 == 0
+                    ? " launch-report: {\"step\": " + line + ", \"loss\": 0.25}\n"
+                    : " of a training run, with about as much text as a framework's progress has\n");
+      }
+      exchange.getResponseBody().write(lines.toString().getBytes(UTF_8));
+      exchange.getResponseBody().flush();
+      LockSupport.parkNanos(query.contains("follow=true") ? LINE_MILLIS * 1_000_000 : 0);
+    } while (query.contains("follow=true") && !Thread.currentThread().isInterrupted());
+  }
+}
