@@ -43,7 +43,10 @@
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers-postgresql</artifactId>
-      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
@@ -63,12 +66,22 @@
         <artifactId>build-helper-maven-plugin</artifactId>
         <executions>
           <execution>
+            <id>for-the-soak</id>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>../launch-core/src/test-support/java</source>
+              </sources>
+            </configuration>
+          </execution>
+          <execution>
             <goals>
               <goal>add-test-source</goal>
             </goals>
             <configuration>
               <sources>
-                <source>../launch-core/src/test-support/java</source>
                 <!-- A project of its own, which is also linted and tested here. -->
                 <source>orchestrator/src/main/java/com</source>
                 <source>orchestrator/src/test/java</source>

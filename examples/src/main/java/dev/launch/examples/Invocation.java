@@ -133,7 +133,7 @@ public final class Invocation implements AutoCloseable {
   }
 
   /** Returns an option that is a whole number from 1 up. */
-  Optional<Integer> number(String name) {
+  public Optional<Integer> number(String name) {
     return option(name)
         .map(
             text -> {

@@ -3,6 +3,7 @@ package dev.launch.support;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -31,10 +32,7 @@ public final class TcpProxy implements AutoCloseable {
               client.close();
               continue;
             }
-            Socket upstream = new Socket(InetAddress.getLoopbackAddress(), target);
-            sockets.addAll(List.of(client, upstream));
-            start(() -> relay(client, upstream));
-            start(() -> relay(upstream, client));
+            start(() -> connect(client, target));
           }
         });
   }
@@ -57,7 +55,29 @@ public final class TcpProxy implements AutoCloseable {
     thread.start();
   }
 
+  private void connect(Socket client, int target) throws IOException {
+    sockets.add(client);
+    try {
+      Socket upstream = new Socket(InetAddress.getLoopbackAddress(), target);
+      sockets.add(upstream);
+      start(() -> relay(upstream, client));
+      relay(client, upstream);
+    } catch (ConnectException e) {
+      client.close();
+    }
+  }
+
   private void relay(Socket from, Socket to) throws IOException {
+    try {
+      copy(from, to);
+    } finally {
+      if (!silent.contains(from)) {
+        to.close();
+      }
+    }
+  }
+
+  private void copy(Socket from, Socket to) throws IOException {
     to.setTcpNoDelay(true);
     byte[] buffer = new byte[1 << 16];
     for (int count = from.getInputStream().read(buffer);
@@ -72,9 +92,6 @@ public final class TcpProxy implements AutoCloseable {
       }
       to.getOutputStream().write(buffer, 0, count);
     }
-    if (!silent.contains(from)) {
-      to.close();
-    }
   }
 
   public int port() {
@@ -87,6 +104,11 @@ public final class TcpProxy implements AutoCloseable {
    */
   public void goSilentAfter(String text) {
     trigger = text;
+  }
+
+  /** From now on, no connection that is used passes on anything ever again. */
+  public void goSilent() {
+    allSilent = true;
   }
 
   public int silentConnections() {

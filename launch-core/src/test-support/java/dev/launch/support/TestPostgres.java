@@ -11,6 +11,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import javax.sql.DataSource;
 import org.postgresql.ds.PGSimpleDataSource;
 import org.testcontainers.postgresql.PostgreSQLContainer;
@@ -33,11 +34,15 @@ public final class TestPostgres implements AutoCloseable {
       "${as[@]}" "$bin/initdb" -D "$dir" -U launch -A trust -E UTF8 --no-locale --no-sync >/dev/null
       "${as[@]}" "$bin/pg_ctl" -s -w -D "$dir" -l "$dir/log" -o "-h 127.0.0.1 -p $port -k $dir" start
       echo ready
-      cat >/dev/null
+      while read -r _; do
+        "${as[@]}" "$bin/pg_ctl" -s -w -D "$dir" -l "$dir/log" -m immediate restart
+        echo ready
+      done
       """;
 
   private final String url;
   private final Runnable stop;
+  private final Callable<?> restart;
 
   public TestPostgres() throws IOException {
     if (Programs.dockerRuns()) {
@@ -50,6 +55,13 @@ public final class TestPostgres implements AutoCloseable {
               + "&password="
               + container.getPassword();
       stop = container::stop;
+      restart =
+          () -> {
+            execute(
+                url,
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid()");
+            return url;
+          };
       return;
     }
     int port;
@@ -72,6 +84,12 @@ public final class TestPostgres implements AutoCloseable {
       throw new IOException("PostgreSQL did not start");
     }
     url = "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=launch";
+    restart =
+        () -> {
+          server.getOutputStream().write('\n');
+          server.getOutputStream().flush();
+          return server.inputReader(UTF_8).readLine();
+        };
     stop =
         () -> {
           try {
@@ -101,6 +119,14 @@ public final class TestPostgres implements AutoCloseable {
     PGSimpleDataSource source = new PGSimpleDataSource();
     source.setUrl(url);
     return source;
+  }
+
+  /**
+   * Stops the server as a crash would, and starts it again. In a container it only ends every
+   * session.
+   */
+  public void restart() throws Exception {
+    restart.call();
   }
 
   @Override

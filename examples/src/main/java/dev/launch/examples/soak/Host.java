@@ -1,106 +1,76 @@
 package dev.launch.examples.soak;
 
-import dev.launch.Cause;
+import com.zaxxer.hikari.HikariDataSource;
 import dev.launch.LaunchException;
-import dev.launch.RunRef;
-import dev.launch.RunState;
-import dev.launch.Runner;
-import dev.launch.SubmittedRun;
+import dev.launch.agent.Agent;
+import dev.launch.agent.LogStore;
+import dev.launch.agent.RunQueue;
 import dev.launch.k8s.KubernetesRunner;
-import java.nio.file.Files;
+import dev.launch.sweep.Sweeps;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The orchestrator under test, in a JVM that is killed at random. It prints each reference and each
- * ending, and is given back what it printed when it starts again.
+ * One replica of the orchestrator under test: an agent with two clusters, and the sweep. It ends
+ * with its standard input.
  */
 final class Host {
-  private static final int AT_ONCE = 12;
+  static final Duration LEASE = Duration.ofSeconds(6);
 
   private Host() {}
 
-  /** Takes the kubeconfig, the namespace, the seed, the number of runs and the journal. */
+  /** Takes the soak's folder, the database's URL, the number of runs and the seed. */
   public static void main(String[] args) throws Exception {
-    List<Plan> plans = Plan.draw(Long.parseLong(args[2]), Integer.parseInt(args[3]));
-    Map<String, String> journal = new HashMap<>();
-    for (String line : Files.readAllLines(Path.of(args[4]))) {
-      String[] words = line.split(" ", 3);
-      journal.put(words[0] + " " + words[1], words[2]);
-    }
-    Runner runner =
-        KubernetesRunner.builder()
-            .kubeconfig(Path.of(args[0]))
-            .namespace(args[1])
-            .requestTimeout(Duration.ofSeconds(4))
-            .build();
-    Semaphore room = new Semaphore(AT_ONCE);
-    for (int index = 0; index < plans.size(); index++) {
-      if (!journal.containsKey("end " + index)) {
-        room.acquire();
-        follow(runner, plans.get(index), index, journal.get("ref " + index), room);
-      }
-    }
-    room.acquire(AT_ONCE);
-  }
-
-  private static void follow(
-      Runner runner, Plan plan, int index, @Nullable String ref, Semaphore room) {
-    Optional<SubmittedRun> found =
-        persist(
-            () ->
-                ref == null
-                    ? Optional.of(runner.submit(plan.spec(index)))
-                    : runner.attach(RunRef.parse(ref)));
-    if (found.isEmpty()) {
-      System.out.println("end " + index + " LOST");
-      room.release();
-      return;
-    }
-    System.out.println("ref " + index + " " + found.get().ref());
-    runner
-        .monitor()
-        .subscribe(
-            found.get(),
-            (run, status) -> {
-              if (status.state().isFinal()) {
-                System.out.println(
-                    "end "
-                        + index
-                        + " "
-                        + status.state()
-                        + " "
-                        + status.cause().map(Cause::name).orElse("-")
-                        + " "
-                        + status.exitCode().orElse(-1)
-                        + " "
-                        + status.message().replace('\n', ' '));
-                room.release();
-              } else if (plan == Plan.CANCELLED && status.state() == RunState.RUNNING) {
-                persist(
-                    () -> {
-                      run.cancel();
-                      return run;
-                    });
+    Path folder = Path.of(args[0]);
+    HikariDataSource pool = new HikariDataSource();
+    pool.setJdbcUrl(args[1]);
+    pool.setInitializationFailTimeout(-1);
+    pool.setMaximumPoolSize(6);
+    Thread start =
+        new Thread(
+            () -> {
+              RunQueue queue = persist(() -> RunQueue.postgres(pool));
+              Agent.Builder agent =
+                  Agent.builder(queue)
+                      .queues(Queues.BY_RUNS, Queues.BY_CPU, Queues.TRIALS)
+                      .maxRuns(20)
+                      .keepLogs(LogStore.directory(folder.resolve("logs")))
+                      .lease(LEASE)
+                      .pollInterval(Duration.ofMillis(500))
+                      .retryBackoff(Duration.ofMillis(200), Duration.ofSeconds(2));
+              for (String name : List.of("first", "second")) {
+                agent.runner(
+                    name.equals("first") ? "default" : name,
+                    KubernetesRunner.builder()
+                        .kubeconfig(folder.resolve(name))
+                        .requestTimeout(Duration.ofSeconds(4))
+                        .build());
               }
+              agent.start();
+              Sweeps sweeps = Sweeps.builder(queue).build();
+              persist(
+                  () ->
+                      sweeps.start(Plan.sweep(Integer.parseInt(args[2]), Long.parseLong(args[3]))));
             });
+    start.setDaemon(true);
+    start.start();
+    System.in.transferTo(OutputStream.nullOutputStream());
   }
 
-  private static <T> T persist(Supplier<T> call) {
+  /** Repeats a call while the database is in trouble. */
+  static <T> T persist(Supplier<T> call) {
     while (true) {
       try {
         return call.get();
       } catch (LaunchException e) {
-        if (!e.isRetryable()) {
+        if (!e.isRetryable() && !e.isRunnerFault()) {
           throw e;
         }
+        LockSupport.parkNanos(200_000_000);
       }
     }
   }

@@ -1,74 +1,210 @@
 package dev.launch.examples.soak;
 
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
+import dev.launch.LaunchException;
 import dev.launch.examples.Drain;
+import dev.launch.k8s.testing.TestCluster;
 import dev.launch.k8s.testing.TestNamespace;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Watches the cluster directly: counts each run's Jobs and pods, and evicts the pods that should
- * be.
+ * Watches the cluster directly. It counts each run's Jobs and pods, sees what runs at once, and
+ * evicts the pods that should be.
  */
 final class Witness implements AutoCloseable {
-  private final TestNamespace namespace;
-  private final Map<String, Set<String>> uids = new ConcurrentHashMap<>();
-  private final Set<String> toEvict = ConcurrentHashMap.newKeySet();
-  private final List<ResumingWatch> watches;
+  private record Pod(String namespace, String name, String run, String plan, String queue) {
+    String item() {
+      return run.substring(0, run.lastIndexOf('/'));
+    }
+  }
 
-  Witness(TestNamespace namespace) {
-    this.namespace = namespace;
+  private final TestCluster cluster;
+  private final Set<String> namespaces;
+  private final List<ResumingWatch> watches;
+  private final Map<String, Set<String>> jobsOfRun = new HashMap<>();
+  private final Map<String, Set<Pod>> podsOfRun = new HashMap<>();
+  private final Set<Pod> running = new HashSet<>();
+  private final Set<Pod> printedTheirEnd = new HashSet<>();
+  private final Set<String> overlapped = new TreeSet<>();
+  private final Set<String> overLimit = new TreeSet<>();
+
+  /** False during a list, which shows new pods before it takes away old ones. */
+  private boolean current;
+
+  Witness(List<TestNamespace> namespaces) {
+    cluster = namespaces.get(0).cluster();
+    this.namespaces = namespaces.stream().map(TestNamespace::name).collect(Collectors.toSet());
     watches = List.of(watch("batch/v1", "jobs"), watch("v1", "pods"));
   }
 
   private ResumingWatch watch(String apiVersion, String plural) {
-    return ResumingWatch.builder(namespace.cluster().client(), apiVersion, plural)
-        .namespace(namespace.name())
-        .labelSelector("soak-index")
+    return ResumingWatch.builder(cluster.client(), apiVersion, plural)
+        .labelSelector(Plan.LABEL)
         .start(
             ObjectReader.trees(),
             new WatchHandler<>() {
               @Override
               public void updated(JsonObject object) {
-                JsonObject metadata = object.getAsJsonObject("metadata");
-                JsonObject labels = metadata.getAsJsonObject("labels");
-                uids.computeIfAbsent(
-                        labels.get("soak-index").getAsString() + " " + plural,
-                        key -> ConcurrentHashMap.newKeySet())
-                    .add(metadata.get("uid").getAsString());
-                boolean running =
-                    new JsonPrimitive("Running")
-                            .equals(object.getAsJsonObject("status").get("phase"))
-                        && !metadata.has("deletionTimestamp");
-                if (running && labels.get("soak-plan").getAsString().equals(Plan.EVICTED.name())) {
-                  toEvict.add(metadata.get("name").getAsString());
-                }
+                see(plural, object, false);
               }
 
               @Override
               public void deleted(JsonObject object) {
-                toEvict.remove(object.getAsJsonObject("metadata").get("name").getAsString());
+                see(plural, object, true);
+              }
+
+              @Override
+              public void connected() {
+                setCurrent(plural, true);
+              }
+
+              @Override
+              public void failed(LaunchException problem) {
+                setCurrent(plural, false);
               }
             });
   }
 
-  void evictDuePods() {
-    // One that is refused is tried again, until the watch shows the pod gone.
-    toEvict.removeIf(new Drain(namespace.cluster().client(), namespace.name())::evict);
+  private synchronized void setCurrent(String plural, boolean value) {
+    current = plural.equals("pods") ? value : current;
   }
 
-  long duplicated() {
-    return uids.entrySet().stream()
-        .filter(entry -> entry.getValue().size() > 1)
-        .map(entry -> entry.getKey().split(" ", -1)[0])
+  private static String text(JsonElement json, String... path) {
+    JsonElement at = json;
+    for (String key : path) {
+      at = at instanceof JsonArray array && !array.isEmpty() ? array.get(0) : at;
+      at =
+          at instanceof JsonObject object && object.has(key)
+              ? object.get(key)
+              : new JsonPrimitive("");
+    }
+    return at.getAsString();
+  }
+
+  private synchronized void see(String plural, JsonObject object, boolean gone) {
+    String namespace = text(object, "metadata", "namespace");
+    String run = text(object, "metadata", "annotations", "launch.dev/id");
+    if (!namespaces.contains(namespace)) {
+      return;
+    }
+    if (plural.equals("jobs")) {
+      jobsOfRun.computeIfAbsent(run, key -> new HashSet<>()).add(text(object, "metadata", "uid"));
+      return;
+    }
+    Pod pod =
+        new Pod(
+            namespace,
+            text(object, "metadata", "name"),
+            runOf(object),
+            text(object, "metadata", "labels", Plan.LABEL),
+            text(object, "metadata", "labels", Queues.LABEL));
+    podsOfRun.computeIfAbsent(pod.run(), key -> new HashSet<>()).add(pod);
+    String exitCode =
+        text(object, "status", "containerStatuses", "state", "terminated", "exitCode");
+    if (!exitCode.isEmpty() && Plan.CODES_AFTER_END.contains(Integer.valueOf(exitCode))) {
+      printedTheirEnd.add(pod);
+    }
+    if (gone
+        || text(object, "status", "containerStatuses", "state", "running", "startedAt").isEmpty()) {
+      running.remove(pod);
+    } else if (running.add(pod) && current) {
+      checkWhatRunsBeside(pod);
+    }
+  }
+
+  private static String runOf(JsonObject pod) {
+    Map<String, String> env = new HashMap<>();
+    pod.getAsJsonObject("spec")
+        .getAsJsonArray("containers")
+        .get(0)
+        .getAsJsonObject()
+        .getAsJsonArray("env")
+        .forEach(variable -> env.put(text(variable, "name"), text(variable, "value")));
+    return env.get("LAUNCH_RUN_ID") + "/" + env.get("LAUNCH_ATTEMPT");
+  }
+
+  private void checkWhatRunsBeside(Pod pod) {
+    if (running.stream()
+        .anyMatch(
+            other ->
+                other.item().equals(pod.item())
+                    && !(other.run().equals(pod.run())
+                        && other.namespace().equals(pod.namespace())))) {
+      overlapped.add(pod.run());
+    }
+    List<String> ofQueue =
+        running.stream().filter(other -> other.queue().equals(pod.queue())).map(Pod::run).toList();
+    if (pod.queue().equals(Queues.BY_RUNS)
+        ? Set.copyOf(ofQueue).size() > Queues.MAX_RUNS
+        : ofQueue.size() > Queues.MAX_PODS) {
+      overLimit.add(pod.run() + " beside " + ofQueue);
+    }
+  }
+
+  private synchronized List<Pod> firstAttemptsOf(Plan plan) {
+    return running.stream()
+        .filter(pod -> pod.plan().equals(plan.name()) && pod.run().endsWith("/1"))
+        .toList();
+  }
+
+  /** One that is refused is tried again, until the watch shows the pod gone. */
+  void evictDuePods() {
+    firstAttemptsOf(Plan.EVICTED)
+        .forEach(pod -> new Drain(cluster.client(), pod.namespace()).evict(pod.name()));
+  }
+
+  List<String> itemsToCancel() {
+    return firstAttemptsOf(Plan.CANCELLED).stream().map(Pod::item).toList();
+  }
+
+  synchronized List<String> duplicated() {
+    return Stream.concat(
+            jobsOfRun.entrySet().stream()
+                .filter(jobs -> jobs.getValue().size() > 1)
+                .map(Map.Entry::getKey),
+            podsOfRun.entrySet().stream()
+                .filter(
+                    pods ->
+                        pods.getValue().size()
+                            > (pods.getValue()
+                                    .iterator()
+                                    .next()
+                                    .plan()
+                                    .equals(Plan.TWO_NODES.name())
+                                ? 2
+                                : 1))
+                .map(Map.Entry::getKey))
         .distinct()
-        .count();
+        .toList();
+  }
+
+  synchronized List<String> overlapped() {
+    return List.copyOf(overlapped);
+  }
+
+  synchronized List<String> overLimit() {
+    return List.copyOf(overLimit);
+  }
+
+  /** Returns the names of a run's pods that are known to have printed their last line. */
+  synchronized List<String> podsThatPrintedTheirEnd(String run) {
+    return podsOfRun.getOrDefault(run, Set.of()).stream()
+        .filter(printedTheirEnd::contains)
+        .map(Pod::name)
+        .toList();
   }
 
   @Override
