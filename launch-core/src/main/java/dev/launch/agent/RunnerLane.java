@@ -121,7 +121,7 @@ final class RunnerLane {
     this.name = name;
     this.settings = settings;
     runner = settings.runners().get(name);
-    logReaders = new LogReaders(name, settings.pollInterval());
+    logReaders = new LogReaders(name, settings.pollInterval(), this::runs);
     workers = Threads.pool("agent-worker-" + name, WORKERS);
     pauses =
         new Backoff(

@@ -10,6 +10,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 
 /**
  * The threads that read the logs of one runner's runs.
@@ -26,12 +27,18 @@ public final class LogReaders implements AutoCloseable {
 
   private final ScheduledThreadPoolExecutor pool;
   private final long pollMillis;
+  private final IntSupplier expectedRuns;
   final AtomicInteger runs = new AtomicInteger();
 
   @GuardedBy("this")
   private int followed;
 
-  public LogReaders(String runner, Duration pollInterval) {
+  /**
+   * Takes a count of the runs that are going or being submitted, so that a burst of them is not
+   * followed at first.
+   */
+  public LogReaders(String runner, Duration pollInterval, IntSupplier expectedRuns) {
+    this.expectedRuns = expectedRuns;
     pollMillis = Math.max(1, Math.min(1000, pollInterval.toMillis()));
     pool =
         new ScheduledThreadPoolExecutor(
@@ -56,13 +63,16 @@ public final class LogReaders implements AutoCloseable {
   }
 
   boolean hasFewRuns() {
-    return runs.get() <= MAX_FOLLOWED;
+    return Math.max(runs.get(), expectedRuns.getAsInt()) <= MAX_FOLLOWED;
   }
 
-  synchronized boolean tryFollow() {
-    boolean room = followed < (hasFewRuns() ? MAX_FOLLOWED : MAX_FOLLOWED_AMONG_MANY);
-    followed += room ? 1 : 0;
-    return room;
+  boolean tryFollow() {
+    int most = hasFewRuns() ? MAX_FOLLOWED : MAX_FOLLOWED_AMONG_MANY;
+    synchronized (this) {
+      boolean room = followed < most;
+      followed += room ? 1 : 0;
+      return room;
+    }
   }
 
   synchronized void stoppedFollowing() {

@@ -14,6 +14,15 @@ public interface LogSource {
   /** Blocks for the next line. Returns null at the end, and once closed. */
   @Nullable LogLine next() throws InterruptedException;
 
+  /**
+   * Hands on all lines that are left. A source may do that with less work than {@link #next} takes.
+   */
+  default void drainTo(Consumer<? super LogLine> action) throws InterruptedException {
+    for (LogLine line = next(); line != null; line = next()) {
+      action.accept(line);
+    }
+  }
+
   /** Releases everything. Safe to repeat, and to call from any thread. */
   void close();
 
@@ -37,6 +46,17 @@ public interface LogSource {
               action.accept(line);
             }
             return line != null;
+          }
+
+          @Override
+          public void forEachRemaining(Consumer<? super LogLine> action) {
+            try {
+              drainTo(action);
+            } catch (InterruptedException e) {
+              throw Failures.interrupted(e);
+            } finally {
+              close();
+            }
           }
         };
     return StreamSupport.stream(lines, false).onClose(this::close);

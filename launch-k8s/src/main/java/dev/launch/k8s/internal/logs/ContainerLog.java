@@ -26,6 +26,7 @@ final class ContainerLog {
   /** For requests that follow. */
   private final Lifetime following = new Lifetime();
 
+  private boolean asked;
   private boolean cut;
   private int failures;
   private boolean warned;
@@ -52,27 +53,38 @@ final class ContainerLog {
   }
 
   void read() throws InterruptedException {
+    for (boolean done = false; !done; ) {
+      done = readUntilTrouble();
+    }
+  }
+
+  /**
+   * Returns true once nothing more can come, and false after a request that failed and is to be
+   * made again.
+   */
+  boolean readUntilTrouble() throws InterruptedException {
     while (!session.lifetime.isOver()) {
       long seen = session.changeCount();
       boolean runEnded = session.run.hasEnded();
       Pod pod = pod();
       if (pod == null) {
+        cut |= session.follow && !asked; // it went while it waited for a reader
         end();
-        return;
+        return true;
       }
+      asked = true;
       try {
         if (step(pod, runEnded, seen)) {
-          return;
+          return true;
         }
         failures = 0;
         cut = false;
       } catch (IOException e) {
         cut = true;
-        if (!retry(e, runEnded)) {
-          return;
-        }
+        return !retry(e, runEnded);
       }
     }
+    return true;
   }
 
   private @Nullable Pod pod() {
@@ -165,11 +177,21 @@ final class ContainerLog {
     if (!session.follow || runEnded || !mayRestart) {
       return true;
     }
-    while (session.changeCount() == seen && !session.lifetime.isOver()) {
-      session.awaitChange(seen, 1000);
+    for (long count = seen;
+        isStill(container) && !session.lifetime.isOver();
+        count = session.changeCount()) {
+      session.awaitChange(count, 1000);
       session.api.pause(0);
     }
     return false;
+  }
+
+  private boolean isStill(Pod.Container container) {
+    Pod pod = pod();
+    return pod != null
+        && !pod.hasEnded()
+        && !session.run.hasEnded()
+        && containerOf(pod).equals(container);
   }
 
   private boolean retry(IOException failure, boolean runEnded) throws InterruptedException {

@@ -20,6 +20,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One stream of a run's logs: readers of its containers, and a bounded queue to the caller. */
@@ -42,6 +43,13 @@ public final class LogSession implements LogSource {
   private final Deque<ContainerLog> ended = new ArrayDeque<>();
 
   private int readersOfEnded;
+
+  /** The containers of a stream that does not follow, until its first line is asked for. */
+  private List<ContainerLog> unstarted = List.of();
+
+  /** Gets the lines in place of the queue, when the caller's own thread reads them. */
+  private @Nullable Consumer<? super LogLine> direct;
+
   private Cursor cursor;
   private long queuedChars;
   private int readers;
@@ -64,7 +72,7 @@ public final class LogSession implements LogSource {
       start(this::discover);
     } else {
       runEnded = true;
-      start(first);
+      unstarted = first;
     }
   }
 
@@ -122,11 +130,18 @@ public final class LogSession implements LogSource {
         start(
             () -> {
               for (ContainerLog next = nextEnded(); next != null; next = nextEnded()) {
-                next.read();
+                if (!next.readUntilTrouble()) {
+                  waitAgain(next);
+                }
               }
             });
       }
     }
+  }
+
+  /** A container on a node that does not answer must not keep a reader from the others. */
+  private synchronized void waitAgain(ContainerLog log) {
+    ended.add(log);
   }
 
   private synchronized @Nullable ContainerLog nextEnded() {
@@ -190,14 +205,26 @@ public final class LogSession implements LogSource {
   }
 
   /** Blocks while the caller is behind, which holds back only this stream's own connections. */
-  synchronized void deliver(LogLine.Builder line, String source, Position position)
+  void deliver(LogLine.Builder line, String source, Position position) throws InterruptedException {
+    if (direct == null) {
+      enqueue(line, source, position);
+    } else if (!lifetime.isOver()) {
+      direct.accept(withCursor(line, source, position));
+    }
+  }
+
+  private synchronized LogLine withCursor(LogLine.Builder line, String source, Position position) {
+    cursor = cursor.with(source, position);
+    return line.cursor(cursor::toString).build();
+  }
+
+  private synchronized void enqueue(LogLine.Builder line, String source, Position position)
       throws InterruptedException {
     while (queuedChars > QUEUE_CHARS && !lifetime.isOver()) {
       wait(1000);
       api.pause(0);
     }
-    cursor = cursor.with(source, position);
-    LogLine built = line.cursor(cursor::toString).build();
+    LogLine built = withCursor(line, source, position);
     queuedChars += weight(built);
     queue.add(built);
     if (queue.size() == 1) {
@@ -211,6 +238,9 @@ public final class LogSession implements LogSource {
 
   @Override
   public synchronized @Nullable LogLine next() throws InterruptedException {
+    if (!unstarted.isEmpty()) {
+      start(takeUnstarted());
+    }
     while (queue.isEmpty()
         && !lifetime.isOver()
         && failure == null
@@ -229,6 +259,26 @@ public final class LogSession implements LogSource {
       notifyAll();
     }
     return line;
+  }
+
+  private synchronized List<ContainerLog> takeUnstarted() {
+    List<ContainerLog> logs = unstarted;
+    unstarted = List.of();
+    return logs;
+  }
+
+  /** A caller that wants every line of a stream that does not follow needs no second thread. */
+  @Override
+  public void drainTo(Consumer<? super LogLine> action) throws InterruptedException {
+    List<ContainerLog> logs = takeUnstarted();
+    if (logs.isEmpty()) {
+      LogSource.super.drainTo(action);
+      return;
+    }
+    direct = action;
+    for (ContainerLog log : logs) {
+      log.read();
+    }
   }
 
   @Override
