@@ -9,6 +9,8 @@ import dev.launch.k8s.internal.model.Workload;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -274,5 +276,9 @@ public final class Evidence {
             ? history.deletedAt()
             : history.isLive() ? Long.MAX_VALUE : history.endedAt();
     return newestInSlot > history.pod().created() && newestInSlot >= leftAt;
+  }
+
+  Set<String> uidsOfCurrentPods() {
+    return currentPods().stream().map(history -> history.pod().uid()).collect(Collectors.toSet());
   }
 }

@@ -24,6 +24,7 @@ final class PodHistories extends AbstractList<PodHistory> implements RandomAcces
   private int size;
   private @Nullable Map<String, Integer> indexByUid;
   private int gone;
+  private int mostAtOnce;
   private int staying;
 
   @Override
@@ -73,6 +74,7 @@ final class PodHistories extends AbstractList<PodHistory> implements RandomAcces
     }
     pods[index] = history;
     count(history, 1);
+    mostAtOnce = Math.max(mostAtOnce, size - gone);
   }
 
   private void count(PodHistory history, int change) {
@@ -94,22 +96,23 @@ final class PodHistories extends AbstractList<PodHistory> implements RandomAcces
   }
 
   /**
-   * Forgets the oldest of the deleted pods, and returns them. It takes many at once, since that
-   * moves all the others.
+   * Forgets the oldest of the deleted pods, and returns them. It keeps as many as ever ran
+   * together, and more, since a controller deletes them all when one has failed. It forgets many at
+   * once, since that moves all the others.
    */
   List<PodHistory> forgetDeleted() {
-    if (gone <= GONE_PODS_KEPT + size / 8) {
+    int keep = GONE_PODS_KEPT + mostAtOnce;
+    if (gone <= keep + size / 8) {
       return List.of();
     }
     List<PodHistory> forgotten = new ArrayList<>();
     List<PodHistory> kept = new ArrayList<>();
     forEach(
         history ->
-            (history.gone() && gone - forgotten.size() > GONE_PODS_KEPT ? forgotten : kept)
-                .add(history));
+            (history.gone() && gone - forgotten.size() > keep ? forgotten : kept).add(history));
     pods = kept.toArray(PodHistory[]::new);
     size = pods.length;
-    gone = GONE_PODS_KEPT;
+    gone = keep;
     indexByUid = null;
     return forgotten;
   }
@@ -119,6 +122,7 @@ final class PodHistories extends AbstractList<PodHistory> implements RandomAcces
     copy.pods = Arrays.copyOf(pods, size);
     copy.size = size;
     copy.gone = gone;
+    copy.mostAtOnce = mostAtOnce;
     copy.staying = staying;
     return copy;
   }

@@ -13,6 +13,11 @@ final class PodSurvey {
   final List<PodHistory> waiting = new ArrayList<>(0);
 
   int running;
+
+  /** Those that the cluster holds and is not deleting, and whether any of them is live. */
+  int staying;
+
+  boolean anyStayingLive;
   boolean anyLive;
   boolean anyStarted;
   boolean anyRan;
@@ -41,6 +46,8 @@ final class PodSurvey {
         lastEnd = Math.max(lastEnd, history.endedAt());
       }
       anyLive |= history.isLive();
+      staying += !history.gone() && pod.killAt() == 0 ? 1 : 0;
+      anyStayingLive |= history.isLive() && pod.killAt() == 0;
       anyRan |= history.hasRun();
       windingDown |=
           history.isLive()

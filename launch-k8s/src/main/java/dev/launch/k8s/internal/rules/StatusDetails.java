@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** What every status carries beside its state and cause. */
 final class StatusDetails {
@@ -33,12 +32,7 @@ final class StatusDetails {
   }
 
   static List<PodSummary> pods(Evidence evidence, boolean withLastGone) {
-    Set<String> last =
-        withLastGone
-            ? evidence.currentPods().stream()
-                .map(history -> history.pod().uid())
-                .collect(Collectors.toSet())
-            : Set.of();
+    Set<String> last = withLastGone ? evidence.uidsOfCurrentPods() : Set.of();
     List<PodSummary> summaries = new ArrayList<>(evidence.pods.size());
     for (PodHistory history : evidence.pods) {
       if (!history.gone() || last.contains(history.pod().uid())) {

@@ -11,6 +11,8 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -160,16 +162,35 @@ final class WorkloadFailureRules {
       return null;
     }
     List<PodHistory> current = evidence.currentPods();
+    Set<String> currentUids = evidence.uidsOfCurrentPods();
+    Set<Integer> slotsThatRan =
+        current.stream()
+            .filter(PodHistory::hasRun)
+            .map(history -> history.pod().slot())
+            .collect(Collectors.toSet());
+    long startedAnewAt =
+        current.stream()
+            .mapToLong(history -> history.hasRun() ? history.pod().created() : Long.MIN_VALUE)
+            .min()
+            .orElse(Long.MAX_VALUE);
+    long firstOwnFailureAt =
+        failures(evidence.pods, Long.MAX_VALUE - 1).stream()
+            .filter(other -> other.blame() == Blame.OWN && other.at() >= failed.startedAt())
+            .mapToLong(PodFailure::at)
+            .min()
+            .orElse(Long.MAX_VALUE);
     for (PodHistory history : evidence.pods) {
       PodFailure failure =
-          current.contains(history) ? PodEndRules.lastCrash(history) : PodEndRules.of(history);
-      if (failure != null
-          && current.stream().allMatch(pod -> pod.pod().created() > failure.at() && pod.hasRun())) {
+          currentUids.contains(history.pod().uid())
+              ? PodEndRules.lastCrash(history)
+              : PodEndRules.of(history);
+      if (failure != null && startedAnewAt > failure.at()) {
         continue; // the whole gang has started anew since
       }
       if (failure != null
           && failure.blame() == Blame.DELETION
-          && tookDown(failure, own, failed, evidence, workload)) {
+          && failure.at() < firstOwnFailureAt
+          && tookDown(failure, own, failed, workload)) {
         return failure;
       }
       if (failure != null
@@ -178,9 +199,7 @@ final class WorkloadFailureRules {
         // An elastic gang regroups within its containers.
         boolean regrouped =
             (failed.startedAt() > failure.at() || !workload.needsEveryPod())
-                && current.stream()
-                    .anyMatch(
-                        later -> later.pod().slot() == history.pod().slot() && later.hasRun());
+                && slotsThatRan.contains(history.pod().slot());
         if (own.at() - failure.at() <= (regrouped ? REGROUPING_MILLIS : PEER_TIMEOUT_MILLIS)) {
           return failure;
         }
@@ -194,21 +213,11 @@ final class WorkloadFailureRules {
    * pods to shrink, and a controller deletes them after another has failed.
    */
   private static boolean tookDown(
-      PodFailure deletion,
-      PodFailure own,
-      PodFailure.Source failed,
-      Evidence evidence,
-      Workload workload) {
+      PodFailure deletion, PodFailure own, PodFailure.Source failed, Workload workload) {
     return workload.needsEveryPod()
         && failed.startedAt() <= deletion.at()
         && precedes(deletion, own)
-        && own.at() - deletion.at() <= PEER_TIMEOUT_MILLIS
-        && failures(evidence.pods, deletion.at()).stream()
-            .noneMatch(
-                other ->
-                    other.blame() == Blame.OWN
-                        && other.at() >= failed.startedAt()
-                        && other.at() <= deletion.at());
+        && own.at() - deletion.at() <= PEER_TIMEOUT_MILLIS;
   }
 
   /**

@@ -304,14 +304,11 @@ final class WorkloadProgressRules {
     if (!pod.hasFixedName() || pod.duty() == Duty.WATCHES) {
       return OptionalLong.empty();
     }
-    List<PodHistory> staying =
-        evidence.pods.stream()
-            .filter(history -> !history.gone() && history.pod().killAt() == 0)
-            .toList();
-    if (pod.duty() == Duty.LEADS || !workload.spec().gang().canDoWith(staying.size())) {
+
+    if (pod.duty() == Duty.LEADS || !workload.spec().gang().canDoWith(pods.staying)) {
       return OptionalLong.of(0);
     }
-    return staying.stream().anyMatch(PodHistory::isLive)
+    return pods.anyStayingLive
         ? OptionalLong.empty()
         : OptionalLong.of(pods.lastEnd + WorkloadRules.UNREACHABLE_MILLIS);
   }

@@ -8,7 +8,11 @@ import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import dev.launch.k8s.internal.rules.WorkloadEndRules.Outcome;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a real success from one that only looks so, because an interrupted pod exited with 0. */
@@ -99,6 +103,8 @@ final class WorkloadSuccessRules {
    * use of memory.
    */
   private static @Nullable PodFailure outOfMemory(Evidence evidence, Workload workload) {
+    Predicate<PodHistory> redone = wasRedone(evidence);
+    long count = count(evidence, workload);
     for (PodHistory history : evidence.pods) {
       PodFailure failure =
           history.pod().phase().equals("Succeeded") && history.pod().duty() != Duty.WATCHES
@@ -107,8 +113,8 @@ final class WorkloadSuccessRules {
       if (failure != null && failure.cause().equals(Cause.OUT_OF_MEMORY)) {
         boolean doneByOthers =
             workload.kind().is(Trait.COUNTS_PODS)
-                ? count(evidence, workload) >= workload.spec().completions().count()
-                : wasRedone(history, evidence);
+                ? count >= workload.spec().completions().count()
+                : redone.test(history);
         if (!doneByOthers) {
           return failure;
         }
@@ -121,12 +127,13 @@ final class WorkloadSuccessRules {
     if (count(evidence, job) >= job.spec().completions().count()) {
       return new Outcome(finished(), true, null);
     }
+    Predicate<PodHistory> redone = wasRedone(evidence);
     for (PodHistory history : evidence.pods) {
       PodFailure failure = cutShort(history);
       // A Job does not count the pods that it stopped when it was suspended.
       boolean doneAgain =
           job.spec().completions().indexed()
-              ? wasRedone(history, evidence)
+              ? redone.test(history)
               : failure != null
                   && failure.blame() == Blame.DELETION
                   && failure.at() < job.status().since();
@@ -140,6 +147,8 @@ final class WorkloadSuccessRules {
   private static Outcome ofPeers(Evidence evidence, Workload workload) {
     List<PodHistory> done = done(evidence);
     boolean gang = workload.kind().is(Trait.GANG);
+    Predicate<PodHistory> redone = wasRedone(evidence);
+    Set<String> current = evidence.uidsOfCurrentPods();
     long lastDone = done.stream().mapToLong(PodHistory::endedAt).max().orElse(0);
     long wentOnWithoutIt = gang ? WorkloadFailureRules.SAME_INCIDENT_MILLIS : 0;
     boolean launcherVouches =
@@ -151,7 +160,7 @@ final class WorkloadSuccessRules {
           workload.needsEveryPod() && wasInterruptedFirst(history, lastDone)
               ? PodEndRules.of(history)
               : cutShort(history);
-      if (failure == null || (gang && wasRedone(history, evidence))) {
+      if (failure == null || (gang && redone.test(history))) {
         continue;
       }
       boolean tidiedUp =
@@ -160,7 +169,7 @@ final class WorkloadSuccessRules {
                   || failure.at() >= WorkloadFailureRules.endedAt(evidence, workload));
       boolean leftBehind =
           done.isEmpty()
-              ? !evidence.currentPods().contains(history)
+              ? !current.contains(history.pod().uid())
               : lastDone >= history.endedAt() + wentOnWithoutIt;
       if (!tidiedUp && !leftBehind) {
         return new Outcome(failure.toStatus(), false, null);
@@ -188,12 +197,13 @@ final class WorkloadSuccessRules {
     return failure == null || failure.blame() == Blame.OWN ? null : failure;
   }
 
-  private static boolean wasRedone(PodHistory history, Evidence evidence) {
-    return evidence.pods.stream()
-        .anyMatch(
-            later ->
-                later.pod().slot() == history.pod().slot()
-                    && later.pod().created() > history.pod().created()
-                    && didItsWork(later));
+  /** Returns a test of whether a later pod in a pod's place has done its work. */
+  private static Predicate<PodHistory> wasRedone(Evidence evidence) {
+    Map<Integer, Long> latestDone = new HashMap<>();
+    done(evidence)
+        .forEach(
+            history -> latestDone.merge(history.pod().slot(), history.pod().created(), Math::max));
+    return history ->
+        latestDone.getOrDefault(history.pod().slot(), Long.MIN_VALUE) > history.pod().created();
   }
 }

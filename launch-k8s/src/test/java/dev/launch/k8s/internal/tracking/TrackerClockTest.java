@@ -218,6 +218,9 @@ class TrackerClockTest {
     }
     run.scope.update(run, evidence -> evidence.departed(Evidence.Departure.DELETED));
     advanceUntil(() -> assertThat(run.status().state()).isEqualTo(RunState.STOPPED));
+    assertThat(run.status().pods())
+        .as("none is forgotten, since any may be the one that broke")
+        .hasSize(5000);
     eventually(() -> assertThat(run.scope.knows("u")).isFalse());
     assertThat(tracker.runs()).isEmpty();
   }
