@@ -69,7 +69,7 @@ public final class ItemQuery {
   }
 
   /** Takes only items that have not ended. */
-  public ItemQuery open() {
+  public ItemQuery notEnded() {
     return state(ItemState.WAITING, ItemState.RUNNING);
   }
 

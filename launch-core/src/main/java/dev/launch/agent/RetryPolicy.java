@@ -2,6 +2,7 @@ package dev.launch.agent;
 
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +73,15 @@ public interface RetryPolicy {
      */
     public Decision renewingBudget() {
       return new Decision(state, spec, true);
+    }
+
+    /** Returns the spec for the next attempts, if it changes that. */
+    public Optional<RunSpec> changedSpec() {
+      return Optional.ofNullable(spec);
+    }
+
+    public boolean renewsBudget() {
+      return renewsBudget;
     }
 
     /** Returns whether it asks for another attempt. */

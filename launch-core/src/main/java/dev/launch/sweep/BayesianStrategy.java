@@ -69,7 +69,7 @@ final class BayesianStrategy implements SearchStrategy {
     }
 
     Dimension dimension() {
-      boolean continuous = parameter.count() == 0 && parameter.step().isEmpty();
+      boolean continuous = parameter.count() == 0 && parameter.quantum().isEmpty();
       double margin = parameter.isBounded() ? 0 : TAIL;
       return new Dimension(
           ordered,

@@ -6,6 +6,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
 import dev.launch.internal.logs.ReportParser;
 import dev.launch.internal.macros.Values;
+import dev.launch.internal.util.Hashes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -17,11 +18,13 @@ import org.jspecify.annotations.Nullable;
  * What is stored with a sweep, so that every replica works to the same budgets, and none joins with
  * another search. The field names are a stored format.
  *
+ * @param key tells the sweep from an earlier or later one of its id
  * @param space the definitions of the parameters as JSON, or empty if the strategy does not say
  * @param metric the metric whose curves are read, or empty
  * @param raised whether a budget was raised since the sweep last finished
  */
 record Description(
+    String key,
     String strategy,
     String space,
     Direction direction,
@@ -32,7 +35,7 @@ record Description(
 
   /** Stands for a sweep of release 0.1.0, which stored none. */
   static final Description UNKNOWN =
-      new Description("", "", Direction.MINIMIZE, "", Budgets.NONE, false);
+      new Description("", "", "", Direction.MINIMIZE, "", Budgets.NONE, false);
 
   record Budgets(
       @Nullable Integer trials,
@@ -44,9 +47,10 @@ record Description(
 
   static Description of(SweepSpec spec) {
     return new Description(
-        spec.strategy().name(),
+        Hashes.random(12),
+        spec.strategy().declaredName(),
         spec.strategy()
-            .space()
+            .declaredSpace()
             .map(
                 space ->
                     Values.toJson(space.parameters().stream().map(Parameter::definition).toList()))
@@ -66,7 +70,21 @@ record Description(
   }
 
   Description withRaised(boolean value) {
-    return new Description(strategy, space, direction, metric, budgets, value);
+    return new Description(key, strategy, space, direction, metric, budgets, value);
+  }
+
+  /** Returns what a stored sweep becomes when one with this description joins it. */
+  Description joining(Description stored) {
+    return stored.key.isEmpty()
+        ? this
+        : new Description(
+            stored.key,
+            strategy,
+            space,
+            direction,
+            metric.isEmpty() ? stored.metric : metric,
+            budgets,
+            stored.raised);
   }
 
   /** Names what makes a stored sweep another search than this one. */
@@ -77,14 +95,21 @@ record Description(
     if (direction != stored.direction) {
       return Optional.of("another direction, " + stored.direction);
     }
-    return Optional.of("another search space").filter(any -> !space.equals(stored.space));
+    if (!metric.isEmpty() && !stored.metric.isEmpty() && !metric.equals(stored.metric)) {
+      return Optional.of("another metric, " + stored.metric);
+    }
+    // As values, since a map among the choices may have its keys in any order.
+    boolean same =
+        Values.fromJson(JsonParser.parseString(space))
+            .equals(Values.fromJson(JsonParser.parseString(stored.space)));
+    return same ? Optional.empty() : Optional.of("another search space");
   }
 
   /**
    * Returns the budget that allows no more trials. That of the trials counts only if no other is
    * spent.
    */
-  Optional<Sweep.Budget> spentBudget(List<Trial> trials) {
+  Optional<Sweep.Budget> spentBudget(List<Trial> trials, Instant now) {
     Double target = budgets.target();
     if (target != null
         && trials.stream()
@@ -104,7 +129,7 @@ record Description(
             && trials.stream()
                 .allMatch(
                     trial -> trial.item().state().isFinal() && !StoredSweep.wasWithdrawn(trial)))
-        && Duration.between(trials.get(0).item().enqueuedAt(), Instant.now()).toMillis()
+        && Duration.between(trials.get(0).item().enqueuedAt(), now).toMillis()
             >= budgets.millis()) {
       return Optional.of(Sweep.Budget.TIME);
     }

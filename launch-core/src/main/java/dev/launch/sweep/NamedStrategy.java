@@ -9,7 +9,8 @@ import java.util.Optional;
  *
  * @param builtIn whether it is ours, and so may be asked again for trials that are stored
  */
-record NamedStrategy(String name, SearchSpace parameters, SearchStrategy chooser, boolean builtIn)
+record NamedStrategy(
+    String declaredName, SearchSpace parameters, SearchStrategy chooser, boolean builtIn)
     implements SearchStrategy {
   @Override
   public Optional<Map<String, Object>> next(List<Trial> earlier) {
@@ -17,12 +18,12 @@ record NamedStrategy(String name, SearchSpace parameters, SearchStrategy chooser
   }
 
   @Override
-  public Optional<SearchSpace> space() {
+  public Optional<SearchSpace> declaredSpace() {
     return Optional.of(parameters);
   }
 
   @Override
   public String toString() {
-    return name;
+    return declaredName;
   }
 }

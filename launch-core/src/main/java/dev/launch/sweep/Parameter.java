@@ -40,7 +40,7 @@ public final class Parameter {
   private final List<Double> ends;
 
   /** What its values are multiples of, or 0. */
-  private final double step;
+  private final double quantum;
 
   Parameter(String name, Type type, double first, double second) {
     this(List.of(name), type, first, second, List.of(), List.of(), 0);
@@ -57,14 +57,14 @@ public final class Parameter {
       double second,
       List<Object> choices,
       List<Double> ends,
-      double step) {
+      double quantum) {
     this.path = path;
     this.type = type;
     this.first = first;
     this.second = second;
     this.choices = choices;
     this.ends = ends;
-    this.step = step;
+    this.quantum = quantum;
   }
 
   Parameter nestedIn(String parent) {
@@ -75,12 +75,12 @@ public final class Parameter {
         second,
         choices,
         ends,
-        step);
+        quantum);
   }
 
   Parameter quantized(double to) {
     Require.that(type != Type.CHOICE, name() + " is a choice, and cannot be quantized");
-    Require.that(to > 0 && Double.isFinite(to), name() + " needs a positive step, not " + to);
+    Require.that(to > 0 && Double.isFinite(to), name() + " needs a positive quantum, not " + to);
     Require.that(
         Math.max(Math.abs(unrounded(0)), Math.abs(unrounded(1))) / Math.min(1, to) < 0x1p53,
         name() + " has too many multiples of " + to);
@@ -122,8 +122,8 @@ public final class Parameter {
   }
 
   /** Returns what its values are multiples of, if it is quantized. */
-  public OptionalDouble step() {
-    return step == 0 ? OptionalDouble.empty() : OptionalDouble.of(step);
+  public OptionalDouble quantum() {
+    return quantum == 0 ? OptionalDouble.empty() : OptionalDouble.of(quantum);
   }
 
   /**
@@ -135,12 +135,12 @@ public final class Parameter {
     if (!ends.isEmpty()) {
       return choices.get((int) ends.stream().filter(end -> end <= share && end < 1).count());
     }
-    if (step == 0) {
+    if (quantum == 0) {
       return count() > 0
           ? nth(Math.min(count() - 1, (long) (share * count())))
           : Double.valueOf(unrounded(share));
     }
-    long nearest = Math.round(unrounded(share) / step);
+    long nearest = Math.round(unrounded(share) / quantum);
     return isBounded()
         ? nth(Math.max(0, Math.min(count() - 1, nearest - firstMultiple())))
         : multiple(nearest);
@@ -182,7 +182,7 @@ public final class Parameter {
     };
   }
 
-  int indexOf(Object choice) {
+  private int indexOf(Object choice) {
     int index = choices.indexOf(choice);
     if (index < 0) {
       // A stored trial has a Long where the space may have an Integer.
@@ -196,14 +196,14 @@ public final class Parameter {
 
   /** Returns how many values it has, or 0 if there is no end of them. */
   long count() {
-    if (step > 0) {
+    if (quantum > 0) {
       return isBounded() ? multiples(max(), RoundingMode.FLOOR) - firstMultiple() + 1 : 0;
     }
     return type == Type.CHOICE || type == Type.INTEGER ? (long) (second - first) + 1 : 0;
   }
 
   Object nth(long index) {
-    return step > 0
+    return quantum > 0
         ? multiple(firstMultiple() + index)
         : type == Type.CHOICE ? choices.get((int) index) : Long.valueOf((long) first + index);
   }
@@ -213,18 +213,20 @@ public final class Parameter {
   }
 
   private long multiples(double bound, RoundingMode rounding) {
-    return BigDecimal.valueOf(bound).divide(BigDecimal.valueOf(step), 0, rounding).longValue();
+    return BigDecimal.valueOf(bound).divide(BigDecimal.valueOf(quantum), 0, rounding).longValue();
   }
 
   /** In decimal, so that three times 0.1 is 0.3. */
   private Object multiple(long times) {
-    BigDecimal value = BigDecimal.valueOf(step).multiply(BigDecimal.valueOf(times));
-    return step == Math.rint(step) ? (Object) value.longValue() : (Object) value.doubleValue();
+    BigDecimal value = BigDecimal.valueOf(quantum).multiply(BigDecimal.valueOf(times));
+    return quantum == Math.rint(quantum)
+        ? (Object) value.longValue()
+        : (Object) value.doubleValue();
   }
 
   /** Returns all that defines it, in a form that is stored with its sweep. */
   List<Object> definition() {
-    return List.of(path, type.name(), first, second, choices, ends, step);
+    return List.of(path, type.name(), first, second, choices, ends, quantum);
   }
 
   @Override
@@ -234,6 +236,6 @@ public final class Parameter {
         + type
         + " "
         + (type == Type.CHOICE ? choices : List.of(first, second))
-        + (step == 0 ? "" : " in steps of " + step);
+        + (quantum == 0 ? "" : " in multiples of " + quantum);
   }
 }

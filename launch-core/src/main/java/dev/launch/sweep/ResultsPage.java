@@ -69,7 +69,9 @@ final class ResultsPage {
     Collections.reverse(bestLast);
   }
 
-  static String of(String id, Sweep.State state, Description description, List<Trial> trials) {
+  static String of(StoredSweep sweep) {
+    Description description = sweep.description();
+    List<Trial> trials = sweep.trials();
     ResultsPage page = new ResultsPage(description, trials);
     String counts =
         trials.stream()
@@ -81,9 +83,9 @@ final class ResultsPage {
     String summary =
         "The sweep is %s%s. It has %s trial%s%s. %s"
             .formatted(
-                lowerCase(state),
-                description
-                    .spentBudget(trials)
+                lowerCase(sweep.state()),
+                sweep
+                    .spentBudget()
                     .map(
                         budget ->
                             budget == Sweep.Budget.TARGET
@@ -108,7 +110,7 @@ final class ResultsPage {
         <h2>Trials</h2><div class=trials>%9$s</div>
         """
         .formatted(
-            Html.escape(id),
+            Html.escape(sweep.id),
             STYLE + Chart.STYLE,
             trials.size() > 100 ? "many" : "",
             Html.escape(summary),

@@ -7,6 +7,7 @@ import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -165,9 +166,7 @@ final class Scheduler {
   }
 
   private void advance() {
-    if (sweep.going() < spec.workers || hasEndedEarly()) {
-      sweep.readDescription();
-    }
+
     if (hasEndedEarly()) {
       withdrawWaitingTrials();
     } else {
@@ -187,7 +186,7 @@ final class Scheduler {
   }
 
   private Optional<Sweep.Budget> spentBudget() {
-    return sweep.description().spentBudget(sweep.trials());
+    return sweep.description().spentBudget(sweep.trials(), Instant.now());
   }
 
   private boolean hasEndedEarly() {

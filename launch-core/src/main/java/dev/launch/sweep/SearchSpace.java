@@ -168,13 +168,14 @@ public final class SearchSpace {
     }
 
     /**
-     * Rounds a number that was added before to the nearest multiple of {@code step} within its
-     * range. A whole step gives whole numbers, so {@code logUniform("width", 16,
+     * Rounds a number that was added before to the nearest multiple of {@code quantum} within its
+     * range. A whole quantum gives whole numbers, so {@code logUniform("width", 16,
      * 1024).quantize("width", 1)} is an integer on a log scale.
      */
-    public Builder quantize(String name, double step) {
+    public Builder quantize(String name, double quantum) {
       Require.that(
-          parameters.computeIfPresent(name, (key, parameter) -> parameter.quantized(step)) != null,
+          parameters.computeIfPresent(name, (key, parameter) -> parameter.quantized(quantum))
+              != null,
           "Add " + name + " before you quantize it");
       return this;
     }

@@ -28,18 +28,21 @@ public interface SearchStrategy {
   /**
    * Returns what it chooses from, if it says. A sweep cannot be started again with another space.
    */
-  default Optional<SearchSpace> space() {
+  default Optional<SearchSpace> declaredSpace() {
     return Optional.empty();
   }
 
   /**
    * Returns what tells it from other strategies. A sweep cannot be started again with another name.
    */
-  default String name() {
+  default String declaredName() {
     return "custom";
   }
 
-  /** Gives a strategy of your own, such as a lambda, a {@link #name} and a {@link #space}. */
+  /**
+   * Gives a strategy of your own, such as a lambda, a {@link #declaredName} and a {@link
+   * #declaredSpace}.
+   */
   static SearchStrategy of(String name, SearchSpace space, SearchStrategy strategy) {
     return new NamedStrategy(
         Require.text(name, "name"), requireNonNull(space), requireNonNull(strategy), false);

@@ -9,7 +9,9 @@ import dev.launch.internal.macros.Values;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,6 +39,9 @@ final class StoredSweep {
   private volatile Sweep.State state = Sweep.State.RUNNING;
   private volatile List<Trial> trials = List.of();
 
+  /** Whether the sweep was deleted, so that what its id now names is not ours to touch. */
+  private volatile boolean deleted;
+
   @GuardedBy("this")
   private long curvesDueAt = System.nanoTime();
 
@@ -59,7 +64,20 @@ final class StoredSweep {
   }
 
   long going() {
-    return trials.stream().filter(trial -> !trial.item().state().isFinal()).count();
+    return deleted ? 0 : trials.stream().filter(trial -> !trial.item().state().isFinal()).count();
+  }
+
+  /** The time of a sweep that has ended counts up to its last trial's end. */
+  Optional<Sweep.Budget> spentBudget() {
+    List<Trial> all = trials;
+    return description.spentBudget(
+        all,
+        !hasEnded()
+            ? Instant.now()
+            : all.stream()
+                .flatMap(trial -> trial.item().endedAt().stream())
+                .max(Comparator.naturalOrder())
+                .orElse(Instant.EPOCH));
   }
 
   boolean hasEnded() {
@@ -84,6 +102,7 @@ final class StoredSweep {
       throw taken("another template or metric");
     }
     String json;
+    boolean failuresRaised;
     do {
       group.create();
       json = group.description();
@@ -93,13 +112,20 @@ final class StoredSweep {
               difference -> {
                 throw taken(difference);
               });
-      description =
-          wanted.withRaised(
-              stored.raised()
-                  || (!trials.isEmpty()
-                      && !wanted.budgets().equals(stored.budgets())
-                      && wanted.spentBudget(trials).isEmpty()));
+      boolean raised =
+          !trials.isEmpty()
+              && !wanted.budgets().equals(stored.budgets())
+              && wanted.spentBudget(trials, Instant.now()).isEmpty();
+      failuresRaised =
+          raised
+              && stored
+                  .spentBudget(trials, Instant.now())
+                  .equals(Optional.of(Sweep.Budget.FAILURES));
+      description = wanted.joining(stored).withRaised(stored.raised() || raised);
     } while (!group.describe(json, description.toJson()));
+    if (failuresRaised) {
+      change(Set.of(Sweep.State.FAILED), Sweep.State.RUNNING);
+    }
     readState();
     reopenIfRaised();
   }
@@ -129,7 +155,7 @@ final class StoredSweep {
   }
 
   void reopenIfRaised() {
-    if (state == Sweep.State.FINISHED && readDescription().raised()) {
+    if (state == Sweep.State.FINISHED && description.raised() && !deleted) {
       change(Set.of(Sweep.State.FINISHED), Sweep.State.RUNNING);
     }
   }
@@ -137,24 +163,18 @@ final class StoredSweep {
   /** Ends the sweep, unless its budgets have changed since they were read. */
   void finish(Sweep.State how) {
     String json = group.description();
-    if (json.isEmpty()
-        || (Description.parse(json).equals(description)
-            && group.describe(json, description.withRaised(false).toJson()))) {
+    if (Description.parse(json).equals(description)
+        && group.describe(json, description.withRaised(false).toJson())) {
       change(OPEN, how);
     }
   }
 
-  Description readDescription() {
-    String json = group.description();
-    if (!json.isEmpty()) {
-      description = Description.parse(json);
-    }
-    return description;
-  }
-
   void change(Set<Sweep.State> from, Sweep.State to) {
-    group.changeState(
-        from.stream().map(StoredSweep::ofGroup).collect(Collectors.toSet()), ofGroup(to));
+    readState();
+    if (!deleted) {
+      group.changeState(
+          from.stream().map(StoredSweep::ofGroup).collect(Collectors.toSet()), ofGroup(to));
+    }
     readState();
   }
 
@@ -162,13 +182,22 @@ final class StoredSweep {
     return ItemGroup.State.valueOf(state.name());
   }
 
-  /** A sweep that is no longer stored had ended, and was deleted before we saw how. */
+  /**
+   * Reads the state and the description. A sweep that is no longer stored had ended, and was
+   * deleted before we saw how.
+   */
   synchronized Sweep.State readState() {
-    state =
-        group
-            .state()
-            .map(stored -> Sweep.State.valueOf(stored.name()))
-            .orElse(OPEN.contains(state) ? Sweep.State.CANCELLED : state);
+    Optional<ItemGroup.State> stored = group.state();
+    Description latest = Description.parse(group.description());
+    deleted |=
+        stored.isEmpty()
+            || (!description.key().isEmpty() && !description.key().equals(latest.key()));
+    if (deleted) {
+      state = OPEN.contains(state) ? Sweep.State.CANCELLED : state;
+    } else {
+      state = Sweep.State.valueOf(stored.orElseThrow().name());
+      description = latest;
+    }
     return state;
   }
 
@@ -189,6 +218,9 @@ final class StoredSweep {
    * @param ended whether to read those that have ended too, since anyone may have retried them
    */
   synchronized void readTrials(boolean ended) {
+    if (deleted) {
+      return;
+    }
     long began = System.nanoTime();
     boolean curvesDue = began - curvesDueAt >= 0;
     List<Trial> all = new ArrayList<>(trials);
@@ -252,7 +284,7 @@ final class StoredSweep {
     for (Trial trial : trials) {
       QueueItem item = trial.item();
       // Asking again would make a trial due at once, though its agent has put it off.
-      if (OPEN.contains(ended) || item.state().isFinal() || item.isCancelRequested()) {
+      if (deleted || OPEN.contains(ended) || item.state().isFinal() || item.isCancelRequested()) {
         continue;
       }
       switch (ended) {

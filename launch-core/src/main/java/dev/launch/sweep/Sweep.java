@@ -85,7 +85,7 @@ public final class Sweep {
 
   /** Returns the budget that allows no more trials, if there is one. Does no I/O. */
   public Optional<Budget> spentBudget() {
-    return stored.description().spentBudget(trials());
+    return stored.spentBudget();
   }
 
   /** Returns the exception that made the sweep fail, if that was in this JVM. */
@@ -103,7 +103,7 @@ public final class Sweep {
 
   /** Returns a page of charts and trials, which needs no other file and no script. Does no I/O. */
   public String toHtml() {
-    return ResultsPage.of(id(), state(), stored.description(), trials());
+    return ResultsPage.of(stored);
   }
 
   /**

@@ -198,7 +198,7 @@ public final class SweepSpec {
      */
     public SweepSpec build() {
       strategy
-          .space()
+          .declaredSpace()
           .ifPresent(
               space ->
                   TrialSpecs.checkNames(

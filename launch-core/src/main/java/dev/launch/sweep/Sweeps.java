@@ -86,7 +86,7 @@ public final class Sweeps implements AutoCloseable {
     if (stored.group.state().isEmpty()) {
       return Optional.empty();
     }
-    stored.readDescription();
+
     stored.readState();
     stored.readTrials(true);
     return Optional.of(new Sweep(stored, null));

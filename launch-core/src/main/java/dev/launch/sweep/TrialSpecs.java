@@ -47,7 +47,11 @@ final class TrialSpecs {
     String id = id(sweep.id(), index);
     String json =
         Values.toJson(
-            sweep.strategy().space().map(space -> space.nest(parameters)).orElse(parameters));
+            sweep
+                .strategy()
+                .declaredSpace()
+                .map(space -> space.nest(parameters))
+                .orElse(parameters));
 
     // A relative path also works where the code is not at its usual place, as with the process
     // runner.
@@ -115,11 +119,17 @@ final class TrialSpecs {
   private static boolean isOwnVariable(RunSpec template, String name) {
     Pattern assignment =
         Pattern.compile(
-            "(^|[\\s;(])(%s=(?!\\S*\\$\\{%<s})\\S*[\\s;]|(for|read( -r)?|name:) %<s(?![-\\w]))"
+            "(?m)\\bfor %s in\\b|(^|[;&|(]|\\b(do|then|while|export|local)\\b)[ \\t]*+(%<s=(?!\\S*\\$\\{trial)|read( -r)? %<s\\b)|name: %<s,?\\s+value"
                 .formatted(name));
+    List<String> command =
+        Stream.concat(template.command().stream(), template.args().stream()).toList();
+    int script = Shell.scriptIndex(command);
     return template.env().containsKey(name)
         || template.variables().containsKey(name)
-        || texts(template).anyMatch(assignment.asPredicate());
+        || Stream.concat(
+                template.manifest().stream(),
+                script < 0 ? Stream.empty() : Stream.of(command.get(script)))
+            .anyMatch(assignment.asPredicate());
   }
 
   private static String labelValue(String sweep) {
@@ -134,8 +144,9 @@ final class TrialSpecs {
     Map<String, Object> parameters = parameters(trial);
     if (!trial.labels().containsKey(SWEEP_LABEL)) {
       Macros ofFirstRelease = new Macros(parameters, Values.toJson(parameters), Map.of(), false);
-      return trial.equals(
-          fill(sweep.template(), id(sweep.id(), index), parameters, ofFirstRelease).build());
+      return sweep.metric().isEmpty()
+          && trial.equals(
+              fill(sweep.template(), id(sweep.id(), index), parameters, ofFirstRelease).build());
     }
     try {
       return trial.equals(of(sweep, index, parameters));

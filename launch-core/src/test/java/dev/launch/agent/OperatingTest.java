@@ -74,7 +74,7 @@ class OperatingTest extends AgentFixture {
     ItemQuery all = ItemQuery.all();
 
     assertThat(ids(all)).containsExactly("a", "b", "c");
-    assertThat(ids(all.queue("vision").open())).containsExactly("a", "c");
+    assertThat(ids(all.queue("vision").notEnded())).containsExactly("a", "c");
     assertThat(ids(all.ended()))
         .isEqualTo(ids(all.state(ItemState.STOPPED)))
         .isEqualTo(ids(all.label("team", "y").label("user", "z")))
@@ -226,7 +226,7 @@ class OperatingTest extends AgentFixture {
         new ArrayList<>(
             Stream.generate(() -> start(settings -> settings.maxRetries(1000))).limit(3).toList());
 
-    while (!queue.items(ItemQuery.all().open()).isEmpty()) {
+    while (!queue.items(ItemQuery.all().notEnded()).isEmpty()) {
       long seen = queue.localChangeCount();
       if (random.nextInt(20) == 0) {
         agents.remove(0).close();

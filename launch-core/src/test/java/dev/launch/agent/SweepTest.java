@@ -18,6 +18,8 @@ import dev.launch.testing.FakeRun;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -160,6 +162,8 @@ class SweepTest extends AgentFixture {
     assertThat(sweep.trials())
         .map(Trial::state)
         .containsExactly(Trial.State.FINISHED, Trial.State.FAILED, Trial.State.FAILED);
+    assertThat(sweeps(1).start(grid("s", 9).workers(2).maxFailures(3).build()).state())
+        .isEqualTo(Sweep.State.RUNNING);
   }
 
   @Test
@@ -288,5 +292,35 @@ class SweepTest extends AgentFixture {
     assertThat(sweep.toHtml())
         .contains("Sweep &lt;i&gt;", "&lt;script&gt;", "<th>&lt;b&gt;", "class='line best'")
         .doesNotContain("<script", "<i>", "NaN", "http");
+  }
+
+  @Test
+  void aMapAmongTheChoicesMayHaveItsKeysInAnyOrder() {
+    NavigableMap<String, Object> choice = new TreeMap<>(Map.of("a", 1, "b", 2));
+    for (Map<String, Object> ordered : List.of(choice, choice.descendingMap())) {
+      Sweep sweep =
+          sweeps(1)
+              .start(
+                  over(SearchStrategy.grid(SearchSpace.builder().choice("m", ordered).build()))
+                      .build());
+      eventually(() -> assertThat(sweep.trials()).hasSize(1));
+    }
+  }
+
+  @Test
+  void aSchedulerOfADeletedSweepLeavesTheNextOfItsIdAlone() throws Exception {
+    Sweeps busy = sweeps(1);
+    Sweep first = busy.start(grid("first", 1).build());
+    Sweep waiting = busy.start(grid("s", 9).build());
+    busy.open("s").orElseThrow().cancel();
+    assertThat(busy.delete("s")).isTrue();
+    Sweep next = sweeps(1).start(grid("s", 2).build());
+    eventually(() -> assertThat(next.trials()).hasSize(2));
+
+    first.cancel();
+    assertThat(waiting.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.CANCELLED);
+    assertThat(queue.items(ItemQuery.all().sweep("s")))
+        .hasSize(2)
+        .noneMatch(QueueItem::isCancelRequested);
   }
 }

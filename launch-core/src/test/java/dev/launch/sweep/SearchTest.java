@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.launch.RunSpec;
+import dev.launch.internal.util.Shell;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -162,6 +163,32 @@ class SearchTest {
     assertThat(trial.env()).containsEntry("NAME", "a b ${trial}");
     assertThat(trial.variables()).containsEntry("param:name", "b ${trial}");
     assertThat(trial.labels()).containsEntry("sweep.launch.dev/id", "s");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "echo Starting for trial ${trial}",
+        "train trial=${trial_index} out=${trial}",
+        "echo read trial ${trial}"
+      })
+  void theWordTrialAloneIsNoVariable(String script) {
+    assertThat(
+            trial(RunSpec.builder().command("sh", "-c", script).build(), Map.of()).command().get(2))
+        .endsWith("s/trial-3");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "bash -Eeuo pipefail -c S, 4",
+    "bash -ceuo pipefail S, 3",
+    "env bash --login -c -- S x, 5",
+    "python -c S, -1",
+    "sh train.sh -c S, -1",
+    "sh -c, -1"
+  })
+  void theScriptIsFoundBehindAShellsOptions(String command, int index) {
+    assertThat(Shell.scriptIndex(List.of(command.split(" ")))).isEqualTo(index);
   }
 
   @ParameterizedTest

@@ -57,8 +57,8 @@ class SweepFileTest {
   @Test
   void everyKeyIsRead() {
     SweepSpec spec = read(FILE);
-    assertThat(spec.strategy().name()).startsWith("bayesian");
-    assertThat(spec.strategy().space().orElseThrow().parameters())
+    assertThat(spec.strategy().declaredName()).startsWith("bayesian");
+    assertThat(spec.strategy().declaredSpace().orElseThrow().parameters())
         .map(Parameter::toString)
         .containsExactly("lr LOG_UNIFORM [1.0E-5, 0.01]", "optimizer.name CHOICE [adam, n]");
     assertThat(spec.metric()).contains("val/loss");
@@ -93,7 +93,10 @@ class SweepFileTest {
                 json))
         .allSatisfy(
             text -> {
-              assertThat(Description.of(read(text))).isEqualTo(Description.of(read(FILE)));
+              assertThat(Description.of(read(text)))
+                  .usingRecursiveComparison()
+                  .ignoringFields("key")
+                  .isEqualTo(Description.of(read(FILE)));
               assertThat(firstTrial(read(text))).isEqualTo(firstTrial(read(FILE)));
             });
   }
@@ -123,7 +126,8 @@ class SweepFileTest {
       {distribution: q_beta, a: 2, b: 5, q: 0.01}                  | [0.0,0.26,1.0]
       """)
   void distributionsHaveTheseLeastMiddleAndGreatestValues(String parameter, String expected) {
-    Parameter x = read(with(parameter)).strategy().space().orElseThrow().parameters().get(0);
+    Parameter x =
+        read(with(parameter)).strategy().declaredSpace().orElseThrow().parameters().get(0);
     assertThat(Values.toJson(List.of(x.at(0), x.at(0.5), x.at(1)))).isEqualTo(expected);
   }
 
@@ -133,7 +137,7 @@ class SweepFileTest {
     Parameter x =
         read(with("{distribution: " + distribution + ", min: 1, max: 3}"))
             .strategy()
-            .space()
+            .declaredSpace()
             .orElseThrow()
             .parameters()
             .get(0);
@@ -147,7 +151,7 @@ class SweepFileTest {
             read(with("{distribution: q_uniform, min: 0.1, max: 0.7, q: 0.2}")
                     .replace("random", "grid"))
                 .strategy()
-                .space()
+                .declaredSpace()
                 .orElseThrow()
                 .parameters()
                 .get(0)

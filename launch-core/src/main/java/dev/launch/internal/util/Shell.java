@@ -8,22 +8,23 @@ import java.util.regex.Pattern;
 /** Puts text into a POSIX shell's script, so that it stays text. */
 public final class Shell {
   private static final Pattern SHELL = Pattern.compile("(.*/)?(ba|da|a|z|k)?sh");
-  private static final Pattern RUNS_A_SCRIPT = Pattern.compile("-[A-Za-z]*c[A-Za-z]*");
 
   private Shell() {}
 
   /** Returns the place of the script in a command such as {@code sh -c SCRIPT}, or -1. */
   public static int scriptIndex(List<String> command) {
     boolean inShell = false;
-    for (int i = 0; i < command.size() - 1; i++) {
-      if (inShell && RUNS_A_SCRIPT.matcher(command.get(i)).matches()) {
-        return command.get(i + 1).equals("--") ? i + 2 : i + 1;
+    boolean runsAScript = false;
+    for (int i = 0; i < command.size(); i++) {
+      String word = command.get(i);
+      if (inShell && word.matches("[-+][-A-Za-z]*")) {
+        runsAScript |= word.matches("-[A-Za-z]*") && word.contains("c");
+        i += word.matches("[-+][A-Za-z]*[oO]") ? 1 : 0; // as in "-o pipefail"
+      } else if (runsAScript) {
+        return i;
+      } else {
+        inShell = SHELL.matcher(word).matches();
       }
-      // Options may stand between, as in "bash -eo pipefail -c".
-      inShell =
-          SHELL.matcher(command.get(i)).matches()
-              || (inShell
-                  && (command.get(i).startsWith("-") || command.get(i - 1).matches("-[a-z]*o")));
     }
     return -1;
   }
