@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.Cause;
+import dev.launch.RunSpec;
 import dev.launch.internal.diagnosis.ErrorPatterns;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
@@ -22,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
@@ -44,9 +46,45 @@ class DocsTest {
   static Stream<Path> pages() {
     return Stream.concat(
         Stream.of(Path.of("../README.md")),
-        Stream.of(new File("../docs").listFiles())
+        Stream.of("../docs", "../docs/guides")
+            .flatMap(folder -> Stream.of(new File(folder).listFiles()))
             .map(File::toPath)
             .filter(file -> file.toString().endsWith(".md")));
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void linksLeadSomewhere(Path page) throws IOException {
+    for (Matcher link =
+            Pattern.compile("]\\(([\\w./-]*)(?:#([\\w-]+))?\\)").matcher(Files.readString(page));
+        link.find(); ) {
+      Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+      assertThat(target).exists();
+      if (link.group(2) != null) {
+        assertThat(Files.readAllLines(target))
+            .as(link.group())
+            .filteredOn(line -> line.startsWith("#"))
+            .map(
+                heading ->
+                    heading
+                        .replaceAll("[^\\w -]", "")
+                        .strip()
+                        .replace(' ', '-')
+                        .toLowerCase(Locale.ROOT))
+            .contains(link.group(2));
+      }
+    }
+  }
+
+  @Test
+  void everySetterIsInTheTableOfSettings() {
+    assertThat(Path.of("../docs/settings.md"))
+        .content(UTF_8)
+        .contains(
+            Stream.of(RunSpec.Builder.class.getMethods())
+                .filter(method -> method.getReturnType() == RunSpec.Builder.class)
+                .map(method -> "`" + method.getName() + "`")
+                .toList());
   }
 
   @ParameterizedTest
@@ -94,27 +132,30 @@ class DocsTest {
     source.append(
         "class Samples { Runner runner; SubmittedRun run; RunSpec spec; javax.sql.DataSource dataSource; io.kubernetes.client.openapi.ApiClient apiClient;\n");
     int count = 0;
+    List<String> arguments =
+        new ArrayList<>(List.of("-proc:none", "-cp", System.getProperty("java.class.path")));
     for (Path page : pages().toList()) {
       for (Matcher sample =
               Pattern.compile("(?s)```java\n(.*?)```").matcher(Files.readString(page));
           sample.find(); ) {
-        source.append(
-            "void sample" + count++ + "() throws Exception {\n" + sample.group(1) + "}\n");
+        // A guide's sample is a whole file, which gets no imports from here.
+        Matcher whole = Pattern.compile("(?m)^public class (\\w+)").matcher(sample.group(1));
+        assertThat(whole.find()).as(page.toString()).isEqualTo(page.getParent().endsWith("guides"));
+        if (page.getParent().endsWith("guides")) {
+          arguments.add(
+              Files.writeString(dir.resolve(whole.group(1) + ".java"), sample.group(1)).toString());
+        } else {
+          source.append(
+              "void sample" + count++ + "() throws Exception {\n" + sample.group(1) + "}\n");
+        }
       }
     }
-    Path file = Files.writeString(dir.resolve("Samples.java"), source + "}");
+    arguments.add(Files.writeString(dir.resolve("Samples.java"), source + "}").toString());
     ByteArrayOutputStream errors = new ByteArrayOutputStream();
 
     assertThat(
             ToolProvider.getSystemJavaCompiler()
-                .run(
-                    null,
-                    null,
-                    errors,
-                    "-proc:none",
-                    "-cp",
-                    System.getProperty("java.class.path"),
-                    file.toString()))
+                .run(null, null, errors, arguments.toArray(String[]::new)))
         .as(errors.toString(UTF_8))
         .isZero();
     assertThat(count).isGreaterThan(10);
