@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.gson.JsonPrimitive;
 import dev.launch.CleanUp;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
+import dev.launch.MetricPattern;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
@@ -194,6 +196,32 @@ class BackendRunnerTest {
           .hasOnlyElementsOfType(Audited.class)
           .containsOnly(wrapper.attach("x/1").orElseThrow());
       assertThat(heard.get(0).labels()).containsKey("audit");
+    }
+  }
+
+  /** Never edit the text. */
+  @Test
+  void aReceiptOfTheSecondReleaseOpensWhole() {
+    receipts.put(
+        "r",
+        """
+      {"key":"26f2252758266d0c","fingerprint":"edcc6a6c8fd72009be4b4289","labels":{"l":"v"},"cleanUp":"KEEP",
+      "graceMillis":30000,"submittedAt":1798319796075,"hasSecrets":false,
+      "logSettings":{"stallMillis":0,"firstOutputMillis":0,"metricPatterns":[%s],"errorPatterns":{}}}
+      """
+            .formatted(new JsonPrimitive(MetricPattern.NAME_EQUALS_VALUE.regex())));
+    try (Runner runner = newRunner()) {
+      SubmittedRun run =
+          runner.submit(
+              RunSpec.builder()
+                  .id("r")
+                  .command("x")
+                  .label("l", "v")
+                  .cleanUp(CleanUp.KEEP)
+                  .metricPattern(MetricPattern.NAME_EQUALS_VALUE)
+                  .build());
+      assertThat(run.ref().toString()).contains("26f2252758266d0c");
+      assertThat(run.labels()).isEqualTo(Map.of("l", "v"));
     }
   }
 }
