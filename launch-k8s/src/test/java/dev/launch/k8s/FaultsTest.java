@@ -25,6 +25,7 @@ import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
+import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.internal.auth.ClusterAccess;
@@ -50,6 +51,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -96,6 +98,26 @@ class FaultsTest extends ClusterTest {
 
     List<ApiRequest> creates = proxy.requests().stream().filter(FaultsTest::isCreate).toList();
     assertThat(creates.get(1).time()).isAfter(creates.get(0).time().plusSeconds(2));
+  }
+
+  @Test
+  void aConflictNeitherTurnsAStopIntoADeletionNorADeletionIntoNothing() throws Exception {
+    FaultProxy proxy = proxy();
+    SubmittedRun run = runner(proxy).submit(suspended().build());
+    AtomicInteger patches = new AtomicInteger();
+    // The first patch that succeeds records the verdict, and the next stops the Job.
+    proxy.inject(
+        request -> request.method().equals("PATCH") && patches.incrementAndGet() > 1,
+        Fault.status(409, "Conflict"),
+        3);
+    run.cancel();
+    assertThat(run.await(PATIENCE).state()).isEqualTo(RunState.STOPPED);
+    assertThat(jobs()).hasSize(1);
+
+    proxy.inject(request -> request.method().equals("DELETE"), Fault.status(409, "Conflict"), 1);
+    run.delete();
+    assertThat(jobs()).isEmpty();
+    assertThat(proxy.faultsInjected()).isEqualTo(4);
   }
 
   @Test

@@ -170,9 +170,7 @@ public final class Api implements AutoCloseable {
           // Thrown here, so that no caller takes it for an answer about its object.
           throw reply.failure(method + " " + path);
         }
-        // A create conflicts when it loses a race for a quota's counter.
-        boolean quotaRace = method.equals("POST") && reply.code() == 409 && !reply.alreadyExists();
-        if (!reply.isTransient() && !quotaRace) {
+        if (!reply.isTransient() && !lostARace(method, body, reply)) {
           return reply;
         }
         if (reply.code() == 500 && !retriesInternalErrors) {
@@ -189,6 +187,18 @@ public final class Api implements AutoCloseable {
       }
       pause(delay);
     }
+  }
+
+  /**
+   * Returns whether a conflict only means that another write came between, as when creates race for
+   * a quota's counter or a patch with a busy controller. One about a UID or a resourceVersion that
+   * we named is an answer.
+   */
+  private static boolean lostARace(String method, @Nullable JsonObject body, Reply reply) {
+    return reply.code() == 409
+        && !reply.alreadyExists()
+        && (method.equals("POST")
+            || !(Json.has(body, "metadata.resourceVersion") || reply.message().contains("UID")));
   }
 
   /** Waits, unless this is closed or the thread is interrupted. */
