@@ -68,6 +68,10 @@ final class Kubeconfig {
           paths.add("exec.command");
         }
         for (String field : paths) {
+          if (Json.text(entry, field).indexOf(0) >= 0) {
+            throw Failures.invalid(
+                "The kubeconfig " + file + " has a NUL character in the path " + field);
+          }
           if (!Json.text(entry, field).isEmpty()) {
             Json.set(
                 entry,

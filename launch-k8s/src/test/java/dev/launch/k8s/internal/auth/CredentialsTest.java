@@ -71,6 +71,9 @@ class CredentialsTest extends ClusterTest {
         "bad syntax");
     assertRefusedAtBuild(
         KubernetesRunner.builder().kubeconfig(config("f", "", "token: t")), "no server");
+    assertRefusedAtBuild(
+        KubernetesRunner.builder().kubeconfig(config("g", server, "tokenFile: \"\\0\"")),
+        "NUL character in the path tokenFile");
     assertThatThrownBy(() -> ClusterAccess.find(null, null, Map.of("HOME", dir.toString()), dir))
         .hasMessageContaining("No kubeconfig");
     assertThatThrownBy(
