@@ -122,7 +122,6 @@ final class SweepFileExample {
         call.say(
             Table.oneLine(
                 trial
-                    + trial.lastValue().stream().mapToObj(value -> " " + value).findAny().orElse("")
                     + trial
                         .item()
                         .cancelReason()

@@ -365,7 +365,10 @@ public final class RunQueue {
         if (item.state().isFinal()) {
           return item;
         }
-        latest = item + " has not ended";
+        latest =
+            item
+                + item.runStatus().map(status -> ", whose run is " + status + ",").orElse("")
+                + " has not ended";
         failing = false;
       } catch (LaunchException e) {
         if (!Failures.isInconclusive(e)) {

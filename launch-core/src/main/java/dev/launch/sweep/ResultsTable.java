@@ -55,7 +55,12 @@ final class ResultsTable {
             trial
                 .item()
                 .cancelReason()
-                .or(() -> trial.item().failure().map(QueueItem.Failure::message)));
+                .or(() -> trial.item().failure().map(QueueItem.Failure::message))
+                .or(
+                    () ->
+                        trial.item().warnings().stream()
+                            .filter(any -> trial.objective().isEmpty())
+                            .reduce((earlier, later) -> later)));
     return columns;
   }
 

@@ -45,6 +45,8 @@ final class Scheduler {
   /** Whether the failure is not yet stored. */
   private boolean failing;
 
+  private boolean warnedOfNoResult;
+
   @GuardedBy("this")
   private boolean resumed;
 
@@ -121,6 +123,7 @@ final class Scheduler {
     sweep.reopenIfRaised();
     Sweep.State state = sweep.state();
     sweep.readTrials(false);
+    warnOfNoResult();
     if (StoredSweep.OPEN.contains(state) || state == Sweep.State.STOPPED) {
       spec.earlyStopping().ifPresent(this::prune);
     }
@@ -131,6 +134,21 @@ final class Scheduler {
       sweep.stopTrials();
       if (sweep.going() == 0) {
         endUnlessResumed(state);
+      }
+    }
+  }
+
+  /** Says so once, since a sweep whose trials report nothing still finishes. */
+  private void warnOfNoResult() {
+    for (Trial trial : warnedOfNoResult ? List.<Trial>of() : sweep.trials()) {
+      if (trial.state() == Trial.State.FINISHED && trial.objective().isEmpty()) {
+        log.warn(
+            "Sweep '{}': trial {} finished with no result. {}",
+            sweep.id,
+            trial.index(),
+            String.join(". ", trial.item().warnings()));
+        warnedOfNoResult = true;
+        return;
       }
     }
   }

@@ -143,7 +143,8 @@ public final class Trial {
         + " "
         + parameters
         + " "
-        + (item == null || state == State.PRUNED ? state : item.state());
+        + (item == null || state == State.PRUNED ? state : item.state())
+        + lastValue().stream().mapToObj(value -> " " + value).findAny().orElse("");
   }
 
   /**

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
+import dev.launch.internal.run.SpecWarnings;
 import dev.launch.support.Eventually;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.SweepSpec;
@@ -105,5 +106,14 @@ class QueuedInputTest extends AgentFixture {
         .singleElement()
         .asString()
         .contains("${lr} stays as it is");
+  }
+
+  @Test
+  void aCommandThatWasNotSplitGetsAWarning() {
+    assertThat(SpecWarnings.of(RunSpec.builder().command("sh t.sh").build()))
+        .singleElement()
+        .asString()
+        .contains("each word by itself");
+    assertThat(SpecWarnings.of(RunSpec.builder().command("sh", "-c", "sh t.sh").build())).isEmpty();
   }
 }

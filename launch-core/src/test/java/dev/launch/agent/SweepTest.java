@@ -97,7 +97,9 @@ class SweepTest extends AgentFixture {
   void aMetricThatIsNeverReportedGetsAWarningWithThoseThatAre() throws Exception {
     runner.onSubmit(run -> run.log(report(1, 5)).become(RunState.FINISHED));
     start(settings -> settings);
-    assertThat(run(grid("s", 1).metric("val_loss"), Sweep.State.FINISHED).best()).isEmpty();
+    Sweep sweep = run(grid("s", 1).metric("val_loss"), Sweep.State.FINISHED);
+    assertThat(sweep.best()).isEmpty();
+    assertThat(sweep.toCsv()).contains("no finite value");
     assertThat(item("s/trial-0").warnings())
         .singleElement()
         .asString()

@@ -18,7 +18,12 @@ public final class Quantities {
     checkLength(name, quantity);
     Require.that(
         FORM.matcher(quantity).matches(),
-        name + " must be a quantity such as 2, 500m or 16Gi, not '" + quantity + "'");
+        name
+            + " must be a quantity such as "
+            + (name.equals("cpu") ? "2 or 500m" : "2, 512Mi or 16Gi")
+            + ", not '"
+            + quantity
+            + "'");
     return quantity;
   }
 

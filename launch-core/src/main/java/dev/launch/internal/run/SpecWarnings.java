@@ -30,6 +30,12 @@ public final class SpecWarnings {
     spec.resources()
         .forEach((name, quantity) -> ofResource(name, quantity).ifPresent(warnings::add));
     spec.sharedMemory().flatMap(size -> ofBytes("sharedMemory", size)).ifPresent(warnings::add);
+    if (spec.command().size() == 1
+        && spec.command().get(0).matches("[\\w./-]++ [\\s\\S]*")
+        && spec.manifest().isEmpty()) {
+      warnings.add(
+          "The command is one word with spaces in it, and no shell will split it. Give each word by itself, as in command(\"python\", \"train.py\")");
+    }
     for (String name : placeholders(spec)) {
       if (BUILT_IN_VARIABLES.contains(name) || spec.variables().containsKey(name)) {
         warnings.add(
