@@ -37,7 +37,7 @@ final class Host {
               Agent.Builder agent =
                   Agent.builder(queue)
                       .queues(Queues.BY_RUNS, Queues.BY_CPU, Queues.TRIALS)
-                      .maxRuns(20)
+                      .maxRuns(30)
                       .keepLogs(LogStore.directory(folder.resolve("logs")))
                       .lease(LEASE)
                       .pollInterval(Duration.ofMillis(500))

@@ -89,7 +89,7 @@ enum Plan {
             SearchStrategy.bayesian(SearchSpace.builder().uniform("x", 0, 1).build(), seed))
         .metric("loss")
         .earlyStopping(EarlyStopping.halving(3, 3))
-        .workers(5)
+        .workers(7)
         .maxTrials(trials(runs))
         .placement(Placement.defaults().queue(Queues.TRIALS))
         .build();

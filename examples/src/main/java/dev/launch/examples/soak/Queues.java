@@ -9,8 +9,8 @@ final class Queues {
   static final String BY_RUNS = "by-runs";
   static final String BY_CPU = "by-cpu";
   static final String TRIALS = "trials";
-  static final int MAX_RUNS = 16;
-  static final int MAX_PODS = 16;
+  static final int MAX_RUNS = 24;
+  static final int MAX_PODS = 24;
 
   private Queues() {}
 
