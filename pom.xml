@@ -5,7 +5,7 @@
 
   <groupId>dev.launch</groupId>
   <artifactId>launch-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>Launch</name>
@@ -31,7 +31,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2026-12-26T00:00:00Z</project.build.outputTimestamp>
     <client-java.version>27.0.1</client-java.version>
     <slf4j.version>2.0.18</slf4j.version>
     <testcontainers.version>2.0.5</testcontainers.version>

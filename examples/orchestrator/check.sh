@@ -4,6 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
+version=0.2.0 first_release=651b6c9
 java25=${JAVA25_HOME:-$(echo /usr/lib/jvm/*25*)}
 cluster=(env CLUSTER_DIR="$work/cluster" bash "$root/launch-k8s/src/main/resources/dev/launch/k8s/testing/local-cluster")
 trap '"${cluster[@]}" down; rm -rf "$work"' EXIT
@@ -35,7 +36,7 @@ rm -rf "$work/m2/dev/launch" target
 publish second install
 for module in launch-core launch-k8s; do
   for jar in "" -sources -javadoc; do
-    cmp {"$work/repository","$work/m2"}"/dev/launch/$module/0.1.0/$module-0.1.0$jar.jar"
+    cmp {"$work/repository","$work/m2"}"/dev/launch/$module/$version/$module-$version$jar.jar"
   done
 done
 maven test
@@ -43,6 +44,22 @@ maven test
 step "No test library or logging backend comes along"
 jars=$(classpath)
 if grep -iE 'junit|testcontainers|logback|log4j|slf4j-(simple|nop|jdk|reload)' <<<"$jars"; then exit 1; fi
+
+step "A program that only submits and waits gets no jar that it did not get with 0.1.0"
+git clone --quiet "file://$root" "$work/released"
+(cd "$work/released" && git checkout --quiet $first_release && maven -Dquick -Dmaven.test.skip --projects launch-k8s --also-make install)
+jar_names() { # VERSION
+  cat >"$work/plain.xml" <<XML
+<project><modelVersion>4.0.0</modelVersion><groupId>com.example</groupId><artifactId>plain</artifactId><version>1</version>
+<dependencies><dependency><groupId>dev.launch</groupId><artifactId>launch-k8s</artifactId><version>$1</version></dependency></dependencies>
+</project>
+XML
+  classpath --file "$work/plain.xml" | tr : '\n' | sed -E 's|/[^/]+/[^/]+$||' | sort
+}
+jar_names 0.1.0 >"$work/before"
+jar_names $version >"$work/now"
+grep -q client-java "$work/now"
+if grep -vxFf "$work/before" "$work/now"; then exit 1; fi
 
 main=com.example.orchestrator.Main
 step "Java 17"

@@ -26,7 +26,7 @@
     <dependency>
       <groupId>dev.launch</groupId>
       <artifactId>launch-k8s</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
   </dependencies>
 
