@@ -1,6 +1,5 @@
 package dev.launch.examples;
 
-
 import dev.launch.Cause;
 import dev.launch.Code;
 import dev.launch.LaunchException;

@@ -2,6 +2,7 @@ package dev.launch.sweep;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.launch.LaunchException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

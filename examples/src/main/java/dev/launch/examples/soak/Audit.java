@@ -115,7 +115,8 @@ final class Audit {
               : item.state() == ItemState.STOPPED
                   && item.cancelReason().orElse("").startsWith("Pruned"));
     }
-    List<String> planned = Plan.valueOf(item.spec().labels().get(Plan.LABEL)).endings;
+    List<String> planned =
+        Plan.valueOf(requireNonNull(item.spec().labels().get(Plan.LABEL))).endings;
     return endings.size() == planned.size()
         && IntStream.range(0, planned.size())
             .allMatch(i -> endings.get(i).startsWith(planned.get(i)))

@@ -77,11 +77,12 @@ public final class Soak {
   /** One item in four prefers the second cluster. */
   private void enqueue() {
     Queues.setLimits(queue);
+    List<Plan> plans = List.of(Plan.values());
     for (int index = 0; index < runs - Plan.trials(runs); index++) {
       String name = random.nextBoolean() ? Queues.BY_RUNS : Queues.BY_CPU;
       Placement placement = Placement.defaults().queue(name);
       queue.enqueue(
-          Plan.values()[random.nextInt(Plan.values().length)].spec(index, name),
+          plans.get(random.nextInt(plans.size())).spec(index, name),
           random.nextInt(4) == 0 ? placement.runners("second", "default") : placement);
     }
   }
