@@ -28,7 +28,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.Driver;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /** A command line, and the cluster that it means. */
@@ -150,7 +149,7 @@ public final class Invocation implements AutoCloseable {
     return option("jdbc")
         .map(
             url -> {
-              if (Driver.parseURL(url, null) == null) {
+              if (!url.startsWith("jdbc:postgresql:")) {
                 throw new IllegalArgumentException(
                     "--jdbc needs a URL such as jdbc:postgresql://HOST/DATABASE?user=NAME");
               }
