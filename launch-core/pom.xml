@@ -92,6 +92,13 @@
           </execution>
         </executions>
       </plugin>
+      <!-- These tests mostly wait, for PostgreSQL and for timeouts. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>3</forkCount>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -70,6 +70,15 @@
 
   <build>
     <plugins>
+      <!-- The test takes no figures, so its JVMs are tuned to start quickly. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <environmentVariables>
+            <BENCH_JAVA_OPTIONS>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</BENCH_JAVA_OPTIONS>
+          </environmentVariables>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
       </plugin>
