@@ -431,7 +431,11 @@ class OperatingTest extends AgentFixture {
     run.log(report(3, 7), "launch-report: {\"model\": \"a\", \"best\": NaN}")
         .become(
             PREEMPTED.toBuilder()
-                .pods(List.of(PodSummary.builder("p", "Pending").node("n1").build()))
+                .pods(
+                    List.of(
+                        PodSummary.builder(run.logs().findAny().orElseThrow().pod(), "Failed")
+                            .node("n1")
+                            .build()))
                 .build());
     runner.onSubmit(
         next ->
@@ -504,6 +508,38 @@ class OperatingTest extends AgentFixture {
     assertThat(logs.read("x", 1))
         .map(line -> line.text() + line.isAfterGap())
         .containsExactly("keptfalse", "true");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "FAILED,    DEADLINE_EXCEEDED,        , 1",
+    "FAILED,    DEADLINE_EXCEEDED, Pending, 1",
+    "FAILED,    STALLED,                  , 1",
+    "STOPPED,   CANCELLED,         Pending, 1",
+    "FAILED,    IMAGE_PULL,        Pending, 0",
+    "FAILED,    CONFIGURATION,            , 0",
+    "FAILED,    EXIT_CODE,                , 0",
+  })
+  void aPodThatMayHaveRunUnseenIsFlagged(
+      RunState state, String cause, String lastPhase, int gaps, @TempDir Path dir) {
+    RunStatus end =
+        RunStatus.builder(state)
+            .cause(Cause.of(cause))
+            .pods(
+                lastPhase == null ? List.of() : List.of(PodSummary.builder("p", lastPhase).build()))
+            .build();
+    LogStore logs = LogStore.directory(dir);
+    start(settings -> settings.keepLogs(logs));
+    FakeRun followed = submitted(queue.enqueue(spec("followed")).id());
+    eventually(() -> assertThat(item("followed").runStatus()).isPresent());
+    followed.become(end);
+    runner.onSubmit(run -> run.become(end));
+    queue.enqueue(spec("late"));
+
+    for (String id : List.of("followed", "late")) {
+      eventually(() -> assertThat(item(id).state().isFinal()).isTrue());
+      assertThat(logs.read(id, 1)).as(id).hasSize(gaps).allMatch(LogLine::isAfterGap);
+    }
   }
 
   @Test

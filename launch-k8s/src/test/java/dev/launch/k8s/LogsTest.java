@@ -211,6 +211,34 @@ class LogsTest extends ClusterTest {
   }
 
   @Test
+  void aPodThatCameAndWentDuringAnOutageIsFlagged() throws Exception {
+    SubmittedRun run = runner().submit(gated("echo unseen; sleep 600").build());
+    eventually(() -> assertThat(run.status().pods()).hasSize(1));
+    FaultProxy proxy = proxy();
+    Stream<LogLine> lines = closing(runner(proxy).attach(run.ref()).orElseThrow().followLogs());
+    proxy.inject(request -> true, Fault.disconnect());
+    proxy.cutConnections();
+
+    release();
+    awaitState(run, RUNNING).cancel();
+    assertEnds(run, RunState.STOPPED, Cause.CANCELLED);
+    eventually(() -> assertThat(list("v1", "Pod")).isEmpty());
+    proxy.heal();
+
+    assertThat(lines).singleElement().matches(line -> line.isAfterGap() && line.text().isEmpty());
+  }
+
+  @Test
+  void aPodThatIsGoneAtTheFirstRequestIsFlagged() {
+    FaultProxy proxy = proxy();
+    proxy.inject(request -> request.concerns("log"), Fault.status(404, "NotFound"));
+
+    assertThat(runner(proxy).submit(script("echo unseen").build()).followLogs())
+        .singleElement()
+        .matches(line -> line.isAfterGap() && line.text().isEmpty());
+  }
+
+  @Test
   void aReaderThatFallsRotationsBehindGetsNoLineTwiceAndEveryLossFlagged() {
     String script =
         "x=$(head -c 1000 /dev/zero | tr '\\0' x); echo 0; sleep 2; for i in $(seq 0 199); do seq $((i*300+1)) $((i*300+300)) | sed \"s/$/ $x/\"; sleep 0.2; done;"

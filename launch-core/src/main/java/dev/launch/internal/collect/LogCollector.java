@@ -8,6 +8,7 @@ import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
+import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
@@ -34,6 +35,16 @@ public final class LogCollector implements AutoCloseable {
   private static final int MAX_IDLE_TURNS = 64;
 
   private static final int MAX_BACKOFF_TURNS = 16;
+
+  /** The causes which tell that a pod that was last seen pending never ran. */
+  private static final Set<Cause> FAILED_STARTS =
+      Set.of(
+          Cause.IMAGE_PULL,
+          Cause.CONFIGURATION,
+          Cause.VOLUME,
+          Cause.UNSCHEDULABLE,
+          Cause.QUOTA,
+          Cause.START_TIMEOUT);
 
   private final LogReaders readers;
   private final SubmittedRun run;
@@ -228,7 +239,7 @@ public final class LogCollector implements AutoCloseable {
         .pods()
         .forEach(
             pod -> {
-              if (pod.isRunning() || pod.phase().equals("Pending")) {
+              if (pod.isRunning() || isPending(pod)) {
                 ended.remove(pod.name());
               } else {
                 ended.add(pod.name());
@@ -298,6 +309,7 @@ public final class LogCollector implements AutoCloseable {
 
   /**
    * Returns the pods that may have printed more after we last read them, and whose logs have gone.
+   * The empty name stands for pods that were never seen.
    */
   @GuardedBy("working")
   private Set<String> vanishedPods(RunStatus status) {
@@ -305,16 +317,18 @@ public final class LogCollector implements AutoCloseable {
     boolean ownEnd =
         status.state() == RunState.FINISHED || status.cause().equals(Optional.of(Cause.EXIT_CODE));
     status.pods().stream()
-        .filter(pod -> !pod.phase().equals("Pending") && !(ownEnd && pod.exitCode().isPresent()))
+        .filter(pod -> !isPending(pod) && !(ownEnd && pod.exitCode().isPresent()))
         .forEach(pod -> pods.add(pod.name()));
     if (followedToEnd) {
       pods.retainAll(requireNonNull(endedBeforeStream));
-    } else if (pods.isEmpty()
-        && status.pods().isEmpty()
-        && !ownEnd
-        && status.state() != RunState.FAILED) {
-      pods.add("");
-    } // they went before we could see them
+    }
+    // A pod may start, print and be deleted while the watch is behind, or no agent is there.
+    if (!ownEnd && status.cause().filter(FAILED_STARTS::contains).isEmpty()) {
+      status.pods().stream().filter(LogCollector::isPending).forEach(pod -> pods.add(pod.name()));
+      if (printed.isEmpty() && status.pods().isEmpty()) {
+        pods.add("");
+      }
+    }
     if (!pods.isEmpty()) {
       try (Stream<LogLine> ends = run.logs(LogOptions.all().tail(1))) {
         ends.forEach(
@@ -325,6 +339,10 @@ public final class LogCollector implements AutoCloseable {
       }
     }
     return pods;
+  }
+
+  private static boolean isPending(PodSummary pod) {
+    return pod.phase().equals("Pending");
   }
 
   /**

@@ -26,7 +26,7 @@ final class ContainerLog {
   /** For requests that follow. */
   private final Lifetime following = new Lifetime();
 
-  private boolean asked;
+  private boolean answered;
   private boolean cut;
   private int failures;
   private boolean warned;
@@ -68,15 +68,15 @@ final class ContainerLog {
       boolean runEnded = session.run.hasEnded();
       Pod pod = pod();
       if (pod == null) {
-        cut |= session.follow && !asked; // it went while it waited for a reader
+        cut |= isUnread();
         end();
         return true;
       }
-      asked = true;
       try {
         if (step(pod, runEnded, seen)) {
           return true;
         }
+        answered = true;
         failures = 0;
         cut = false;
       } catch (IOException e) {
@@ -85,6 +85,11 @@ final class ContainerLog {
       }
     }
     return true;
+  }
+
+  /** Returns whether a stream that follows has not yet had an answer about this container. */
+  private boolean isUnread() {
+    return session.follow && !answered;
   }
 
   private @Nullable Pod pod() {
@@ -205,7 +210,7 @@ final class ContainerLog {
       return false;
     }
     if (code == 404 || discarded) {
-      cut = failures > 0 || following.isOver();
+      cut = failures > 0 || following.isOver() || (code == 404 && isUnread());
       end();
       pass.skipTo(pass.restart() + 1);
       return discarded && failure.toString().contains("previous");

@@ -19,8 +19,10 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One stream of a run's logs: readers of its containers, and a bounded queue to the caller. */
@@ -38,6 +40,9 @@ public final class LogSession implements LogSource {
   private final Map<String, ContainerLog> sources = new ConcurrentHashMap<>();
   private final Deque<LogLine> queue = new ArrayDeque<>();
   private final Subscription observing;
+
+  /** The UIDs of the pods that had gone when the stream was opened, and so are no part of it. */
+  private final Set<String> deletedBefore;
 
   /** The containers that have ended, and wait for a reader. */
   private final Deque<ContainerLog> ended = new ArrayDeque<>();
@@ -66,7 +71,8 @@ public final class LogSession implements LogSource {
     cursor = Cursor.parse(options.cursor().orElse(null));
     resumeFrom = cursor.positions();
     observing = run.observe(this::changed);
-    List<ContainerLog> first = newSources(true);
+    deletedBefore = run.deletedPods().stream().map(Pod::uid).collect(Collectors.toSet());
+    List<ContainerLog> first = newSources(run.pods(), true);
     if (follow) {
       first.forEach(this::follow);
       start(this::discover);
@@ -84,7 +90,9 @@ public final class LogSession implements LogSource {
       long seen = changeCount();
       boolean over = run.hasEnded();
       if (seen != scanned || over) {
-        newSources(false).forEach(this::follow);
+        newSources(run.pods(), false).forEach(this::follow);
+        // A pod that came and went between two looks still gets a reader, which flags the gap.
+        newSources(run.deletedPods(), false).forEach(this::follow);
         scanned = seen;
       }
       if (over) {
@@ -99,13 +107,14 @@ public final class LogSession implements LogSource {
     }
   }
 
-  private List<ContainerLog> newSources(boolean atOpening) {
+  private List<ContainerLog> newSources(List<Pod> pods, boolean atOpening) {
     List<ContainerLog> found = new ArrayList<>();
-    for (Pod pod : run.pods()) {
+    for (Pod pod : pods) {
       for (Pod.Container container : pod.containers()) {
         String source = Cursor.source(pod.uid(), container.name());
         if (container.hasStarted()
             && options.includes(pod.name(), container.name())
+            && !deletedBefore.contains(pod.uid())
             && !sources.containsKey(source)) {
           ContainerLog log =
               new ContainerLog(this, pod, container, resumeFrom.get(source), atOpening);

@@ -15,6 +15,9 @@ public interface RunPods {
   /** Returns one of them, or null if it has gone. */
   @Nullable Pod pod(String uid);
 
+  /** Returns the pods that ran and have been deleted, as they were last seen. */
+  List<Pod> deletedPods();
+
   boolean hasEnded();
 
   RunStatus status();

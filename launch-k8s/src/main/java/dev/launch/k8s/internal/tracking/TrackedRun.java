@@ -139,6 +139,14 @@ final class TrackedRun extends AbstractRun implements RunPods {
   }
 
   @Override
+  public List<Pod> deletedPods() {
+    return scope.read(this, Evidence::pods).stream()
+        .filter(history -> history.gone() && history.hasRun())
+        .map(PodHistory::pod)
+        .toList();
+  }
+
+  @Override
   public @Nullable Pod pod(String uid) {
     return scope.read(this, unused -> evidence.pod(uid));
   }
