@@ -28,18 +28,22 @@ final class ClusterBench {
         double[] few = remote.askAll("threads");
         remote.ask("stop");
         double cpu = 0;
+        double threadCpu = 0;
         double heap = 0;
         for (int round = 1; round <= 3; round++) {
           remote.ask("stop");
           double before = remote.ask("heap");
+          double threadsBefore = remote.ask("threadCpu");
           cpu =
               remote.cpuOf(
                   () ->
                       remote.ask("start", name, direct, fleet.namespace, Fleet.OWNER, bench.runs));
+          threadCpu = remote.ask("threadCpu") - threadsBefore;
           // Only in the first round is nothing left over from an earlier one.
           heap = round == 1 ? remote.ask("heap") - before : heap;
         }
         bench.report("CPU to attach, third round (s)", name, cpu);
+        bench.report("CPU to attach, in Java's threads alone (s)", name, threadCpu);
         if (name.equals("launch")) {
           double[] many = remote.askAll("threads");
           bench.report("Threads", "10 runs", few[0] - idle[0]);
@@ -70,6 +74,7 @@ final class ClusterBench {
             (double) count(proxy, before, request -> !request.isWatch()));
       }
       int from = proxy.requests().size();
+      double threadsBefore = remote.ask("threadCpu");
       double cpu =
           remote.cpuOf(
               () -> {
@@ -91,6 +96,10 @@ final class ClusterBench {
               from,
               request -> !request.isWatch() && !request.target().contains("continue="));
       bench.report("CPU to recover from a 410 (s)", name, cpu * 2 / lists);
+      bench.report(
+          "CPU to recover, in Java's threads alone (s)",
+          name,
+          (remote.ask("threadCpu") - threadsBefore) * 2 / lists);
       remote.ask("stop");
     }
   }
@@ -106,6 +115,7 @@ final class ClusterBench {
   /** After a round to warm up, they take turns, since the server slows as it fills. */
   static void submit(Bench bench, Fleet fleet) throws IOException {
     Map<String, Double> rates = new LinkedHashMap<>();
+    Map<String, Double> costs = new LinkedHashMap<>();
     try (Remote remote = new Remote("1g");
         TestNamespace namespace = fleet.cluster.createNamespace("submit")) {
       List<String> turns =
@@ -119,19 +129,21 @@ final class ClusterBench {
               "bare",
               "launch");
       for (int turn = 0; turn < turns.size(); turn++) {
-        double rate =
-            remote.ask(
+        double[] rateAndCost =
+            remote.askAll(
                 "submit",
                 turns.get(turn),
                 fleet.cluster.kubeconfig(),
                 namespace.name(),
                 "turn-" + turn,
                 bench.runs / 5);
-        rates.merge(turns.get(turn), turn < 2 ? 0 : rate / 2, Double::sum);
+        rates.merge(turns.get(turn), turn < 2 ? 0 : rateAndCost[0] / 2, Double::sum);
+        costs.merge(turns.get(turn), turn < 2 ? 0 : rateAndCost[1] / 2, Double::sum);
       }
     }
     rates.forEach(
         (name, rate) ->
             bench.report("Submits a second, " + bench.runs / 5 + " on 8 threads", name, rate));
+    costs.forEach((name, cost) -> bench.report("The client's CPU per submit (ms)", name, cost));
   }
 }

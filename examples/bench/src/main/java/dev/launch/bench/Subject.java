@@ -14,6 +14,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -73,11 +74,10 @@ final class Subject implements Readers.Heard {
             .collect(Collectors.joining(" "));
       }
       case "submit" -> {
-        return ""
-            + submitRate(
-                new Readers(Path.of(words[2]), words[3], words[4], this),
-                words[1],
-                Integer.parseInt(words[5]));
+        return submit(
+            new Readers(Path.of(words[2]), words[3], words[4], this),
+            words[1],
+            Integer.parseInt(words[5]));
       }
       case "heap" -> {
         return "" + heap();
@@ -96,6 +96,9 @@ final class Subject implements Readers.Heard {
       }
       case "cpu" -> {
         return "" + cpuOnceIdle();
+      }
+      case "threadCpu" -> {
+        return "" + cpuOfJavaThreads();
       }
       default -> throw new IllegalArgumentException(words[0]);
     }
@@ -124,14 +127,22 @@ final class Subject implements Readers.Heard {
 
   /** Returns the seconds that the whole process has used, its collector and compiler included. */
   private static double cpuOnceIdle() throws InterruptedException {
-    OperatingSystemMXBean system =
-        (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-    for (long before = system.getProcessCpuTime(); ; before = system.getProcessCpuTime()) {
+    for (long before = processNanos(); ; before = processNanos()) {
       MILLISECONDS.sleep(150);
-      if (system.getProcessCpuTime() - before <= 10_000_000) {
-        return system.getProcessCpuTime() / 1e9;
+      if (processNanos() - before <= 10_000_000) {
+        return processNanos() / 1e9;
       }
     }
+  }
+
+  private static long processNanos() {
+    return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime();
+  }
+
+  /** Returns the seconds that the live threads have used, without the collector and compiler. */
+  private static double cpuOfJavaThreads() {
+    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+    return Arrays.stream(threads.getAllThreadIds()).map(threads::getThreadCpuTime).sum() / 1e9;
   }
 
   /** Returns NaN where there is no {@code /proc}, as on macOS. */
@@ -155,9 +166,10 @@ final class Subject implements Readers.Heard {
   }
 
   /**
-   * The third way, "bare, watched", has the server serve a watch of the Jobs, whose bytes it drops.
+   * Returns the submits a second, and this process's milliseconds of CPU for each. The third way,
+   * "bare, watched", has the server serve a watch of the Jobs, whose bytes it drops.
    */
-  private static double submitRate(Readers at, String way, int count) throws Exception {
+  private static String submit(Readers at, String way, int count) throws Exception {
     boolean launch = way.equals("launch");
     KubernetesRunner.Builder builder =
         KubernetesRunner.builder()
@@ -174,6 +186,7 @@ final class Subject implements Readers.Heard {
       if (launch) {
         runner.monitor().awaitSynced(Eventually.PATIENCE);
       }
+      double cpuBefore = cpuOnceIdle();
       long began = System.nanoTime();
       Fleet.inParallel(
           count,
@@ -185,7 +198,8 @@ final class Subject implements Readers.Heard {
                       "POST",
                       "/apis/batch/v1/namespaces/" + at.namespace() + "/jobs",
                       bodies.get(index)));
-      return count * 1e9 / (System.nanoTime() - began);
+      double rate = count * 1e9 / (System.nanoTime() - began);
+      return rate + " " + (processNanos() / 1e9 - cpuBefore) * 1000 / count;
     }
   }
 
