@@ -54,7 +54,21 @@ public abstract class ClusterTest {
   protected void openNamespace(TestCluster cluster) {
     admin = closing(new Api(cluster.client(), Duration.ofSeconds(30)));
     discovery = new Discovery(admin);
-    namespace = closing(cluster.createNamespace(getClass().getSimpleName()));
+    namespace = cluster.createNamespace(getClass().getSimpleName());
+    closing(goesWithTheCluster(cluster) ? this::deleteJobsAndPods : namespace);
+  }
+
+  /**
+   * Returns whether the namespace is left for the cluster's end, once its Jobs and pods are gone.
+   * Deleting one takes Kubernetes some 300 requests, which is more than most tests make.
+   */
+  protected boolean goesWithTheCluster(TestCluster cluster) {
+    return cluster.canLoadImages(); // only a cluster that was started here
+  }
+
+  private void deleteJobsAndPods() {
+    delete(path("batch/v1", "Job", ""));
+    delete(path("v1", "Pod", ""));
   }
 
   @AfterEach

@@ -61,6 +61,12 @@ abstract class OperatorTest extends ClusterTest {
   private Recorder recorder;
   private String trace;
 
+  /** An operator would replace the pods of a workload that is left. */
+  @Override
+  protected boolean goesWithTheCluster(TestCluster cluster) {
+    return false;
+  }
+
   /** Returns the cases whose operators the cluster has. */
   static Stream<Case> cases(TestCluster cluster) {
     try (Api api = new Api(cluster.client(), PATIENCE)) {
