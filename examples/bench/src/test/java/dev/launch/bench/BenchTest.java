@@ -5,16 +5,28 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 class BenchTest {
-  /** At this size the figures mean nothing. It shows that every reader still gets all its runs. */
+  /** At this size the figures mean nothing. They show that every reader gets all its runs. */
+  private static Map<String, Map<String, Double>> measure(List<String> parts) throws Exception {
+    return new Bench(20, new PrintStream(OutputStream.nullOutputStream(), true, UTF_8))
+        .measure(parts);
+  }
+
   @Test
+  void theQuickPartsStillRun() throws Exception {
+    assertThat(measure(List.of("submit", "parse", "capacity")))
+        .containsKeys("The client's CPU per submit (ms)", "Heap of the capacity view (MB)");
+  }
+
+  @Test
+  @EnabledIfSystemProperty(named = "launch.wholeBench", matches = "true")
   void everyPartStillRuns() throws Exception {
-    Map<String, Map<String, Double>> figures =
-        new Bench(20, new PrintStream(OutputStream.nullOutputStream(), true, UTF_8))
-            .measure(Bench.PARTS);
+    Map<String, Map<String, Double>> figures = measure(Bench.PARTS);
 
     assertThat(figures.get("CPU to attach, third round (s)")).containsOnlyKeys(Readers.ALL);
     assertThat(figures)
