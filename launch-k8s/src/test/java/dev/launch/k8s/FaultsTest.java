@@ -273,10 +273,8 @@ class FaultsTest extends ClusterTest {
     down.set(false);
 
     assertEnds(run, LOST, Cause.UNKNOWN);
-    assertThat(runner.monitor().runs())
-        .singleElement()
-        .extracting(SubmittedRun::ref)
-        .isEqualTo(namesake);
+    eventually(
+        () -> assertThat(runner.monitor().runs()).map(SubmittedRun::ref).containsExactly(namesake));
   }
 
   @Test
