@@ -28,6 +28,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LogsTest extends ClusterTest {
   private static List<String> numbers(int from, int to) {
@@ -228,10 +230,12 @@ class LogsTest extends ClusterTest {
     assertThat(lines).singleElement().matches(line -> line.isAfterGap() && line.text().isEmpty());
   }
 
-  @Test
-  void aPodThatIsGoneAtTheFirstRequestIsFlagged() {
+  /** For a container that it has removed, the kubelet answers 200 with a text that has no time. */
+  @ParameterizedTest
+  @ValueSource(ints = {404, 200})
+  void aLogThatIsGoneAtTheFirstRequestIsFlagged(int code) {
     FaultProxy proxy = proxy();
-    proxy.inject(request -> request.concerns("log"), Fault.status(404, "NotFound"));
+    proxy.inject(request -> request.concerns("log"), Fault.status(code, "NotFound"));
 
     assertThat(runner(proxy).submit(script("echo unseen").build()).followLogs())
         .singleElement()

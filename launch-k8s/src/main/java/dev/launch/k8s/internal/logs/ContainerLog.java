@@ -76,7 +76,7 @@ final class ContainerLog {
         if (step(pod, runEnded, seen)) {
           return true;
         }
-        answered = true;
+        answered |= !pass.gotOnlyComplaint();
         failures = 0;
         cut = false;
       } catch (IOException e) {
@@ -172,7 +172,9 @@ final class ContainerLog {
     if (live || (result == LogPass.Result.PROGRESS && over)) {
       return false;
     }
-    if (over) {
+    if (over && isUnread() && pass.gotOnlyComplaint()) {
+      pass.lost();
+    } else if (over) {
       pass.finish();
     }
     if (previous) {

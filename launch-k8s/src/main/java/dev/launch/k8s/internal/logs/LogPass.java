@@ -70,6 +70,7 @@ final class LogPass {
   private @Nullable Instant continued;
   private boolean caughtUp;
   private int repeats;
+  private boolean onlyComplaint;
 
   LogPass(
       LogSession session,
@@ -95,6 +96,14 @@ final class LogPass {
 
   boolean madeProgress() {
     return progress;
+  }
+
+  /**
+   * Returns whether the last answer had only the kubelet's complaint. It sends one with HTTP 200
+   * for a container that it has removed.
+   */
+  boolean gotOnlyComplaint() {
+    return onlyComplaint;
   }
 
   void moveTo(int restart) {
@@ -129,6 +138,7 @@ final class LogPass {
     caughtUp = position.isStart();
     repeats = 0;
     stuck = false;
+    onlyComplaint = false;
     boolean first = true;
     try (InputStream in =
         session.api.open(path + "/log", query, 0, follow ? following : session.lifetime)) {
@@ -145,6 +155,7 @@ final class LogPass {
           break;
         }
         Instant time = continued != null ? continued : timeOf(line);
+        onlyComplaint = first && time == null;
         if (time != null) {
           if (first && searched && !time.isBefore(position.newest())) {
             stuck = true; // the log grew while we measured it
@@ -171,6 +182,7 @@ final class LogPass {
           continued == null || lines.rest().isEmpty()
               ? lines.rest()
               : continued + " " + lines.rest();
+      onlyComplaint |= first && !rest.isEmpty() && timeOf(rest) == null;
       progress |= rest.length() > unfinished.length();
       unfinished = rest;
       stuck = !caughtUp && !first && rest.isEmpty();
