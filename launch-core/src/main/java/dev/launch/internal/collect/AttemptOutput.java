@@ -169,7 +169,7 @@ public final class AttemptOutput {
 
   /** Flags the end of the log of an attempt whose run can no longer be found. */
   public void flagLoss() {
-    addGap("");
+    addGap(UnreadPods.UNSEEN);
     flush();
   }
 }

@@ -1,24 +1,18 @@
 package dev.launch.internal.collect;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
-import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Threads;
-import java.util.HashSet;
 import java.util.Iterator;
-import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,33 +30,16 @@ public final class LogCollector implements AutoCloseable {
 
   private static final int MAX_BACKOFF_TURNS = 16;
 
-  /** The causes which tell that a pod that was last seen pending never ran. */
-  private static final Set<Cause> FAILED_STARTS =
-      Set.of(
-          Cause.IMAGE_PULL,
-          Cause.CONFIGURATION,
-          Cause.VOLUME,
-          Cause.UNSCHEDULABLE,
-          Cause.QUOTA,
-          Cause.START_TIMEOUT);
-
   private final LogReaders readers;
   private final SubmittedRun run;
   private final Runnable onChange;
+  private final UnreadPods unread;
 
   /** Is held during I/O, so only this class's own threads take it. */
   private final Object working = new Object();
 
   @GuardedBy("working")
   private final AttemptOutput output;
-
-  /** The pods that have printed. */
-  @GuardedBy("working")
-  private final Set<String> printed = new HashSet<>();
-
-  /** The pods whose end the present stream cannot have seen, or null if there is no stream. */
-  @GuardedBy("working")
-  private @Nullable Set<String> endedBeforeStream;
 
   @GuardedBy("working")
   private boolean followedToEnd;
@@ -102,6 +79,7 @@ public final class LogCollector implements AutoCloseable {
     this.run = run;
     this.output = output;
     this.onChange = onChange;
+    unread = new UnreadPods(run::status);
     readers.runs.incrementAndGet();
   }
 
@@ -119,7 +97,12 @@ public final class LogCollector implements AutoCloseable {
    * Takes a turn at once if the run has started or is stopping, since a pod's log may soon be gone.
    * It does not block.
    */
-  public synchronized void statusChanged(RunStatus status) {
+  public void statusChanged(RunStatus status) {
+    unread.look();
+    turnIfChanged(status);
+  }
+
+  private synchronized void turnIfChanged(RunStatus status) {
     if (lastSeen == null
         || lastSeen.state() != status.state()
         || lastSeen.interruptions() != status.interruptions()) {
@@ -172,7 +155,7 @@ public final class LogCollector implements AutoCloseable {
       }
     }
     if (ended) {
-      finish(status);
+      finish();
       return;
     }
     // A stream is opened before the pods start, so that it does not miss a short life.
@@ -181,7 +164,7 @@ public final class LogCollector implements AutoCloseable {
             && backoffTurns == 0
             && status.pods().size() <= MAX_FOLLOWED_PODS
             && (readers.hasFewRuns() || status.state() == RunState.STOPPING);
-    if (followedToEnd || (worthFollowing && follow(status))) {
+    if (followedToEnd || (worthFollowing && follow())) {
       return;
     }
     if (status.state() != RunState.QUEUED
@@ -203,7 +186,7 @@ public final class LogCollector implements AutoCloseable {
   private void take(LogLine line) {
     synchronized (working) {
       output.add(line);
-      printed.add(line.pod());
+      unread.printed(line.pod());
       if (output.isFull()) {
         flush();
       }
@@ -222,7 +205,7 @@ public final class LogCollector implements AutoCloseable {
   }
 
   @GuardedBy("working")
-  private boolean follow(RunStatus status) {
+  private boolean follow() {
     LogOptions rest = output.rest();
     if (!readers.tryFollow()) {
       return false;
@@ -234,18 +217,7 @@ public final class LogCollector implements AutoCloseable {
       readers.stoppedFollowing();
       throw e;
     }
-    Set<String> ended = new HashSet<>(printed);
-    status
-        .pods()
-        .forEach(
-            pod -> {
-              if (pod.isRunning() || isPending(pod)) {
-                ended.remove(pod.name());
-              } else {
-                ended.add(pod.name());
-              }
-            });
-    endedBeforeStream = ended;
+    unread.following();
     stream = lines;
     Threads.start("agent-follow", () -> consume(lines));
     return true;
@@ -292,13 +264,13 @@ public final class LogCollector implements AutoCloseable {
   }
 
   @GuardedBy("working")
-  private void finish(RunStatus status) {
+  private void finish() {
     if (!readToEnd) {
       if (!followedToEnd) {
         read();
       }
       if (output.isWanted()) {
-        vanishedPods(status).forEach(output::addGap);
+        vanishedPods().forEach(output::addGap);
       }
       readToEnd = true;
     }
@@ -309,40 +281,20 @@ public final class LogCollector implements AutoCloseable {
 
   /**
    * Returns the pods that may have printed more after we last read them, and whose logs have gone.
-   * The empty name stands for pods that were never seen.
    */
   @GuardedBy("working")
-  private Set<String> vanishedPods(RunStatus status) {
-    Set<String> pods = new TreeSet<>(printed);
-    boolean ownEnd =
-        status.state() == RunState.FINISHED || status.cause().equals(Optional.of(Cause.EXIT_CODE));
-    status.pods().stream()
-        .filter(pod -> !isPending(pod) && !(ownEnd && pod.exitCode().isPresent()))
-        .forEach(pod -> pods.add(pod.name()));
-    if (followedToEnd) {
-      pods.retainAll(requireNonNull(endedBeforeStream));
-    }
-    // A pod may start, print and be deleted while the watch is behind, or no agent is there.
-    if (!ownEnd && status.cause().filter(FAILED_STARTS::contains).isEmpty()) {
-      status.pods().stream().filter(LogCollector::isPending).forEach(pod -> pods.add(pod.name()));
-      if (printed.isEmpty() && status.pods().isEmpty()) {
-        pods.add("");
-      }
-    }
+  private Set<String> vanishedPods() {
+    Set<String> pods = unread.atEnd(followedToEnd);
     if (!pods.isEmpty()) {
       try (Stream<LogLine> ends = run.logs(LogOptions.all().tail(1))) {
         ends.forEach(
             line -> {
               pods.remove(line.pod());
-              pods.remove("");
+              pods.remove(UnreadPods.UNSEEN);
             });
       }
     }
     return pods;
-  }
-
-  private static boolean isPending(PodSummary pod) {
-    return pod.phase().equals("Pending");
   }
 
   /**
@@ -366,7 +318,7 @@ public final class LogCollector implements AutoCloseable {
       done = true;
     } else if (status.state().isFinal() && hopeless && !readToEnd) {
       readToEnd = true;
-      output.addGap("");
+      output.addGap(UnreadPods.UNSEEN);
     }
     if (output.isWanted() && !isClosed()) {
       problem =

@@ -1,0 +1,110 @@
+package dev.launch.internal.collect;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.launch.Cause;
+import dev.launch.PodSummary;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Works out which pods of a run may have printed lines that were never read. Thread-safe. */
+final class UnreadPods {
+  /** Stands for pods that were never seen. */
+  static final String UNSEEN = "";
+
+  /** The causes which tell that a pod that was last seen pending never ran. */
+  private static final Set<Cause> FAILED_STARTS =
+      Set.of(
+          Cause.IMAGE_PULL,
+          Cause.CONFIGURATION,
+          Cause.VOLUME,
+          Cause.UNSCHEDULABLE,
+          Cause.QUOTA,
+          Cause.START_TIMEOUT);
+
+  private final Supplier<RunStatus> status;
+
+  @GuardedBy("this")
+  private final Set<String> printed = new HashSet<>();
+
+  @GuardedBy("this")
+  private final Set<String> seenRunning = new HashSet<>();
+
+  /**
+   * The pods that the latest stream that follows is known to have had, or null if there was none. A
+   * stream leaves out the pods that had gone when it was opened.
+   */
+  @GuardedBy("this")
+  private @Nullable Set<String> followed;
+
+  /** Takes the source of the run's present status, which must not block. */
+  UnreadPods(Supplier<RunStatus> status) {
+    this.status = status;
+  }
+
+  /** Notes the pods that are there now. */
+  synchronized void look() {
+    for (PodSummary pod : status.get().pods()) {
+      if (pod.isRunning()) {
+        seenRunning.add(pod.name());
+      }
+      if (followed != null && (pod.isRunning() || isPending(pod))) {
+        followed.add(pod.name());
+      }
+    }
+  }
+
+  /** Notes that a stream that follows has just been opened. */
+  synchronized void following() {
+    followed = new HashSet<>();
+    look();
+  }
+
+  synchronized void printed(String pod) {
+    printed.add(pod);
+    if (followed != null) {
+      followed.add(pod);
+    }
+  }
+
+  /**
+   * Returns the pods of an ended run whose last lines are lost if their logs have gone.
+   *
+   * @param followedToEnd whether the latest stream went on to the run's end, and so has flagged the
+   *     losses of its own pods
+   */
+  synchronized Set<String> atEnd(boolean followedToEnd) {
+    RunStatus end = status.get();
+    boolean ownEnd =
+        end.state() == RunState.FINISHED || end.cause().equals(Optional.of(Cause.EXIT_CODE));
+    Set<String> pods = new TreeSet<>(seenRunning);
+    for (PodSummary pod : end.pods()) {
+      if (isPending(pod) || (ownEnd && pod.exitCode().isPresent())) {
+        pods.remove(pod.name());
+      } else {
+        pods.add(pod.name());
+      }
+    }
+    pods.addAll(printed);
+    if (followedToEnd && followed != null) {
+      pods.removeAll(followed);
+    }
+    // A pod may start, print and be deleted while the watch is behind, or no agent is there.
+    if (!ownEnd && end.cause().filter(FAILED_STARTS::contains).isEmpty()) {
+      end.pods().stream().filter(UnreadPods::isPending).forEach(pod -> pods.add(pod.name()));
+      if (printed.isEmpty() && end.pods().isEmpty()) {
+        pods.add(UNSEEN);
+      }
+    }
+    return pods;
+  }
+
+  private static boolean isPending(PodSummary pod) {
+    return pod.phase().equals("Pending");
+  }
+}

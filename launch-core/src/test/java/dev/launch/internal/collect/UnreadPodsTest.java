@@ -1,0 +1,69 @@
+package dev.launch.internal.collect;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.launch.Cause;
+import dev.launch.PodSummary;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class UnreadPodsTest {
+  private RunStatus status = RunStatus.of(RunState.STARTING);
+  private final UnreadPods unread = new UnreadPods(() -> status);
+
+  private void sees(PodSummary... pods) {
+    status = RunStatus.builder(RunState.RUNNING).pods(List.of(pods)).build();
+    unread.look();
+  }
+
+  private void ends(RunStatus.Builder end, PodSummary... pods) {
+    status = end.pods(List.of(pods)).build();
+    unread.look();
+  }
+
+  private static RunStatus.Builder cancelled() {
+    return RunStatus.builder(RunState.STOPPED).cause(Cause.CANCELLED);
+  }
+
+  private static PodSummary running(String name) {
+    return PodSummary.builder(name, "Running").running(true).build();
+  }
+
+  private static PodSummary exited(String name, int code) {
+    return PodSummary.builder(name, code == 0 ? "Succeeded" : "Failed").exitCode(code).build();
+  }
+
+  @Test
+  void aStreamDoesNotVouchForAPodThatHadGoneWhenItWasOpened() {
+    sees();
+    unread.following();
+    ends(cancelled(), exited("gone", 143));
+
+    assertThat(unread.atEnd(true)).containsExactly("gone");
+  }
+
+  @Test
+  void aStreamVouchesForThePodsThatWereThereOrPrinted() {
+    sees(running("early"), running("quiet"));
+    unread.printed("early");
+    sees(running("quiet"));
+    unread.following();
+    sees(running("quiet"), running("late"));
+    unread.printed("brief");
+    ends(cancelled(), exited("quiet", 143), exited("late", 143), exited("brief", 143));
+
+    assertThat(unread.atEnd(true)).containsExactly("early");
+    assertThat(unread.atEnd(false)).containsExactly("brief", "early", "late", "quiet");
+  }
+
+  @Test
+  void aPodThatWasReplacedBetweenTwoReadsCountsThoughTheRunFinished() {
+    sees(running("replaced"));
+    sees(running("quiet"));
+    ends(RunStatus.builder(RunState.FINISHED), exited("quiet", 0));
+
+    assertThat(unread.atEnd(false)).containsExactly("replaced");
+  }
+}
