@@ -69,15 +69,20 @@ final class Attempts {
 
   /**
    * Deletes the run if its spec says so. One that only waited for quota goes unless it is to be
-   * kept, since it may count against that quota.
+   * kept, since it may count against that quota. One that may be submitted again stays, since only
+   * its name keeps that submit from making a second run.
    */
   static void cleanUp(Row row, Progress progress, SubmittedRun run, ItemState outcome) {
     try {
       CleanUp policy = itemSpec(row, progress.history, progress.attempt).cleanUp().orElse(null);
-      if (CleanUps.deletes(policy, outcome == ItemState.FINISHED)
-          || (policy != CleanUp.KEEP
-              && outcome == ItemState.WAITING
-              && onlyWaitedForQuota(run.status()))) {
+      boolean byPolicy = CleanUps.deletes(policy, outcome == ItemState.FINISHED);
+      if (policy != CleanUp.KEEP
+          && (outcome == ItemState.WAITING || byPolicy)
+          && onlyWaitedForQuota(run.status())) {
+        run.delete();
+      } else if (byPolicy && progress.lateSubmitPossible) {
+        log.warn("Run '{}' is left behind. An agent that lost it may still submit it", run.id());
+      } else if (byPolicy) {
         run.delete();
       }
     } catch (LaunchException e) {

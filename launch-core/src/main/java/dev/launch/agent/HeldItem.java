@@ -177,6 +177,7 @@ final class HeldItem {
    * delay.
    */
   boolean release(ItemState state, Progress progress, Duration dueAfter) {
+    progress.releasedAtLease = lease.number();
     return write(stored.with(state, progress), dueAfter);
   }
 

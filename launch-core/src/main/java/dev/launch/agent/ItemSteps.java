@@ -79,6 +79,7 @@ final class ItemSteps {
       starter.setAside(e);
       return;
     }
+    progress.noteTakeOver(item.row());
     if (run == null) {
       run = starter.obtainRun(progress);
     }

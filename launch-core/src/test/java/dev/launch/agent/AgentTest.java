@@ -236,6 +236,28 @@ class AgentTest extends AgentFixture {
   }
 
   @Test
+  void aSubmitThatComesAfterItsItemHasEndedMakesNoSecondRun() throws Exception {
+    queue.enqueue(spec("x").toBuilder().cleanUp(CleanUp.DELETE_ALWAYS).build());
+    queue.store.claim("default", 1, Duration.ofMillis(1), RunnerStates.ALL_WELL);
+    Agent agent = start(settings -> settings);
+    FakeRun run = submitted("x").become(RunState.FINISHED);
+    ended("x", FINISHED);
+    awaitPolls(agent);
+
+    assertThat(runner.submit(run.spec()).status().state()).isEqualTo(RunState.FINISHED);
+  }
+
+  @Test
+  void aRunIsCleanedUpThoughItsFirstSubmitGotNoAnswer() throws Exception {
+    runner.refuseNextSubmit(new LaunchException(LaunchException.Reason.UNAVAILABLE, "no answer"));
+    queue.enqueue(spec("x").toBuilder().cleanUp(CleanUp.DELETE_ALWAYS).build());
+    start(settings -> settings);
+    submitted("x").become(RunState.FINISHED);
+
+    eventually(() -> assertThat(runner.runs()).isEmpty());
+  }
+
+  @Test
   void anIdIsOneItemAndSecretValuesAreRefused() {
     RunSpec spec =
         spec("'; DROP TABLE launch_items; --").toBuilder()

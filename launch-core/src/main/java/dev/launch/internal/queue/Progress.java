@@ -33,6 +33,15 @@ public final class Progress {
   /** The last lease by whose end no submit of the present attempt had been sent. */
   public long unsentAtLease;
 
+  /** The last lease that its holder ended between two steps, and so with no submit under way. */
+  public long releasedAtLease;
+
+  /**
+   * Whether an agent that lost the item may still send a submit of the present attempt, as when it
+   * was frozen in the middle of one.
+   */
+  public boolean lateSubmitPossible;
+
   public int refusals;
   public @Nullable JsonObject status;
   public @Nullable String failedStage;
@@ -98,6 +107,12 @@ public final class Progress {
     return wasSent(held, held.lease().number() - 1);
   }
 
+  /** Notes if the last holder lost the item at a time when it may have been submitting. */
+  public void noteTakeOver(Row held) {
+    lateSubmitPossible |=
+        run == null && mayBeSubmitted(held) && releasedAtLease < held.lease().number() - 1;
+  }
+
   /** Returns whether anyone, the present holder included, may have sent one. */
   boolean mayRun(Row row) {
     return wasSent(row, row.lease().number());
@@ -118,6 +133,7 @@ public final class Progress {
   public void nextAttempt(Lease lease) {
     earlierRun = run != null ? run : earlierRun;
     run = null;
+    lateSubmitPossible = false;
     refusals = 0;
     attempt++;
     history.waitingSince = System.currentTimeMillis();
