@@ -94,7 +94,7 @@ final class Audit {
     } else if (!isAsPlanned(item, endings)) {
       add(Problem.MISJUDGED, described);
     }
-    item.attempts().forEach(attempt -> checkLog(item.id(), attempt.number()));
+    item.attempts().forEach(attempt -> checkLog(item.id(), attempt.number(), described));
   }
 
   private static String ending(RunStatus status) {
@@ -123,7 +123,7 @@ final class Audit {
         && planned.get(planned.size() - 1).startsWith(item.state().name());
   }
 
-  private void checkLog(String item, int attempt) {
+  private void checkLog(String item, int attempt, String described) {
     String run = item + "/" + attempt;
     Map<String, Integer> lastStep = new HashMap<>();
     Set<String> endedOrFlagged = new HashSet<>();
@@ -147,9 +147,14 @@ final class Audit {
         }
       }
     }
-    if (!endedOrFlagged.contains("")
-        && !endedOrFlagged.containsAll(witness.podsThatPrintedTheirEnd(run))) {
-      add(Problem.LINE_LOST, run + " at its end, after " + lastStep);
+    long unaccounted =
+        witness.podsThatPrintedTheirEnd(run).stream()
+            .filter(pod -> !endedOrFlagged.contains(pod))
+            .count();
+    // A pod that Kubernetes made by mistake may have gone before any agent could see it.
+    int excused = witness.doubledByKubernetes().contains(run) ? 1 : 0;
+    if (!endedOrFlagged.contains("") && unaccounted > excused) {
+      add(Problem.LINE_LOST, run + " at its end, after " + lastStep + ". " + described);
     }
     List<Metrics.Point> points = queue.metrics(item, attempt).series("loss");
     long distinct =

@@ -144,6 +144,7 @@ public final class Soak {
             Map.of("lines", audit.lines, "flaggedGaps", audit.flaggedGaps, "faults", faults)));
     call.say(faults.values().stream().mapToInt(count -> count).sum() + " faults: " + faults);
     call.say(audit.lines + " lines were kept, with " + audit.flaggedGaps + " flagged gaps");
+    call.say("Kubernetes itself doubled a pod of: " + witness.doubledByKubernetes());
     call.say(summary.toString());
     call.result(result);
     return audit.found.values().stream().allMatch(List::isEmpty);

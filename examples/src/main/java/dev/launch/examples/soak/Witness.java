@@ -1,5 +1,7 @@
 package dev.launch.examples.soak;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
@@ -11,12 +13,14 @@ import dev.launch.k8s.testing.TestNamespace;
 import dev.launch.k8s.watch.ObjectReader;
 import dev.launch.k8s.watch.ResumingWatch;
 import dev.launch.k8s.watch.WatchHandler;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -36,6 +40,11 @@ final class Witness implements AutoCloseable {
   private final List<ResumingWatch> watches;
   private final Map<String, Set<String>> jobsOfRun = new HashMap<>();
   private final Map<String, Set<Pod>> podsOfRun = new HashMap<>();
+  private final Map<Pod, Instant> created = new HashMap<>();
+
+  /** When the first of a run's pods ended or was deleted. */
+  private final Map<String, Instant> firstEnd = new HashMap<>();
+
   private final Set<Pod> running = new HashSet<>();
   private final Set<Pod> printedTheirEnd = new HashSet<>();
   private final Set<String> overlapped = new TreeSet<>();
@@ -112,6 +121,7 @@ final class Witness implements AutoCloseable {
             text(object, "metadata", "labels", Plan.LABEL),
             text(object, "metadata", "labels", Queues.LABEL));
     podsOfRun.computeIfAbsent(pod.run(), key -> new HashSet<>()).add(pod);
+    noteTimes(pod, object);
     String exitCode =
         text(object, "status", "containerStatuses", "state", "terminated", "exitCode");
     if (!exitCode.isEmpty() && Plan.CODES_AFTER_END.contains(Integer.valueOf(exitCode))) {
@@ -123,6 +133,16 @@ final class Witness implements AutoCloseable {
     } else if (running.add(pod) && current) {
       checkWhatRunsBeside(pod);
     }
+  }
+
+  private void noteTimes(Pod pod, JsonObject object) {
+    created.put(pod, Instant.parse(text(object, "metadata", "creationTimestamp")));
+    Stream.of(
+            text(object, "metadata", "deletionTimestamp"),
+            text(object, "status", "containerStatuses", "state", "terminated", "finishedAt"))
+        .filter(time -> !time.isEmpty())
+        .map(Instant::parse)
+        .forEach(time -> firstEnd.merge(pod.run(), time, BinaryOperator.minBy(Instant::compareTo)));
   }
 
   private static String runOf(JsonObject pod) {
@@ -170,25 +190,41 @@ final class Witness implements AutoCloseable {
     return firstAttemptsOf(Plan.CANCELLED).stream().map(Pod::item).toList();
   }
 
+  /** Returns the runs that had a second Job, or whose Job replaced a pod. */
   synchronized List<String> duplicated() {
-    return Stream.concat(
-            jobsOfRun.entrySet().stream()
-                .filter(jobs -> jobs.getValue().size() > 1)
-                .map(Map.Entry::getKey),
-            podsOfRun.entrySet().stream()
-                .filter(
-                    pods ->
-                        pods.getValue().size()
-                            > (pods.getValue()
-                                    .iterator()
-                                    .next()
-                                    .plan()
-                                    .equals(Plan.TWO_NODES.name())
-                                ? 2
-                                : 1))
-                .map(Map.Entry::getKey))
-        .distinct()
+    return jobsOfRun.keySet().stream()
+        .filter(run -> jobsOf(run).size() > 1 || (hasExtraPods(run) && !wasDoubled(run)))
+        .map(run -> run + " had the Jobs " + jobsOf(run) + " and the pods " + podsOf(run))
         .toList();
+  }
+
+  /**
+   * Returns the runs whose one Job got a pod too many before any had ended. The Job controller does
+   * that when the answer to its own create is lost, and then deletes one of the two.
+   */
+  synchronized List<String> doubledByKubernetes() {
+    return jobsOfRun.keySet().stream().filter(this::wasDoubled).toList();
+  }
+
+  private boolean wasDoubled(String run) {
+    Instant end = firstEnd.getOrDefault(run, Instant.MAX);
+    return jobsOf(run).size() == 1
+        && hasExtraPods(run)
+        && podsOf(run).stream().noneMatch(pod -> requireNonNull(created.get(pod)).isAfter(end));
+  }
+
+  private boolean hasExtraPods(String run) {
+    Set<Pod> pods = podsOf(run);
+    return pods.stream()
+        .anyMatch(pod -> pods.size() > (pod.plan().equals(Plan.TWO_NODES.name()) ? 2 : 1));
+  }
+
+  private Set<String> jobsOf(String run) {
+    return jobsOfRun.getOrDefault(run, Set.of());
+  }
+
+  private Set<Pod> podsOf(String run) {
+    return podsOfRun.getOrDefault(run, Set.of());
   }
 
   synchronized List<String> overlapped() {
@@ -201,10 +237,7 @@ final class Witness implements AutoCloseable {
 
   /** Returns the names of a run's pods that are known to have printed their last line. */
   synchronized List<String> podsThatPrintedTheirEnd(String run) {
-    return podsOfRun.getOrDefault(run, Set.of()).stream()
-        .filter(printedTheirEnd::contains)
-        .map(Pod::name)
-        .toList();
+    return podsOf(run).stream().filter(printedTheirEnd::contains).map(Pod::name).toList();
   }
 
   @Override
