@@ -100,7 +100,7 @@ final class Witness implements AutoCloseable {
               ? object.get(key)
               : new JsonPrimitive("");
     }
-    return at.getAsString();
+    return at.isJsonNull() ? "" : at.getAsString();
   }
 
   private synchronized void see(String plural, JsonObject object, boolean gone) {
