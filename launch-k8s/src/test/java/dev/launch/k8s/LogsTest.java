@@ -213,6 +213,22 @@ class LogsTest extends ClusterTest {
   }
 
   @Test
+  void aCutStreamWhoseContainerIsThenRemovedIsFlagged() throws Exception {
+    FaultProxy proxy = proxy();
+    proxy.inject(request -> request.concerns("log"), Fault.emptyStream(), 1);
+    SubmittedRun run = runner(proxy).submit(script("while sleep 0.1; do echo tick; done").build());
+    Iterator<LogLine> lines = closing(run.followLogs()).iterator();
+    List<LogLine> read = new ArrayList<>(List.of(lines.next()));
+    proxy.inject(request -> request.concerns("log"), Fault.status(200, "NotFound"));
+    proxy.cutConnections();
+
+    run.cancel();
+    lines.forEachRemaining(read::add);
+
+    assertThat(read).last().matches(line -> line.isAfterGap() && line.text().isEmpty());
+  }
+
+  @Test
   void aPodThatCameAndWentDuringAnOutageIsFlagged() throws Exception {
     SubmittedRun run = runner().submit(gated("echo unseen; sleep 600").build());
     eventually(() -> assertThat(run.status().pods()).hasSize(1));

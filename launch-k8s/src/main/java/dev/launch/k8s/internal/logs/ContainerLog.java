@@ -26,8 +26,9 @@ final class ContainerLog {
   /** For requests that follow. */
   private final Lifetime following = new Lifetime();
 
-  private boolean answered;
-  private boolean cut;
+  /** Whether lines are missing if the log goes now: no request has read it, or the last was cut. */
+  private boolean behind;
+
   private int failures;
   private boolean warned;
   private long failingSince;
@@ -41,6 +42,7 @@ final class ContainerLog {
     this.session = session;
     podUid = pod.uid();
     name = container.name();
+    behind = session.follow;
     int tail = resumeFrom == null && atOpening ? session.options.tail().orElse(0) : 0;
     pass =
         new LogPass(
@@ -68,28 +70,18 @@ final class ContainerLog {
       boolean runEnded = session.run.hasEnded();
       Pod pod = pod();
       if (pod == null) {
-        cut |= isUnread();
-        end();
+        end(behind);
         return true;
       }
       try {
         if (step(pod, runEnded, seen)) {
           return true;
         }
-        answered |= !pass.gotOnlyComplaint();
-        failures = 0;
-        cut = false;
       } catch (IOException e) {
-        cut = true;
         return !retry(e, runEnded);
       }
     }
     return true;
-  }
-
-  /** Returns whether a stream that follows has not yet had an answer about this container. */
-  private boolean isUnread() {
-    return session.follow && !answered;
   }
 
   private @Nullable Pod pod() {
@@ -132,9 +124,8 @@ final class ContainerLog {
     following.close();
   }
 
-  /** The pod has gone. If our last request was cut, lines went with it. */
-  private void end() throws InterruptedException {
-    if (cut) {
+  private void end(boolean linesAreLost) throws InterruptedException {
+    if (linesAreLost) {
       pass.lost();
     } else {
       pass.finish();
@@ -164,6 +155,10 @@ final class ContainerLog {
 
     LogPass.Result result =
         pass.run(previous, live, startedAt, mayRestart ? container.restarts() : -1);
+    if (pass.sawLog()) {
+      behind = false;
+      failures = 0;
+    }
     if (result == LogPass.Result.OUT_OF_DATE || (live && result == LogPass.Result.NOTHING_NEW)) {
       session.awaitChange(seen, 1000);
       return false;
@@ -172,12 +167,12 @@ final class ContainerLog {
     if (live || (result == LogPass.Result.PROGRESS && over)) {
       return false;
     }
-    if (over && isUnread() && pass.gotOnlyComplaint()) {
-      pass.lost();
-    } else if (over) {
-      pass.finish();
+    if (over) {
+      end(behind);
+      behind = false;
     }
     if (previous) {
+      behind = session.follow;
       pass.moveTo(pass.restart() + 1);
       return false;
     }
@@ -212,11 +207,12 @@ final class ContainerLog {
       return false;
     }
     if (code == 404 || discarded) {
-      cut = failures > 0 || following.isOver() || (code == 404 && isUnread());
-      end();
+      // The kubelet also calls terminated a container that it never started.
+      end(failures > 0 || following.isOver() || (code == 404 && behind));
       pass.skipTo(pass.restart() + 1);
       return discarded && failure.toString().contains("previous");
     }
+    behind = true;
     if (!runEnded && following.isOver()) {
       return true; // we cut the request ourselves
     }

@@ -70,7 +70,7 @@ final class LogPass {
   private @Nullable Instant continued;
   private boolean caughtUp;
   private int repeats;
-  private boolean onlyComplaint;
+  private boolean sawLog;
 
   LogPass(
       LogSession session,
@@ -99,11 +99,11 @@ final class LogPass {
   }
 
   /**
-   * Returns whether the last answer had only the kubelet's complaint. It sends one with HTTP 200
-   * for a container that it has removed.
+   * Returns whether the last answer was the log. For a container that it has removed, the kubelet
+   * answers 200 with only a complaint.
    */
-  boolean gotOnlyComplaint() {
-    return onlyComplaint;
+  boolean sawLog() {
+    return sawLog;
   }
 
   void moveTo(int restart) {
@@ -138,7 +138,8 @@ final class LogPass {
     caughtUp = position.isStart();
     repeats = 0;
     stuck = false;
-    onlyComplaint = false;
+    sawLog = false;
+    boolean complained = false;
     boolean first = true;
     try (InputStream in =
         session.api.open(path + "/log", query, 0, follow ? following : session.lifetime)) {
@@ -155,7 +156,7 @@ final class LogPass {
           break;
         }
         Instant time = continued != null ? continued : timeOf(line);
-        onlyComplaint = first && time == null;
+        complained |= time == null;
         if (time != null) {
           if (first && searched && !time.isBefore(position.newest())) {
             stuck = true; // the log grew while we measured it
@@ -182,7 +183,8 @@ final class LogPass {
           continued == null || lines.rest().isEmpty()
               ? lines.rest()
               : continued + " " + lines.rest();
-      onlyComplaint |= first && !rest.isEmpty() && timeOf(rest) == null;
+      sawLog =
+          !first || timeOf(rest) != null || (position.isStart() && rest.isEmpty() && !complained);
       progress |= rest.length() > unfinished.length();
       unfinished = rest;
       stuck = !caughtUp && !first && rest.isEmpty();
