@@ -287,11 +287,7 @@ public final class LogCollector implements AutoCloseable {
     Set<String> pods = unread.atEnd(followedToEnd);
     if (!pods.isEmpty()) {
       try (Stream<LogLine> ends = run.logs(LogOptions.all().tail(1))) {
-        ends.forEach(
-            line -> {
-              pods.remove(line.pod());
-              pods.remove(UnreadPods.UNSEEN);
-            });
+        UnreadPods.removeThoseWithLogs(pods, ends);
       }
     }
     return pods;

@@ -2,6 +2,7 @@ package dev.launch.internal.collect;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.Cause;
+import dev.launch.LogLine;
 import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
@@ -10,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out which pods of a run may have printed lines that were never read. Thread-safe. */
@@ -102,6 +104,17 @@ final class UnreadPods {
       }
     }
     return pods;
+  }
+
+  /** Takes each pod's last line. An empty one behind a gap only says that its log has gone. */
+  static void removeThoseWithLogs(Set<String> pods, Stream<LogLine> lastLines) {
+    lastLines
+        .filter(line -> !(line.isAfterGap() && line.text().isEmpty()))
+        .forEach(
+            line -> {
+              pods.remove(line.pod());
+              pods.remove(UNSEEN);
+            });
   }
 
   private static boolean isPending(PodSummary pod) {

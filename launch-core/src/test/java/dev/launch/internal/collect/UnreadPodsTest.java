@@ -3,10 +3,15 @@ package dev.launch.internal.collect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.Cause;
+import dev.launch.LogLine;
 import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class UnreadPodsTest {
@@ -56,6 +61,19 @@ class UnreadPodsTest {
 
     assertThat(unread.atEnd(true)).containsExactly("early");
     assertThat(unread.atEnd(false)).containsExactly("brief", "early", "late", "quiet");
+  }
+
+  @Test
+  void aFlaggedLossIsNoSignThatALogIsStillThere() {
+    Set<String> pods = new HashSet<>(Set.of("there", "gone", UnreadPods.UNSEEN));
+
+    UnreadPods.removeThoseWithLogs(
+        pods,
+        Stream.of(
+            LogLine.builder(Instant.EPOCH, "end").source("there", "main", 0).build(),
+            LogLine.builder(Instant.EPOCH, "").source("gone", "main", 0).afterGap(true).build()));
+
+    assertThat(pods).containsExactly("gone");
   }
 
   @Test
