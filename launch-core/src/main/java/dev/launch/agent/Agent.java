@@ -140,6 +140,7 @@ public final class Agent implements AutoCloseable {
           renewedAt = settings.nanoTime().getAsLong();
           renew();
           lanes.values().forEach(RunnerLane::checkHealth);
+          lanes.values().forEach(lane -> lane.deletions().retry(lane.workers()));
           reportRunnerProblems();
           settings.queues().forEach(this::claimStopped);
         }

@@ -72,18 +72,19 @@ final class Attempts {
    * kept, since it may count against that quota. One that may be submitted again stays, since only
    * its name keeps that submit from making a second run.
    */
-  static void cleanUp(Row row, Progress progress, SubmittedRun run, ItemState outcome) {
+  static void cleanUp(
+      Row row, Progress progress, SubmittedRun run, ItemState outcome, Deletions deletions) {
     try {
       CleanUp policy = itemSpec(row, progress.history, progress.attempt).cleanUp().orElse(null);
       boolean byPolicy = CleanUps.deletes(policy, outcome == ItemState.FINISHED);
       if (policy != CleanUp.KEEP
           && (outcome == ItemState.WAITING || byPolicy)
           && onlyWaitedForQuota(run.status())) {
-        run.delete();
+        deletions.delete(run);
       } else if (byPolicy && progress.lateSubmitPossible) {
         log.warn("Run '{}' is left behind. An agent that lost it may still submit it", run.id());
       } else if (byPolicy) {
-        run.delete();
+        deletions.delete(run);
       }
     } catch (LaunchException e) {
       log.warn("Run '{}' is left behind. {}", run.id(), e.getMessage());

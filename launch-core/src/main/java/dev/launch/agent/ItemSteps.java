@@ -274,7 +274,7 @@ final class ItemSteps {
     }
     if (item.release(result.state(), progress, item.stop() == null ? delay : Duration.ZERO)
         && run != null) {
-      Attempts.cleanUp(item.row(), result.progress(), run, result.state());
+      Attempts.cleanUp(item.row(), result.progress(), run, result.state(), lane.deletions());
     }
   }
 }

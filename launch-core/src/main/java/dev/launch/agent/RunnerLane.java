@@ -85,6 +85,7 @@ final class RunnerLane {
   private final ThreadPoolExecutor workers;
   private final Backoff pauses;
   private final LogReaders logReaders;
+  private final Deletions deletions = new Deletions();
   private final AtomicBoolean checking = new AtomicBoolean();
 
   /** What its monitor last said. */
@@ -152,6 +153,10 @@ final class RunnerLane {
 
   Executor workers() {
     return workers;
+  }
+
+  Deletions deletions() {
+    return deletions;
   }
 
   LogReaders logReaders() {
