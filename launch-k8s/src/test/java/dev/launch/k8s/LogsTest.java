@@ -258,10 +258,11 @@ class LogsTest extends ClusterTest {
         .matches(line -> line.isAfterGap() && line.text().isEmpty());
   }
 
+  /** Each burst pauses in its last line, so that rotations split lines. */
   @Test
   void aReaderThatFallsRotationsBehindGetsNoLineTwiceAndEveryLossFlagged() {
     String script =
-        "x=$(head -c 1000 /dev/zero | tr '\\0' x); echo 0; sleep 2; for i in $(seq 0 199); do seq $((i*300+1)) $((i*300+300)) | sed \"s/$/ $x/\"; sleep 0.2; done;"
+        "x=$(head -c 1000 /dev/zero | tr '\\0' x); echo 0; sleep 2; for i in $(seq 0 199); do seq $((i*300+1)) $((i*300+299)) | sed \"s/$/ $x/\"; printf \"$((i*300+300)) xx\"; sleep 0.2; echo xx; done;"
             + " n=60000; while sleep 0.1; do echo $((n=n+1)); done";
     SubmittedRun run = runner().submit(script(script).build());
     Iterator<LogLine> lines = closing(run.followLogs()).iterator();
@@ -275,10 +276,15 @@ class LogsTest extends ClusterTest {
     int gaps = 0;
     while (last < end) {
       LogLine line = lines.next();
+      boolean flagged = line.isAfterGap();
+      // A rotation may split a line, so the file behind a gap may begin with the end of one.
+      if (flagged && line.text().matches("x*")) {
+        line = lines.next();
+      }
       int number = number(line.text());
       assertThat(number).as("the line after %d", last).isGreaterThan(last);
       if (number > last + 1) {
-        assertThat(line.isAfterGap()).as("a flag on %d, after %d", number, last).isTrue();
+        assertThat(flagged).as("a flag on %d, after %d", number, last).isTrue();
         gaps++;
       }
       last = number;

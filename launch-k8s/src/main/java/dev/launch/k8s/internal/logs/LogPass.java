@@ -66,6 +66,9 @@ final class LogPass {
   /** Where we broke off a request because the next line was the same as the last. */
   private @Nullable Position doubted;
 
+  /** The time of the first line behind the last file that the kubelet may have skipped. */
+  private Instant afterSkip = Instant.MIN;
+
   // The state of the request under way.
   private @Nullable Instant continued;
   private boolean caughtUp;
@@ -244,9 +247,11 @@ final class LogPass {
    * request can tell whether this line is a repeat.
    */
   private boolean checkContinuity(Instant time, String text, long nanosWaited, RecentLines recent) {
-    // A file that comes again may start with a line that we were never sent.
+    // A file that comes again may start with a line that we were never sent, or that the kubelet
+    // joined to the unfinished last line of an older file.
     boolean farBack =
-        rotations.mayHaveHappened() && time.isBefore(position.newest().minusSeconds(1));
+        rotations.mayHaveHappened()
+            && (time.isBefore(position.newest().minusSeconds(1)) || time.isBefore(afterSkip));
     if (caughtUp && (farBack || recent.startsReplay(time, text))) {
       caughtUp = false;
       repeats = 0;
@@ -260,8 +265,11 @@ final class LogPass {
         return false;
       }
       timesRepeat = true;
-    } else if (caughtUp && !position.isStart()) {
-      gap |= rotations.mayHaveSkipped(position.newest(), time, nanosWaited);
+    } else if (caughtUp
+        && !position.isStart()
+        && rotations.mayHaveSkipped(position.newest(), time, nanosWaited)) {
+      gap = true;
+      afterSkip = time;
     }
     if (caughtUp || !time.isBefore(position.newest())) {
       recent.add(time, text);
