@@ -17,12 +17,12 @@ import dev.launch.internal.queue.Progress;
 import dev.launch.internal.queue.Row;
 import dev.launch.internal.run.CleanUps;
 import dev.launch.internal.run.RunIdEnv;
+import dev.launch.internal.util.Causes;
 import dev.launch.internal.util.Failures;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,14 +30,6 @@ import org.slf4j.LoggerFactory;
 /** What an attempt is given, and what its end means for its item. */
 final class Attempts {
   private static final Logger log = LoggerFactory.getLogger(Agent.class);
-  private static final Set<Cause> NEVER_STARTED =
-      Set.of(
-          Cause.IMAGE_PULL,
-          Cause.CONFIGURATION,
-          Cause.VOLUME,
-          Cause.UNSCHEDULABLE,
-          Cause.QUOTA,
-          Cause.START_TIMEOUT);
 
   private Attempts() {}
 
@@ -125,7 +117,7 @@ final class Attempts {
       return decided;
     }
     progress.failedStage =
-        (status.cause().filter(NEVER_STARTED::contains).isPresent()
+        (status.cause().filter(Causes.NEVER_STARTED::contains).isPresent()
                 ? QueueItem.Stage.START
                 : QueueItem.Stage.RUN)
             .name();

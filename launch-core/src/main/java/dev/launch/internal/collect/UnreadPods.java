@@ -6,6 +6,7 @@ import dev.launch.LogLine;
 import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.util.Causes;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -18,16 +19,6 @@ import org.jspecify.annotations.Nullable;
 final class UnreadPods {
   /** Stands for pods that were never seen. */
   static final String UNSEEN = "";
-
-  /** The causes which tell that a pod that was last seen pending never ran. */
-  private static final Set<Cause> FAILED_STARTS =
-      Set.of(
-          Cause.IMAGE_PULL,
-          Cause.CONFIGURATION,
-          Cause.VOLUME,
-          Cause.UNSCHEDULABLE,
-          Cause.QUOTA,
-          Cause.START_TIMEOUT);
 
   private final Supplier<RunStatus> status;
 
@@ -97,7 +88,7 @@ final class UnreadPods {
       pods.removeAll(followed);
     }
     // A pod may start, print and be deleted while the watch is behind, or no agent is there.
-    if (!ownEnd && end.cause().filter(FAILED_STARTS::contains).isEmpty()) {
+    if (!ownEnd && end.cause().filter(Causes.NEVER_STARTED::contains).isEmpty()) {
       end.pods().stream().filter(UnreadPods::isPending).forEach(pod -> pods.add(pod.name()));
       if (printed.isEmpty() && end.pods().isEmpty()) {
         pods.add(UNSEEN);
