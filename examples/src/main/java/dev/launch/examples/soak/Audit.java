@@ -152,7 +152,7 @@ final class Audit {
             .filter(pod -> !endedOrFlagged.contains(pod))
             .count();
     // A pod that Kubernetes made by mistake may have gone before any agent could see it.
-    int excused = witness.doubledByKubernetes().contains(run) ? 1 : 0;
+    int excused = witness.wasDoubled(run) ? 1 : 0;
     if (!endedOrFlagged.contains("") && unaccounted > excused) {
       add(Problem.LINE_LOST, run + " at its end, after " + lastStep + ". " + described);
     }

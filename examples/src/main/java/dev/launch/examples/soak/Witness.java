@@ -192,7 +192,8 @@ final class Witness implements AutoCloseable {
 
   /** Returns the runs that had a second Job, or whose Job replaced a pod. */
   synchronized List<String> duplicated() {
-    return jobsOfRun.keySet().stream()
+    return Stream.concat(jobsOfRun.keySet().stream(), podsOfRun.keySet().stream())
+        .distinct()
         .filter(run -> jobsOf(run).size() > 1 || (hasExtraPods(run) && !wasDoubled(run)))
         .map(run -> run + " had the Jobs " + jobsOf(run) + " and the pods " + podsOf(run))
         .toList();
@@ -206,7 +207,7 @@ final class Witness implements AutoCloseable {
     return jobsOfRun.keySet().stream().filter(this::wasDoubled).toList();
   }
 
-  private boolean wasDoubled(String run) {
+  synchronized boolean wasDoubled(String run) {
     Instant end = firstEnd.getOrDefault(run, Instant.MAX);
     return jobsOf(run).size() == 1
         && hasExtraPods(run)
