@@ -37,6 +37,13 @@ record ItemTable(Database database, CodeTable codes) {
    */
   static final String PLAN_EACH_TIME = "SET LOCAL plan_cache_mode = force_custom_plan; ";
 
+  /**
+   * Makes PostgreSQL walk the index that is in the order of {@link #IN_TURN}. While a table has no
+   * statistics, it would read and sort the whole queue to find the first few. This does not suit a
+   * condition that few items meet, which has an index of its own.
+   */
+  static final String WITHOUT_SORTING = "SET LOCAL enable_sort = off; ";
+
   List<Row> get(Collection<String> ids) {
     return select("", "id = ANY (?)" + IN_TURN, ids);
   }
@@ -64,15 +71,22 @@ record ItemTable(Database database, CodeTable codes) {
    * Leases the first items that are due and match. {@code before} holds earlier parts of the WITH
    * clause, each ending in a comma.
    */
-  List<Row> claim(String before, String condition, int max, Duration lease, Object... parameters) {
+  List<Row> claim(
+      String settings,
+      String before,
+      String condition,
+      int max,
+      Duration lease,
+      Object... parameters) {
     List<Lease> claimed =
         database.query(
-            """
+            settings
+                + """
         WITH %s due AS MATERIALIZED (SELECT id FROM launch_items WHERE %s AND %s %s LIMIT %d FOR UPDATE SKIP LOCKED)
         UPDATE launch_items SET state = 'RUNNING', lease = lease + 1, leased = true, due_at = %s
         WHERE id = ANY (ARRAY(SELECT id FROM due)) RETURNING id, generation, lease
         """
-                .formatted(before, DUE, condition, IN_TURN, max, AFTER_MILLIS),
+                    .formatted(before, DUE, condition, IN_TURN, max, AFTER_MILLIS),
             ItemTable::lease,
             Stream.concat(Stream.of(parameters), Stream.of(lease.toMillis())).toArray());
     return claimed.isEmpty()

@@ -39,12 +39,12 @@ record LimitTable(ItemTable items) implements Store.Limits {
 
   @Override
   public List<Store.Demand> counted(String queue) {
-    return demands("queue = ? AND " + COUNTED, queue);
+    return demands("", "queue = ? AND " + COUNTED, queue);
   }
 
   @Override
   public Store.Demand demand(Lease lease) {
-    return demands("id = ?", lease.id()).stream()
+    return demands("", "id = ?", lease.id()).stream()
         .findAny()
         .orElse(new Store.Demand(lease, false, null));
   }
@@ -52,6 +52,7 @@ record LimitTable(ItemTable items) implements Store.Limits {
   @Override
   public List<Row> claimCounted(String queue, int max, Duration lease, RunnerStates runners) {
     return items.claim(
+        "",
         "",
         COUNTED + " AND " + RunnerStates.ALLOWS,
         max,
@@ -64,6 +65,7 @@ record LimitTable(ItemTable items) implements Store.Limits {
   @Override
   public List<Store.Demand> nextInLine(String queue, RunnerStates runners, int skip, int max) {
     return demands(
+        ItemTable.WITHOUT_SORTING,
         ItemTable.DUE
             + " AND NOT "
             + COUNTED
@@ -78,11 +80,12 @@ record LimitTable(ItemTable items) implements Store.Limits {
         skip);
   }
 
-  private List<Store.Demand> demands(String clauses, Object... parameters) {
+  private List<Store.Demand> demands(String settings, String clauses, Object... parameters) {
     return items
         .database()
         .query(
-            "SELECT id, generation, lease, demand, "
+            settings
+                + "SELECT id, generation, lease, demand, "
                 + COUNTED
                 + " AS counted FROM launch_items WHERE "
                 + clauses,
@@ -114,6 +117,7 @@ record LimitTable(ItemTable items) implements Store.Limits {
   @Override
   public List<Row> admit(String queue, long version, List<Lease> chosen, Duration lease) {
     return items.claim(
+        "",
         "turn AS (UPDATE launch_limits SET version = version + 1 WHERE queue = ? AND version = ? RETURNING 1),",
         "EXISTS (SELECT FROM turn) AND " + ItemTable.HAS_LEASE,
         chosen.size(),

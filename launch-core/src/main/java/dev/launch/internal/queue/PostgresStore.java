@@ -101,6 +101,7 @@ public final class PostgresStore implements Store {
   @Override
   public List<Row> claim(String queue, int max, Duration lease, RunnerStates runners) {
     return items.claim(
+        ItemTable.WITHOUT_SORTING,
         "",
         "NOT EXISTS (SELECT FROM launch_limits WHERE queue = ? AND amounts IS NOT NULL) AND "
             + RunnerStates.ALLOWS,
@@ -114,7 +115,7 @@ public final class PostgresStore implements Store {
 
   @Override
   public List<Row> claimStopped(String queue, int max, Duration lease) {
-    return items.claim("", "stop_grace_ms >= 0", max, lease, queue);
+    return items.claim("", "", "stop_grace_ms >= 0", max, lease, queue);
   }
 
   @Override
