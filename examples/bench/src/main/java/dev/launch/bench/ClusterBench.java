@@ -9,6 +9,7 @@ import dev.launch.k8s.testing.TestNamespace;
 import dev.launch.support.Eventually;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -112,22 +113,19 @@ final class ClusterBench {
         .count();
   }
 
-  /** After a round to warm up, they take turns, since the server slows as it fills. */
+  /** After some rounds to warm up, they take turns, since the server slows as it fills. */
   static void submit(Bench bench, Fleet fleet) throws IOException {
     Map<String, Double> rates = new LinkedHashMap<>();
     Map<String, Double> costs = new LinkedHashMap<>();
     try (Remote remote = new Remote("1g");
         TestNamespace namespace = fleet.cluster.createNamespace("submit")) {
-      List<String> turns =
-          List.of(
-              "launch",
-              "bare",
-              "launch",
-              "bare",
-              "bare, watched",
-              "bare, watched",
-              "bare",
-              "launch");
+      // The compiler takes half of the client's CPU for the first several thousand submits.
+      List<String> turns = new ArrayList<>();
+      for (int round = 0; round < 5; round++) {
+        turns.addAll(List.of("launch", "bare"));
+      }
+      int warmUps = turns.size();
+      turns.addAll(List.of("launch", "bare", "bare, watched", "bare, watched", "bare", "launch"));
       for (int turn = 0; turn < turns.size(); turn++) {
         double[] rateAndCost =
             remote.askAll(
@@ -137,8 +135,8 @@ final class ClusterBench {
                 namespace.name(),
                 "turn-" + turn,
                 bench.runs / 5);
-        rates.merge(turns.get(turn), turn < 2 ? 0 : rateAndCost[0] / 2, Double::sum);
-        costs.merge(turns.get(turn), turn < 2 ? 0 : rateAndCost[1] / 2, Double::sum);
+        rates.merge(turns.get(turn), turn < warmUps ? 0 : rateAndCost[0] / 2, Double::sum);
+        costs.merge(turns.get(turn), turn < warmUps ? 0 : rateAndCost[1] / 2, Double::sum);
       }
     }
     rates.forEach(
