@@ -9,7 +9,6 @@ import dev.launch.k8s.testing.TestNamespace;
 import dev.launch.support.Eventually;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -120,28 +119,30 @@ final class ClusterBench {
     try (Remote remote = new Remote("1g");
         TestNamespace namespace = fleet.cluster.createNamespace("submit")) {
       // The compiler takes half of the client's CPU for the first several thousand submits.
-      List<String> turns = new ArrayList<>();
       for (int round = 0; round < 5; round++) {
-        turns.addAll(List.of("launch", "bare"));
+        submitTurn(bench, fleet, remote, namespace, "launch", "warm-launch-" + round);
+        submitTurn(bench, fleet, remote, namespace, "bare", "warm-bare-" + round);
       }
-      int warmUps = turns.size();
-      turns.addAll(List.of("launch", "bare", "bare, watched", "bare, watched", "bare", "launch"));
+      List<String> turns =
+          List.of("launch", "bare", "bare, watched", "bare, watched", "bare", "launch");
       for (int turn = 0; turn < turns.size(); turn++) {
-        double[] rateAndCost =
-            remote.askAll(
-                "submit",
-                turns.get(turn),
-                fleet.cluster.kubeconfig(),
-                namespace.name(),
-                "turn-" + turn,
-                bench.runs / 5);
-        rates.merge(turns.get(turn), turn < warmUps ? 0 : rateAndCost[0] / 2, Double::sum);
-        costs.merge(turns.get(turn), turn < warmUps ? 0 : rateAndCost[1] / 2, Double::sum);
+        String way = turns.get(turn);
+        double[] rateAndCost = submitTurn(bench, fleet, remote, namespace, way, "turn-" + turn);
+        rates.merge(way, rateAndCost[0] / 2, Double::sum);
+        costs.merge(way, rateAndCost[1] / 2, Double::sum);
       }
     }
     rates.forEach(
         (name, rate) ->
             bench.report("Submits a second, " + bench.runs / 5 + " on 8 threads", name, rate));
     costs.forEach((name, cost) -> bench.report("The client's CPU per submit (ms)", name, cost));
+  }
+
+  /** Returns the rate and the CPU per submit. With a new owner, the watch starts empty. */
+  private static double[] submitTurn(
+      Bench bench, Fleet fleet, Remote remote, TestNamespace namespace, String way, String owner)
+      throws IOException {
+    return remote.askAll(
+        "submit", way, fleet.cluster.kubeconfig(), namespace.name(), owner, bench.runs / 5);
   }
 }
