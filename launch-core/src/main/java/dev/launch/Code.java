@@ -22,9 +22,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A snapshot of files to run, read once and kept in memory: 256 MiB and 50,000 files at most. Give
- * it to {@link RunSpec.Builder#code}, or to {@link dev.launch.image.ImageBuilder}. Two with the
- * same paths, contents and executable bits are equal. Immutable.
+ * A snapshot of files to run, read once and kept in memory: 256 MiB, half the heap and 50,000 files
+ * at most. Give it to {@link RunSpec.Builder#code}, or to {@link dev.launch.image.ImageBuilder}.
+ * Two with the same paths, contents and executable bits are equal. Immutable.
  */
 public final class Code {
   /** Where code is in a container. */
@@ -52,16 +52,16 @@ public final class Code {
   }
 
   /**
-   * Reads a folder. It leaves out what git's ignore files name, also outside a repository, and
-   * {@code .git}, virtual environments, caches and {@code .env} files. A {@code .launchignore},
-   * written as a {@code .gitignore} is, overrides both. A link within the folder becomes a copy of
-   * its target.
+   * Reads a folder. It leaves out what git ignores, also outside a repository, and {@code .git},
+   * virtual environments, caches and well-known credential files such as {@code .env} and {@code
+   * id_rsa}. A {@code .launchignore}, written as a {@code .gitignore} is, overrides both. A link
+   * within the folder becomes a copy of its target, unless that is left out.
    *
    * @throws LaunchException if it cannot be read, is empty or too large, or has a link that leaves
-   *     it
+   *     it or a name that is not UTF-8
    */
   public static Code directory(Path path) {
-    return new Code(FolderReader.read(path, true));
+    return new Code(FolderReader.read(path));
   }
 
   /** Reads a whole commit. See {@link #git(String, String, String, Duration)}. */
@@ -80,7 +80,7 @@ public final class Code {
   /**
    * Reads a commit with its submodules, by running {@code git} with your own credentials. It never
    * prompts. Every committed file is taken, except what the defaults and {@code .launchignore}
-   * leave out of a {@linkplain #directory directory}.
+   * leave out of a {@linkplain #directory directory}. Files in Git LFS need git-lfs.
    *
    * @param url a repository's URL or path
    * @param ref a branch, a tag or a commit

@@ -1,9 +1,8 @@
 package dev.launch.internal.code;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.launch.internal.util.Failures;
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,76 +12,109 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is left out of one folder. A {@code .launchignore} outranks our defaults, and those outrank
  * git's rules.
+ *
+ * @param repository the innermost one that holds the folder
+ * @param readsGitignore false where all that is there was committed
  */
-record Exclusions(List<IgnoreRule> git, List<IgnoreRule> launch, boolean readsGitignore) {
+record Exclusions(
+    List<IgnoreRule> git,
+    List<IgnoreRule> launch,
+    @Nullable Repository repository,
+    boolean readsGitignore) {
+
+  /** What it takes to send a file all the same. */
+  enum Strength {
+    /** That git tracks it, or any {@code !} rule of a {@code .launchignore}. */
+    UNLESS_TRACKED,
+    /** Any {@code !} rule of a {@code .launchignore}. */
+    UNLESS_INCLUDED,
+    /** A {@code !} rule that ends with its very name, so that {@code !src/**} sends no key. */
+    UNLESS_NAMED
+  }
+
+  /** Why a file or folder is left out. */
+  record Reason(String rule, Strength strength) {}
+
   private static final int MAX_FILE_BYTES = 1 << 20;
 
-  private static final List<IgnoreRule> DEFAULTS =
-      IgnoreRule.parse(
+  private static final List<IgnoreRule> CREDENTIALS =
+      defaults(
           """
-          .git
-          .hg/
-          .svn/
-          .venv/
-          venv/
-          __pycache__/
-          *.pyc
-          .cache/
-          .*_cache/
-          .ipynb_checkpoints/
-          .tox/
-          .nox/
-          node_modules/
-          .DS_Store
-          .env
-          .env.*
-          !.env.example
-          .envrc
-          """,
-          "the defaults",
-          List.of());
+          .env .env.* *.env .envrc !.env.example !example.env
+          .ssh/ id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk .gnupg/
+          .netrc _netrc .git-credentials .pypirc .npmrc .pgpass .vault-token
+          .aws/ .s3cfg .boto .azure/ **/.config/gcloud/ application_default_credentials.json
+          .kube/ kubeconfig !kubeconfig/ **/.docker/config.json .dockercfg **/.config/gh/hosts.yml
+          **/.huggingface/token **/huggingface/token **/huggingface/stored_tokens
+          kaggle.json .comet.config **/.streamlit/secrets.toml
+          """);
+
+  private static final List<IgnoreRule> NEVER_SOURCE =
+      defaults(".git .hg/ .svn/ __pycache__/ *.pyc .ipynb_checkpoints/ .DS_Store");
+
+  /** Names that a project's own folder may have too. */
+  private static final List<IgnoreRule> USUALLY_GENERATED =
+      defaults(".venv/ venv/ .cache/ .*_cache/ .tox/ .nox/ node_modules/");
+
+  private static List<IgnoreRule> defaults(String patterns) {
+    return IgnoreRule.parse(patterns.replace(' ', '\n'), "the defaults", List.of());
+  }
 
   static Exclusions none(boolean readsGitignore) {
-    return new Exclusions(List.of(), List.of(), readsGitignore);
+    return new Exclusions(List.of(), List.of(), null, readsGitignore);
   }
 
   /** Returns these with the rules of a folder's own files. */
   Exclusions within(Path folder, List<String> path, String shown) throws IOException {
-    List<IgnoreRule> ofGit =
-        readsGitignore
-            ? with(
-                with(git, folder, ".git/info/exclude", path, shown),
-                folder,
-                ".gitignore",
-                path,
-                shown)
-            : git;
+    Exclusions ofGit = withGitRules(folder, path, shown);
     return new Exclusions(
-        ofGit, with(launch, folder, ".launchignore", path, shown), readsGitignore);
+        ofGit.git,
+        with(launch, folder.resolve(".launchignore"), shown + ".launchignore", path),
+        ofGit.repository,
+        readsGitignore);
   }
 
-  /** Returns these with the git rules of a folder above the code. */
-  Exclusions above(Path folder, List<String> path) throws IOException {
-    return new Exclusions(within(folder, path, folder + "/").git, launch, readsGitignore);
+  /** Returns these with a folder's git rules. Outer ones stop at a nested repository. */
+  Exclusions withGitRules(Path folder, List<String> path, String shown) throws IOException {
+    Repository nested = Repository.at(folder, path.size());
+    List<IgnoreRule> rules = git;
+    if (readsGitignore) {
+      if (nested != null) {
+        rules = with(List.of(), nested.excludeFile(), shown + ".git/info/exclude", path);
+      }
+      rules = with(rules, folder.resolve(".gitignore"), shown + ".gitignore", path);
+    }
+    return new Exclusions(rules, launch, nested != null ? nested : repository, readsGitignore);
+  }
+
+  /** Returns the rules for what lies behind a link, where git never looks. */
+  Exclusions behindLink() {
+    return new Exclusions(List.of(), launch, null, false);
   }
 
   private static List<IgnoreRule> with(
-      List<IgnoreRule> outer, Path folder, String name, List<String> path, String shown)
-      throws IOException {
-    Path file = folder.resolve(name);
-    if (!Files.isRegularFile(file)) {
-      return outer;
-    }
+      List<IgnoreRule> outer, Path file, String shown, List<String> path) throws IOException {
+    return Files.isRegularFile(file)
+        ? Stream.concat(outer.stream(), IgnoreRule.parse(read(file, shown), shown, path).stream())
+            .toList()
+        : outer;
+  }
+
+  /** Refuses another encoding, since its rules would match the wrong files or none. */
+  private static String read(Path file, String shown) throws IOException {
     if (Files.size(file) > MAX_FILE_BYTES) {
-      throw Failures.invalid(shown + name + " is larger than the limit of 1 MiB");
+      throw Failures.invalid(shown + " is larger than the limit of 1 MiB");
     }
-    String text = new String(Files.readAllBytes(file), UTF_8);
-    // Read as UTF-8, such a file would match nothing, and what it names would be sent.
-    if (text.indexOf(0) >= 0) {
-      throw Failures.invalid(shown + name + " is not UTF-8 text. Was it saved as UTF-16?");
+    String notUtf8 = shown + " is not UTF-8 text. Save it as UTF-8";
+    try {
+      String text = Files.readString(file);
+      if (text.indexOf(0) >= 0) {
+        throw Failures.invalid(notUtf8);
+      }
+      return text;
+    } catch (CharacterCodingException e) {
+      throw Failures.invalid(notUtf8);
     }
-    return Stream.concat(outer.stream(), IgnoreRule.parse(text, shown + name, path).stream())
-        .toList();
   }
 
   /**
@@ -90,33 +122,66 @@ record Exclusions(List<IgnoreRule> git, List<IgnoreRule> launch, boolean readsGi
    *
    * @param inherited why its folder is left out, or null
    */
-  @Nullable String reason(
-      Path entry, List<String> path, boolean isFolder, @Nullable String inherited) {
+  @Nullable Reason reason(
+      Path entry, List<String> path, boolean isFolder, @Nullable Reason inherited) {
+    Reason credential =
+        inherited != null && inherited.strength() == Strength.UNLESS_NAMED
+            ? inherited
+            : excluded(CREDENTIALS, path, isFolder, Strength.UNLESS_NAMED);
     IgnoreRule own = IgnoreRule.deciding(launch, path, isFolder);
-    if (own != null) {
-      return own.includes() ? null : own.source();
+    if (own != null && own.includes()) {
+      return own.endsWithPlainName() ? null : credential;
     }
+    if (credential != null) {
+      return credential;
+    }
+    if (own != null) {
+      return new Reason(own.source(), Strength.UNLESS_INCLUDED);
+    }
+    if (inherited != null && inherited.strength() == Strength.UNLESS_INCLUDED) {
+      return inherited;
+    }
+    if (isFolder && isVirtualEnvironment(entry)) {
+      return new Reason("the defaults (a virtual environment)", Strength.UNLESS_INCLUDED);
+    }
+    Reason reason = excluded(NEVER_SOURCE, path, isFolder, Strength.UNLESS_INCLUDED);
+    // A tracked folder stays left out, for the sake of what git does not track in it.
+    return reason != null || (!isFolder && isTracked(path))
+        ? reason
+        : reasonIfUntracked(path, isFolder, inherited);
+  }
+
+  private @Nullable Reason reasonIfUntracked(
+      List<String> path, boolean isFolder, @Nullable Reason inherited) {
     if (inherited != null) {
       return inherited;
     }
-    IgnoreRule usual = IgnoreRule.deciding(DEFAULTS, path, isFolder);
-    if (usual != null && !usual.includes()) {
-      return usual.source();
-    }
-    if (isFolder
-        && (Files.exists(entry.resolve("pyvenv.cfg"))
-            || Files.exists(entry.resolve("conda-meta")))) {
-      return "the defaults (a virtual environment)";
-    }
-    IgnoreRule ofGit = IgnoreRule.deciding(git, path, isFolder);
-    return ofGit == null || ofGit.includes() ? null : ofGit.source();
+    Reason usual = excluded(USUALLY_GENERATED, path, isFolder, Strength.UNLESS_TRACKED);
+    return usual != null ? usual : excluded(git, path, isFolder, Strength.UNLESS_TRACKED);
   }
 
-  /**
-   * Returns whether a folder that is left out must be entered all the same, for something in it
-   * that is wanted.
-   */
-  boolean mustEnter(List<String> folder) {
-    return launch.stream().anyMatch(rule -> rule.includesWithin(folder));
+  private static boolean isVirtualEnvironment(Path folder) {
+    return Files.exists(folder.resolve("pyvenv.cfg")) || Files.exists(folder.resolve("conda-meta"));
+  }
+
+  private static @Nullable Reason excluded(
+      List<IgnoreRule> rules, List<String> path, boolean isFolder, Strength strength) {
+    IgnoreRule rule = IgnoreRule.deciding(rules, path, isFolder);
+    return rule == null || rule.includes() ? null : new Reason(rule.source(), strength);
+  }
+
+  private boolean isTracked(List<String> path) {
+    return repository != null && repository.tracks(path);
+  }
+
+  /** Returns whether git has the file as executable. */
+  boolean isTrackedAsExecutable(List<String> path) {
+    return repository != null && repository.isExecutable(path);
+  }
+
+  /** Returns whether a folder that is left out holds something that is sent all the same. */
+  boolean mustEnter(List<String> folder, Reason reason) {
+    return (reason.strength() == Strength.UNLESS_TRACKED && isTracked(folder))
+        || launch.stream().anyMatch(rule -> rule.includesWithin(folder));
   }
 }

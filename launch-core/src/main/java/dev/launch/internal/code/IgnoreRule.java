@@ -73,6 +73,11 @@ record IgnoreRule(
         && !positionsAfter(folder).get(0, parts.size()).isEmpty();
   }
 
+  /** Returns whether its last part has no wildcard. */
+  boolean endsWithPlainName() {
+    return parts.get(parts.size() - 1).chars().noneMatch(sign -> "*?[".indexOf(sign) >= 0);
+  }
+
   /** Returns how many of its parts may have been used up by the path. */
   private BitSet positionsAfter(List<String> path) {
     BitSet positions = new BitSet();
