@@ -22,7 +22,16 @@ rules:
   - apiGroups: [""]
     resources: [secrets, configmaps, services]
     verbs: [create, get, delete]
-  # Only for a manifest's claims. list and patch keep those that 0.1.0 made from going with their run.
+  # Optional: with it, runs of the same code share one copy.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [patch]
+  # Only for outputFolder. It reaches every pod of the namespace.
+  - apiGroups: [""]
+    resources: [pods/exec]
+    verbs: [get, create]
+  # get is for outputFolder and inputFolder, and the rest for a manifest's claims.
+  # list and patch keep those that 0.1.0 made from going with their run.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [create, get, list, patch]

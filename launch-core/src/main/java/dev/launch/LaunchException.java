@@ -20,7 +20,7 @@ public final class LaunchException extends RuntimeException {
     ID_CONFLICT,
     /** No answer came in time. */
     UNAVAILABLE,
-    /** The queue has no item of this id, or a registry no such image. */
+    /** There is no such item, image, claim or file. */
     NOT_FOUND,
     /** The run has ended, so it can no longer be suspended or resumed. */
     ENDED,

@@ -106,6 +106,22 @@ public final class RunSpec {
     return Collections.unmodifiableMap(settings.files);
   }
 
+  /** See {@link Builder#outputFolder(String)}. */
+  public Optional<String> outputFolder() {
+    return Optional.ofNullable(settings.outputFolder).map(Settings.Output::path);
+  }
+
+  /** Returns the id that its output folder belongs to: the one given with it, or else its own. */
+  public Optional<String> outputId() {
+    return Optional.ofNullable(settings.outputFolder)
+        .map(output -> output.id() != null ? output.id() : settings.id);
+  }
+
+  /** Returns the id whose output folder is to be read, by path. */
+  public Map<String, String> inputFolders() {
+    return Collections.unmodifiableMap(settings.inputFolders);
+  }
+
   /** Returns the plain env values, without secret ones. */
   public Map<String, String> env() {
     return Collections.unmodifiableMap(settings.env);
@@ -388,6 +404,11 @@ public final class RunSpec {
       return stored.readOnly();
     }
 
+    /** Returns the folder of the claim that is mounted, if it is not the whole. */
+    public Optional<String> subPath() {
+      return Optional.ofNullable(stored.subPath());
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
       return other instanceof Mount that && stored.equals(that.stored);
@@ -452,9 +473,13 @@ public final class RunSpec {
 
     /** Sets an id, any text of up to 4,096 characters, which makes submitting idempotent. */
     public Builder id(String id) {
-      Require.that(!id.isEmpty() && id.length() <= 4096, "An id must have 1 to 4096 characters");
-      settings.id = Require.wellFormed(id, "id");
+      settings.id = checkId(id);
       return this;
+    }
+
+    private static String checkId(String id) {
+      Require.that(!id.isEmpty() && id.length() <= 4096, "An id must have 1 to 4096 characters");
+      return Require.wellFormed(id, "id");
     }
 
     /**
@@ -534,9 +559,9 @@ public final class RunSpec {
     }
 
     /**
-     * Puts code at {@value Code#PATH}, which becomes the working directory unless one is set. In a
-     * container it is read-only. On Kubernetes it may have 1,000,000 bytes and 1,000 files: put
-     * more into an image with {@link dev.launch.image.ImageBuilder}.
+     * Puts a copy of the code at {@value Code#PATH}, which becomes the working directory unless one
+     * is set. The run may change its copy. On Kubernetes it may have 16 MiB compressed and 10,000
+     * files: put more into an image with {@link dev.launch.image.ImageBuilder}.
      */
     public Builder code(Code code) {
       settings.code = requireNonNull(code);
@@ -544,9 +569,9 @@ public final class RunSpec {
     }
 
     /**
-     * Adds one read-only text file, such as a configuration, within the same limit as {@link
-     * #code}. A relative path starts from {@value Code#PATH}, where the file replaces any of the
-     * code's. It is not for secrets.
+     * Adds one text file, such as a configuration. A relative path starts from {@value Code#PATH},
+     * where the file replaces any of the code's. Outside the code it is read-only. On Kubernetes
+     * such files may have 1,000,000 bytes together. It is not for secrets.
      */
     public Builder file(String path, String content) {
       String absolute =
@@ -554,6 +579,49 @@ public final class RunSpec {
       Require.relativePath(absolute.substring(1));
       settings.files.put(absolute, Require.wellFormed(content, "The content of " + path));
       return this;
+    }
+
+    /**
+     * Keeps what the run writes to this folder, for {@link Runner#files}. The folder belongs to the
+     * spec's id. All ranks share it, and so do all attempts of a queued item and any later run of
+     * this id, so a program finds its own checkpoints there. The runner says where it is kept.
+     *
+     * @param path absolute, or relative to the working directory. That is then {@value Code#PATH}
+     *     unless one is set, since a runner cannot see the image's own
+     */
+    public Builder outputFolder(String path) {
+      settings.outputFolder = new Settings.Output(checkFolder(path), null);
+      return this;
+    }
+
+    /**
+     * As {@link #outputFolder(String)}, with the folder of another id. Use it if you try runs again
+     * yourself, under new ids.
+     */
+    public Builder outputFolder(String path, String id) {
+      settings.outputFolder = new Settings.Output(checkFolder(path), checkId(id));
+      return this;
+    }
+
+    /**
+     * Gives the run the output folder of the run or item with this id, read-only. If that folder is
+     * empty, the run fails before its program starts.
+     *
+     * @param path as for {@link #outputFolder(String)}
+     */
+    public Builder inputFolder(String path, String id) {
+      settings.inputFolders.put(checkFolder(path), checkId(id));
+      return this;
+    }
+
+    private static String checkFolder(String path) {
+      Require.that(
+          path.length() <= 4096 && path.chars().noneMatch(Character::isISOControl),
+          "A folder's path may have 4096 characters at most, and no control characters");
+      Require.that(
+          !path.startsWith("~") && path.indexOf('\\') < 0,
+          "'" + path + "' is not a path within the run, such as output or /data");
+      return Require.text(path, "A folder's path");
     }
 
     /** Sets an env variable, in place of any other of this name. */
@@ -612,7 +680,10 @@ public final class RunSpec {
       return this;
     }
 
-    /** Sets the size of {@code /dev/shm}, which counts towards the memory limit. */
+    /**
+     * Limits {@code /dev/shm}, whose files count towards the memory limit. By default it may take
+     * all the run's memory.
+     */
     public Builder sharedMemory(String quantity) {
       settings.sharedMemory = Quantities.check("sharedMemory", quantity);
       return this;
@@ -620,17 +691,30 @@ public final class RunSpec {
 
     /** Mounts a PersistentVolumeClaim at {@code path}. */
     public Builder mountClaim(String claim, String path) {
-      return mount(claim, path, false);
+      return mount(claim, path, false, null);
+    }
+
+    /** Mounts one folder of a PersistentVolumeClaim at {@code path}, and makes it if need be. */
+    public Builder mountClaim(String claim, String path, String subPath) {
+      return mount(claim, path, false, requireNonNull(subPath));
     }
 
     /** Mounts a PersistentVolumeClaim at {@code path}, for reading only. */
     public Builder mountClaimReadOnly(String claim, String path) {
-      return mount(claim, path, true);
+      return mount(claim, path, true, null);
     }
 
-    private Builder mount(String claim, String path, boolean readOnly) {
+    /** Mounts one folder of a PersistentVolumeClaim at {@code path}, for reading only. */
+    public Builder mountClaimReadOnly(String claim, String path, String subPath) {
+      return mount(claim, path, true, requireNonNull(subPath));
+    }
+
+    private Builder mount(String claim, String path, boolean readOnly, @Nullable String subPath) {
+      String folder =
+          subPath == null ? null : Require.relativePath(subPath.replaceAll("^\\./|/$", ""));
       settings.mountClaim.put(
-          Require.absolutePath(path), new Settings.Mount(Require.text(claim, "claim"), readOnly));
+          Require.absolutePath(path),
+          new Settings.Mount(Require.text(claim, "claim"), readOnly, folder));
       return this;
     }
 
@@ -746,10 +830,11 @@ public final class RunSpec {
     }
 
     /**
-     * Runs the command in this many pods at once, which find each other by name. Each gets the
-     * variables that {@code torchrun} reads, and {@code MASTER_ADDR}, {@code MASTER_PORT} and
-     * {@code NODE_RANK}. Resources are for each pod, and the failure of one ends all. It is for
-     * Jobs, and needs no operator.
+     * Runs the command in this many pods at once, which find each other by name. They form one
+     * group under {@code torchrun}, {@code accelerate launch}, Lightning and plain {@code python}.
+     * For another launcher, put <code>${node_rank}</code>, <code>${nodes}</code>, <code>
+     * ${master_addr}</code> and <code>${master_port}</code> in the command. Resources are for each
+     * pod, and the failure of one ends all. It is for Jobs, and needs no operator.
      */
     public Builder nodes(int count) {
       Require.that(count <= MAX_NODES, "nodes may be " + MAX_NODES + " at most, not " + count);
@@ -758,8 +843,8 @@ public final class RunSpec {
     }
 
     /**
-     * Sets how many processes {@code torchrun} starts on each of the {@link #nodes}, usually one
-     * for each GPU. The default is 1.
+     * Sets how many processes {@code torchrun} starts on each of the {@link #nodes}. The default is
+     * one for each GPU, or one if there is none.
      */
     public Builder processesPerNode(int count) {
       settings.processesPerNode = Require.atLeast(1, count, "processesPerNode");
@@ -865,7 +950,11 @@ public final class RunSpec {
       spec.files().forEach(this::file);
       spec.resources().forEach(this::resource);
       spec.sharedMemory().ifPresent(this::sharedMemory);
-      spec.mounts().forEach((path, mount) -> mountClaim(mount.claim(), path));
+      spec.mounts()
+          .forEach((path, mount) -> mount(mount.claim(), path, false, mount.stored.subPath()));
+      spec.outputFolder().ifPresent(this::outputFolder);
+      spec.outputId().ifPresent(Builder::checkId);
+      spec.inputFolders().forEach(this::inputFolder);
       spec.namespace().ifPresent(this::namespace);
       spec.labels().forEach(this::label);
       spec.annotations().forEach(this::annotation);

@@ -1,6 +1,7 @@
 package dev.launch;
 
 import dev.launch.internal.format.SpecResources;
+import dev.launch.internal.util.Failures;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.Optional;
@@ -55,6 +56,18 @@ public interface Runner extends AutoCloseable {
    */
   default Map<String, BigDecimal> totalResources(RunSpec spec) {
     return SpecResources.total(spec);
+  }
+
+  /**
+   * Returns the files of the spec's {@linkplain RunSpec.Builder#outputFolder output folder},
+   * whether or not its run is still there. For a queued item or a trial, pass the item's spec. Does
+   * no I/O.
+   *
+   * @throws LaunchException if the spec has no id or no output folder, or this runner keeps no
+   *     files
+   */
+  default RunFiles files(RunSpec spec) {
+    throw Failures.unsupported("This runner keeps no files");
   }
 
   /** Returns the view of all of this runner's runs. Does not block. */

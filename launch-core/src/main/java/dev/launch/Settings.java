@@ -34,7 +34,9 @@ import org.jspecify.annotations.Nullable;
 final class Settings {
   record SecretKey(String secret, String key) {}
 
-  record Mount(String claim, boolean readOnly) {}
+  record Mount(String claim, boolean readOnly, @Nullable String subPath) {}
+
+  record Output(String path, @Nullable String id) {}
 
   record Tolerated(String key, @Nullable String value, @Nullable String effect) {}
 
@@ -64,6 +66,7 @@ final class Settings {
           Map.entry("pullSecrets", "pullSecret"),
           Map.entry("queue", "kueueQueue"),
           Map.entry("files", "file"),
+          Map.entry("inputFolders", "inputFolder"),
           Map.entry("metricPatterns", "metricPattern"),
           Map.entry("errorPatterns", "errorPattern"),
           Map.entry("avoidedNodes", "avoidNode"));
@@ -117,6 +120,11 @@ final class Settings {
   /** The kind of diagnosis, by regular expression. */
   Map<String, String> errorPatterns = new TreeMap<>();
 
+  @Nullable Output outputFolder;
+
+  /** The id whose output folder it is, by path. */
+  Map<String, String> inputFolders = new TreeMap<>();
+
   Settings copy() {
     Settings copy = new Settings();
     copy.id = id;
@@ -159,6 +167,8 @@ final class Settings {
     copy.progressPattern = progressPattern;
     copy.metricPatterns.addAll(metricPatterns);
     copy.errorPatterns.putAll(errorPatterns);
+    copy.outputFolder = outputFolder;
+    copy.inputFolders.putAll(inputFolders);
     return copy;
   }
 

@@ -88,6 +88,15 @@ public interface SubmittedRun {
     return ReportParser.reports(id(), followLogs(), List.of());
   }
 
+  /**
+   * Returns the files of its output folder, as {@link Runner#files} does. Does no I/O.
+   *
+   * @throws LaunchException if its spec has no output folder
+   */
+  default RunFiles files() {
+    throw Failures.unsupported("This runner keeps no files");
+  }
+
   /** Cancels the run. See {@link #cancel(String)}. */
   default void cancel() {
     cancel("Cancelled");
@@ -126,7 +135,10 @@ public interface SubmittedRun {
     return Optional.empty();
   }
 
-  /** Cancels the run if it is going, removes it with its logs, and frees its id. Blocks on I/O. */
+  /**
+   * Cancels the run if it is going, removes it with its logs, and frees its id. Its {@link #files}
+   * stay. Blocks on I/O.
+   */
   void delete();
 
   /**

@@ -46,6 +46,7 @@ final class Attempts {
             .id(id + "/" + attempt + (generation == 0 ? "" : "-again-" + generation))
             .env(RunIdEnv.RUN_ID, id)
             .env(RunIdEnv.ATTEMPT, Integer.toString(attempt));
+    item.outputFolder().ifPresent(path -> spec.outputFolder(path, item.outputId().orElse(id)));
     // The agent cleans up itself, once the outcome is stored.
     return (item.cleanUp().isEmpty() ? spec : spec.cleanUp(CleanUp.KEEP)).build();
   }

@@ -8,7 +8,7 @@ import dev.launch.LaunchException;
 import dev.launch.Metrics;
 import dev.launch.RunSpec;
 import dev.launch.Subscription;
-import dev.launch.internal.code.Sizes;
+import dev.launch.internal.code.CodeArchives;
 import dev.launch.internal.collect.MetricChunks;
 import dev.launch.internal.format.ManifestSecrets;
 import dev.launch.internal.queue.Admission;
@@ -56,10 +56,10 @@ public final class RunQueue {
   private static final Logger log = LoggerFactory.getLogger(RunQueue.class);
   private static final long POLL_NANOS = MILLISECONDS.toNanos(250);
 
-  private static final long MAX_CODE_BYTES = 16 << 20;
   private static final int MAX_REASON_CHARS = 4096;
 
   final Store store;
+  private final CodeArchives archives = new CodeArchives();
   final ChangeSignal changes = new ChangeSignal();
 
   /** The clock of this queue's agents, in which tests put their own. */
@@ -125,14 +125,8 @@ public final class RunQueue {
     if (id.getBytes(UTF_8).length > 1024 || id.indexOf(0) >= 0) {
       throw Failures.invalid("An item's id may have 1024 bytes at most, and no NUL character");
     }
-    spec.code()
-        .filter(code -> code.size() > MAX_CODE_BYTES)
-        .ifPresent(
-            code -> {
-              throw Failures.invalid(
-                  "A queue stores code of 16 MiB at most. Put more into an image with ImageBuilder. "
-                      + Sizes.largestParts(code));
-            });
+    // Refuses code that is too large even when it is compressed.
+    spec.code().filter(code -> code.size() > CodeArchives.MAX_BYTES).ifPresent(archives::of);
     Progress progress = new Progress();
     warnings.forEach(progress::warn);
     Row stored =

@@ -9,10 +9,10 @@ import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.code.RunFiles;
-import dev.launch.internal.code.ScratchFolder;
+import dev.launch.internal.files.RunFolders.Folder;
 import dev.launch.internal.format.Quantities;
 import dev.launch.internal.logs.LogTails;
+import dev.launch.internal.run.TrainingEnv;
 import dev.launch.internal.util.Failures;
 import dev.launch.spi.RunReporter;
 import java.io.File;
@@ -23,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,23 +39,32 @@ final class Container implements Program {
 
   private static final int ENGINE_TRIES = 10;
 
+  /** For a run with no memory limit. It is only a cap: nothing is taken until it is used. */
+  private static final String SHARED_MEMORY = "64Gi";
+
   private final Engine engine;
   private final String name;
   private final String image;
   private final RunSpec spec;
   private final ProcessBuilder create;
   private @Nullable File scratch;
-  private final RunFiles files;
-  private @Nullable ScratchFolder code;
+  private final Workspace workspace;
 
-  Container(Engine engine, String name, RunSpec spec) {
+  /** The folders of this machine that the container may write to. */
+  private final List<Path> writable = new ArrayList<>();
+
+  Container(Engine engine, String name, Workspace workspace) {
+    this.workspace = workspace;
+    spec = workspace.spec;
     this.engine = engine;
     this.name = name;
     image = spec.image().orElseThrow(() -> Failures.invalid("A container needs an image"));
-    this.spec = spec;
-    files = RunFiles.of(spec);
     List<String> arguments = new ArrayList<>(List.of("create", "--name=" + name));
-    spec.env().forEach((variable, value) -> arguments.add("--env=" + variable + "=" + value));
+    Map<String, String> env =
+        workspace.defaultEnv(engine.limitsResources() ? TrainingEnv.gpus(spec.resources()) : 0);
+    env.keySet().removeAll(spec.secretEnv().keySet());
+    env.putAll(spec.env());
+    env.forEach((variable, value) -> arguments.add("--env=" + variable + "=" + value));
     // Given only a name, the engine takes the value from its own environment.
     spec.secretEnv().keySet().forEach(variable -> arguments.add("--env=" + variable));
     spec.labels().forEach((key, value) -> arguments.add("--label=" + key + "=" + value));
@@ -64,11 +74,10 @@ final class Container implements Program {
               (resource, quantity) ->
                   arguments.addAll(limit(resource, Quantities.parse(quantity))));
     }
-    spec.sharedMemory()
-        .ifPresent(size -> arguments.add("--shm-size=" + Quantities.parse(size).toBigInteger()));
-    spec.workingDirectory()
-        .or(() -> spec.code().map(any -> Code.PATH))
-        .ifPresent(folder -> arguments.add("--workdir=" + folder));
+    String sharedMemory =
+        spec.sharedMemory().orElse(spec.resources().getOrDefault("memory", SHARED_MEMORY));
+    arguments.add("--shm-size=" + Quantities.parse(sharedMemory).toBigInteger());
+    workspace.workingDirectory().ifPresent(folder -> arguments.add("--workdir=" + folder));
     spec.command().stream().limit(1).forEach(program -> arguments.add("--entrypoint=" + program));
     arguments.addAll(List.of("--", image));
     Stream.concat(spec.command().stream().skip(1), spec.args().stream()).forEach(arguments::add);
@@ -130,7 +139,7 @@ final class Container implements Program {
       require(
           call(command("pull", "--quiet", "--", image)), Cause.IMAGE_PULL, "Cannot pull " + image);
     }
-    if (!files.isEmpty()) {
+    if (!workspace.isEmpty()) {
       mountFiles();
     }
     require(call(create), Cause.CONFIGURATION, "Cannot create the container");
@@ -151,25 +160,75 @@ final class Container implements Program {
     }
   }
 
-  /** Mounts them read-only, as Kubernetes does. */
+  /** Mounts them as Kubernetes does. The image's user is not known, so any user may write. */
   private void mountFiles() throws CannotStart {
     try {
-      code = ScratchFolder.create();
-      files.writeTo(code);
+      workspace.create();
+      if (spec.code().isPresent()) {
+        for (Path path : Workspace.tree(workspace.pathOf(Code.PATH))) {
+          Workspace.setMode(path, "rwxrwxrwx");
+        }
+        mount(workspace.pathOf(Code.PATH), Code.PATH, false);
+      }
+      workspace.files.mounted().keySet().forEach(path -> mount(workspace.pathOf(path), path, true));
+      for (Folder folder : workspace.folders) {
+        if (!folder.isInput()) {
+          Workspace.setMode(workspace.whereKept(folder), "rwxrwxrwx");
+        }
+        mount(workspace.whereKept(folder), folder.path(), folder.isInput());
+      }
     } catch (IOException e) {
-      throw new CannotStart(Cause.CONFIGURATION, "Cannot write the code to a folder: " + e);
+      throw new CannotStart(Cause.CONFIGURATION, "Cannot prepare the run's folders: " + e);
     }
-    for (String target :
-        Stream.concat(spec.code().map(any -> Code.PATH).stream(), files.singles().keySet().stream())
-            .toList()) {
-      // The option is a line of CSV, so quotes keep a comma in a path from starting another field.
-      create
-          .command()
-          .add(
-              engine.command().size() + 1,
-              "--mount=type=bind,readonly,\"source=%s\",\"target=%s\""
-                  .formatted(
-                      (code.path() + target).replace("\"", "\"\""), target.replace("\"", "\"\"")));
+  }
+
+  private void mount(Path source, String target, boolean readOnly) {
+    create.command().add(engine.command().size() + 1, mountOption(source, target, readOnly));
+    if (!readOnly) {
+      writable.add(source);
+    }
+  }
+
+  /** The option is a line of CSV, so quotes keep a comma in a path from starting another field. */
+  private static String mountOption(Path source, String target, boolean readOnly) {
+    return "--mount=type=bind,%s\"source=%s\",\"target=%s\""
+        .formatted(
+            readOnly ? "readonly," : "",
+            source.toString().replace("\"", "\"\""),
+            target.replace("\"", "\"\""));
+  }
+
+  /**
+   * Lets this JVM read and delete what the container wrote as another user, such as root. Only
+   * another container can change those files' modes.
+   */
+  private void openUp(Path folder) throws InterruptedException {
+    if (!isAllOurs(folder)) {
+      call(
+          command(
+              "run",
+              "--rm",
+              "--user=0",
+              mountOption(folder, "/written", false),
+              "--entrypoint=chmod",
+              "--",
+              image,
+              "-R",
+              "a+rwX",
+              "/written"));
+    }
+  }
+
+  private static boolean isAllOurs(Path folder) {
+    try {
+      for (Path path : Workspace.tree(folder)) {
+        if (!Files.isReadable(path) || (Files.isDirectory(path) && !Files.isWritable(path))) {
+          return false;
+        }
+      }
+      return true;
+    } catch (IOException | UncheckedIOException e) {
+      return false;
     }
   }
 
@@ -254,9 +313,10 @@ final class Container implements Program {
   @Override
   public void remove() throws InterruptedException {
     call(command("rm", "--force", "--volumes", name));
-    if (code != null) {
-      code.close();
+    for (Path folder : writable) {
+      openUp(folder);
     }
+    workspace.close();
     if (scratch != null) {
       new File(scratch, "oom").delete();
       scratch.delete();

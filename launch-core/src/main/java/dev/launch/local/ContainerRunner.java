@@ -1,12 +1,16 @@
 package dev.launch.local;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.launch.RunSpec;
 import dev.launch.internal.run.SettingNames;
 import dev.launch.internal.util.Require;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a spec as a container of this machine, through the {@code docker} or {@code podman} command.
@@ -15,8 +19,13 @@ import java.util.stream.Stream;
  * 10 s until their containers are removed, and deletes their logs. Thread-safe.
  */
 public final class ContainerRunner extends LocalRunner {
-  private ContainerRunner(Container.Engine engine, Set<String> accepted) {
-    super("A local container", accepted, (name, spec) -> new Container(engine, name, spec));
+  private ContainerRunner(
+      Container.Engine engine, Set<String> accepted, @Nullable Path filesFolder) {
+    super(
+        "A local container",
+        accepted,
+        filesFolder,
+        (name, workspace) -> new Container(engine, name, workspace));
   }
 
   public static Builder docker() {
@@ -32,6 +41,7 @@ public final class ContainerRunner extends LocalRunner {
     private final boolean podman;
     private final Set<String> ignored = new HashSet<>();
     private List<String> command;
+    private @Nullable Path filesFolder;
 
     private Builder(boolean podman, String command) {
       this.podman = podman;
@@ -54,12 +64,21 @@ public final class ContainerRunner extends LocalRunner {
       return this;
     }
 
+    /**
+     * Keeps runs' {@linkplain RunSpec.Builder#outputFolder output folders} in this folder, which is
+     * made if it is missing.
+     */
+    public Builder filesFolder(Path folder) {
+      filesFolder = requireNonNull(folder);
+      return this;
+    }
+
     public ContainerRunner build() {
       Set<String> accepted = new HashSet<>(ignored);
       accepted.addAll(Set.of("image", "resource", "sharedMemory"));
       Container.Engine engine =
           new Container.Engine(command, podman, !ignored.contains("resource"));
-      return new ContainerRunner(engine, accepted);
+      return new ContainerRunner(engine, accepted, filesFolder);
     }
   }
 }

@@ -4,7 +4,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
+import dev.launch.RunFiles;
 import dev.launch.RunSpec;
+import dev.launch.internal.files.LocalFolders;
+import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Hashes;
 import dev.launch.internal.util.Timer;
 import dev.launch.spi.RunBackend;
@@ -22,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts the programs of a process or container runner, and ends them when it is closed. */
 final class LocalBackend implements RunBackend {
-  private final BiFunction<String, RunSpec, Program> programs;
+  private final BiFunction<String, Workspace, Program> programs;
+  private final @Nullable LocalFolders folders;
   private final Timer timer = new Timer("local-timer");
 
   /** Runs that have a program or a log. A deleted one must still be killed at close. */
@@ -31,18 +35,20 @@ final class LocalBackend implements RunBackend {
   @GuardedBy("this")
   private @Nullable Path logs;
 
-  LocalBackend(BiFunction<String, RunSpec, Program> programs) {
+  LocalBackend(BiFunction<String, Workspace, Program> programs, @Nullable LocalFolders folders) {
+    this.folders = folders;
     this.programs = programs;
   }
 
   @Override
   public RunHandle submit(RunSpec spec, RunReporter reporter) {
     String name = "launch-" + Hashes.random(12);
-    Program program = programs.apply(name, spec);
+    Workspace workspace = new Workspace(spec, reporter.id(), folders);
+    Program program = programs.apply(name, workspace);
     SupervisedRun run =
         new SupervisedRun(
             reporter,
-            spec,
+            workspace,
             name,
             RunLog.inFile(name, logFolder().resolve(name)),
             program,
@@ -50,6 +56,19 @@ final class LocalBackend implements RunBackend {
     runs.add(run);
     run.begin(timer);
     return run;
+  }
+
+  @Override
+  public RunFiles files(String id, String path) {
+    if (folders == null) {
+      throw noFilesFolder();
+    }
+    return folders.files(id, path);
+  }
+
+  static LaunchException noFilesFolder() {
+    return Failures.unsupported(
+        "outputFolder and inputFolder need a place for the files. Add filesFolder(path) to the runner's builder");
   }
 
   private synchronized Path logFolder() {

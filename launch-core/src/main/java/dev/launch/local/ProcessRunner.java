@@ -1,10 +1,14 @@
 package dev.launch.local;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.launch.RunSpec;
 import dev.launch.internal.run.SettingNames;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a spec's command and args as a process of this machine, with no shell. The process inherits
@@ -14,8 +18,8 @@ import java.util.Set;
  * 10 s until they have ended, and deletes their logs. Thread-safe.
  */
 public final class ProcessRunner extends LocalRunner {
-  private ProcessRunner(Set<String> ignored) {
-    super("A process", ignored, ProcessTree::new);
+  private ProcessRunner(Builder builder) {
+    super("A process", builder.ignored, builder.filesFolder, ProcessTree::new);
   }
 
   public static Builder builder() {
@@ -25,6 +29,7 @@ public final class ProcessRunner extends LocalRunner {
   /** Builds a {@link ProcessRunner}. No setter is required. Not thread-safe. */
   public static final class Builder {
     private final Set<String> ignored = new HashSet<>();
+    private @Nullable Path filesFolder;
 
     private Builder() {}
 
@@ -37,8 +42,17 @@ public final class ProcessRunner extends LocalRunner {
       return this;
     }
 
+    /**
+     * Keeps runs' {@linkplain RunSpec.Builder#outputFolder output folders} in this folder, which is
+     * made if it is missing.
+     */
+    public Builder filesFolder(Path folder) {
+      filesFolder = requireNonNull(folder);
+      return this;
+    }
+
     public ProcessRunner build() {
-      return new ProcessRunner(ignored);
+      return new ProcessRunner(this);
     }
   }
 }

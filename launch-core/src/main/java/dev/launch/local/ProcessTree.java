@@ -7,8 +7,6 @@ import dev.launch.Cause;
 import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.RunStatus;
-import dev.launch.internal.code.RunFiles;
-import dev.launch.internal.code.ScratchFolder;
 import dev.launch.internal.util.Failures;
 import dev.launch.spi.RunReporter;
 import java.io.File;
@@ -40,31 +38,23 @@ final class ProcessTree implements Program {
   private final String name;
   private final ProcessBuilder builder;
   private final RunSpec spec;
-  private final RunFiles files;
-  private @Nullable ScratchFolder scratch;
+  private final ProcessFiles files;
   private final Set<ProcessHandle> members = new LinkedHashSet<>();
   private volatile @Nullable Process relay;
 
-  ProcessTree(String name, RunSpec spec) {
+  ProcessTree(String name, Workspace workspace) {
+    spec = workspace.spec;
     if (spec.command().isEmpty()) {
       throw Failures.invalid("A process needs a command");
     }
     this.name = name;
-    this.spec = spec;
-    files = RunFiles.of(spec);
-    files.singles().keySet().stream()
-        .filter(path -> !isInCode(path))
-        .findAny()
-        .ifPresent(
-            path -> {
-              throw Failures.unsupported(
-                  "A process cannot honour a file outside " + Code.PATH + ", such as " + path);
-            });
+    files = new ProcessFiles(workspace);
 
     List<String> words = new ArrayList<>(spec.command());
     words.addAll(spec.args());
     words.set(0, onOwnPath(words.get(0), spec));
     builder = new ProcessBuilder(words).redirectErrorStream(true);
+    workspace.defaultEnv(0).forEach(builder.environment()::putIfAbsent);
     setEnv(builder, spec.env());
     setEnv(builder, spec.secretEnv());
     builder.environment().put(TREE_ENV, name);
@@ -99,7 +89,7 @@ final class ProcessTree implements Program {
   @Override
   public Process start() throws CannotStart {
     try {
-      if (!files.isEmpty()) {
+      if (!files.workspace().isEmpty()) {
         writeFiles();
       }
       // The JDK closes a process's pipe when it exits, though its children may still write to it.
@@ -122,19 +112,10 @@ final class ProcessTree implements Program {
    * Gives the run a folder of its own in place of {@code /app}, for its working directory and its
    * program.
    */
-  private void writeFiles() throws IOException {
-    scratch = ScratchFolder.create();
-    files.writeTo(scratch);
-    String root = scratch.path().toString();
-    String directory = spec.workingDirectory().orElse(Code.PATH);
-    builder.directory(new File(isInCode(directory) ? root + directory : directory));
-    if (isInCode(builder.command().get(0))) {
-      builder.command().set(0, root + builder.command().get(0));
-    }
-  }
-
-  private static boolean isInCode(String path) {
-    return (path + "/").startsWith(Code.PATH + "/");
+  private void writeFiles() throws IOException, CannotStart {
+    files.create();
+    builder.directory(new File(files.onThisMachine(spec.workingDirectory().orElse(Code.PATH))));
+    builder.command().set(0, files.onThisMachine(builder.command().get(0)));
   }
 
   @Override
@@ -197,8 +178,6 @@ final class ProcessTree implements Program {
   @Override
   public void remove() {
     signal(true);
-    if (scratch != null) {
-      scratch.close();
-    }
+    files.remove();
   }
 }

@@ -11,6 +11,7 @@ import dev.launch.PodSummary;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.files.RunFolders;
 import dev.launch.internal.run.SpecWarnings;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
@@ -76,18 +77,19 @@ final class SupervisedRun implements RunHandle {
   /** {@code onGone} is called once nothing is left of the program or its log. */
   SupervisedRun(
       RunReporter reporter,
-      RunSpec spec,
+      Workspace workspace,
       String name,
       RunLog log,
       Program program,
       Consumer<SupervisedRun> onGone) {
     this.reporter = reporter;
-    this.spec = spec;
+    spec = workspace.spec;
     this.name = name;
     this.log = log;
     this.program = program;
     this.onGone = onGone;
     warnings = SpecWarnings.of(spec);
+    RunFolders.warnings(spec, workspace.folders).forEach(this::warn);
     supervisor = Threads.named("run").newThread(this::supervise);
   }
 

@@ -8,6 +8,7 @@ import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
+import dev.launch.RunFiles;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
@@ -95,7 +96,7 @@ final class BackendRun extends AbstractRun {
     super(runner.monitor());
     this.runner = runner;
     this.id = id;
-    receipt = spec == null ? null : Receipt.of(spec);
+    receipt = spec == null ? null : Receipt.of(spec, id);
     secrets = spec == null ? List.of() : List.copyOf(spec.secretEnv().values());
   }
 
@@ -267,6 +268,11 @@ final class BackendRun extends AbstractRun {
   @Override
   public Stream<LogLine> followLogs(LogOptions options) {
     return handle().logs(requireNonNull(options), true);
+  }
+
+  @Override
+  public RunFiles files() {
+    return runner.files(receipt().output());
   }
 
   @Override

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.Health;
+import dev.launch.RunFiles;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.files.RunFolders;
 import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.run.RunRegistry;
 import dev.launch.internal.run.SettingNames;
@@ -25,6 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps one run for each id of a backend, and is the monitor's source of them. */
 final class BackendRunner implements Runner {
@@ -164,6 +167,18 @@ final class BackendRunner implements Runner {
     return parts.length == 3 && parts[0].equals(scheme)
         ? attach(URLDecoder.decode(parts[2], UTF_8)).filter(run -> run.ref().equals(ref))
         : Optional.empty();
+  }
+
+  @Override
+  public RunFiles files(RunSpec spec) {
+    return files(Receipt.Output.of(spec, RunFolders.outputId(spec)));
+  }
+
+  RunFiles files(Receipt.@Nullable Output output) {
+    if (output == null) {
+      throw RunFolders.noOutputFolder();
+    }
+    return backend.files(output.id(), output.path());
   }
 
   @Override

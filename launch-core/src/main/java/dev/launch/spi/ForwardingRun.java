@@ -6,6 +6,7 @@ import dev.launch.Cause;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.Metrics;
+import dev.launch.RunFiles;
 import dev.launch.RunRef;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
@@ -82,6 +83,11 @@ public abstract class ForwardingRun implements SubmittedRun {
   @Override
   public Stream<Metrics.Report> followMetrics() {
     return delegate.followMetrics();
+  }
+
+  @Override
+  public RunFiles files() {
+    return delegate.files();
   }
 
   @Override

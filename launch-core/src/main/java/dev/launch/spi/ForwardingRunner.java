@@ -3,6 +3,7 @@ package dev.launch.spi;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Health;
+import dev.launch.RunFiles;
 import dev.launch.RunListener;
 import dev.launch.RunMonitor;
 import dev.launch.RunRef;
@@ -68,6 +69,11 @@ public abstract class ForwardingRunner implements Runner {
   @Override
   public Map<String, BigDecimal> totalResources(RunSpec spec) {
     return delegate.totalResources(prepare(spec));
+  }
+
+  @Override
+  public RunFiles files(RunSpec spec) {
+    return delegate.files(prepare(spec));
   }
 
   @Override

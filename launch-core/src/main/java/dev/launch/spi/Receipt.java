@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.gson.Gson;
 import dev.launch.CleanUp;
+import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.util.Durations;
+import dev.launch.internal.util.FilePaths;
 import dev.launch.internal.util.Hashes;
 import java.time.Duration;
 import java.util.Collections;
@@ -27,7 +29,18 @@ record Receipt(
     long graceMillis,
     long submittedAt,
     boolean hasSecrets,
-    @Nullable LogSettings logSettings) {
+    @Nullable LogSettings logSettings,
+    @Nullable Output output) {
+  /** Whose output folder the run has, and where. */
+  record Output(String id, String path) {
+    static @Nullable Output of(RunSpec spec, String runId) {
+      return spec.outputFolder()
+          .map(path -> FilePaths.absolute(spec.workingDirectory().orElse(Code.PATH), path))
+          .map(path -> new Output(spec.outputId().orElse(runId), path))
+          .orElse(null);
+    }
+  }
+
   private static final Gson GSON = new Gson();
   private static final Duration DEFAULT_GRACE = Duration.ofSeconds(30);
 
@@ -37,7 +50,7 @@ record Receipt(
     labels = Collections.unmodifiableMap(labels);
   }
 
-  static Receipt of(RunSpec spec) {
+  static Receipt of(RunSpec spec, String runId) {
     return new Receipt(
         Hashes.random(16),
         spec.fingerprint(),
@@ -46,7 +59,8 @@ record Receipt(
         Durations.bounded(spec.terminationGracePeriod().orElse(DEFAULT_GRACE)).toMillis(),
         System.currentTimeMillis(),
         spec.hasSecretValues(),
-        LogSettings.of(spec));
+        LogSettings.of(spec),
+        Output.of(spec, runId));
   }
 
   static Receipt parse(String text) {

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.launch.Health;
 import dev.launch.LaunchException;
+import dev.launch.RunFiles;
 import dev.launch.RunMonitor;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.Runner;
+import dev.launch.internal.util.Failures;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -56,6 +58,17 @@ public interface RunBackend {
   /** Returns the ids that {@link #find} would find, for {@link RunMonitor#awaitSynced}. */
   default Collection<String> ids() {
     return List.of();
+  }
+
+  /**
+   * Returns the files of an id's output folder, if you honour {@code outputFolder}. A run's folder
+   * belongs to {@link RunSpec#outputId()}, or if that is empty, to {@link RunReporter#id()}. It
+   * must not block.
+   *
+   * @param path the folder's absolute path within the run
+   */
+  default RunFiles files(String id, String path) {
+    throw Failures.unsupported("This runner keeps no files");
   }
 
   /** Returns whether your reports are up to date. It must not block. */

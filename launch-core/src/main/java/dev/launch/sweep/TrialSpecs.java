@@ -117,10 +117,6 @@ final class TrialSpecs {
 
   /** Returns whether the template has a variable of this name, or a script that sets one. */
   private static boolean isOwnVariable(RunSpec template, String name) {
-    Pattern assignment =
-        Pattern.compile(
-            "(?m)\\bfor %s in\\b|(^|[;&|(]|\\b(do|then|while|export|local)\\b)[ \\t]*+(%<s=(?!\\S*\\$\\{trial)|read( -r)? %<s\\b)|name: %<s,?\\s+value"
-                .formatted(name));
     List<String> command =
         Stream.concat(template.command().stream(), template.args().stream()).toList();
     int script = Shell.scriptIndex(command);
@@ -129,7 +125,7 @@ final class TrialSpecs {
         || Stream.concat(
                 template.manifest().stream(),
                 script < 0 ? Stream.empty() : Stream.of(command.get(script)))
-            .anyMatch(assignment.asPredicate());
+            .anyMatch(text -> Shell.setsVariable(text, name, "trial"));
   }
 
   private static String labelValue(String sweep) {

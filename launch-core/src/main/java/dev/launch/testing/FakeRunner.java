@@ -7,6 +7,10 @@ import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
 import dev.launch.spi.ForwardingRunner;
 import dev.launch.spi.RunBackend;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -46,6 +50,18 @@ public final class FakeRunner extends ForwardingRunner {
   /** Returns the runs that were not deleted, in the order of their submits. */
   public List<FakeRun> runs() {
     return backend.runs();
+  }
+
+  /**
+   * Returns the output folder of an id. What a test writes there is what {@link #files} gives,
+   * until the runner is closed.
+   */
+  public Path outputFolder(String id) {
+    try {
+      return Files.createDirectories(backend.folders().folderOf(id));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override

@@ -3,22 +3,32 @@ package dev.launch.k8s;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
+import dev.launch.RunFiles;
 import dev.launch.RunMonitor;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.code.CodeArchives;
+import dev.launch.internal.files.RunFolders;
 import dev.launch.internal.util.Require;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.auth.ClusterAccess;
+import dev.launch.k8s.internal.files.ClaimFolder;
+import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.KindCatalog;
+import dev.launch.k8s.internal.render.FilesAccess;
+import dev.launch.k8s.internal.render.Helpers;
 import dev.launch.k8s.internal.render.Names;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.render.RunSecrets;
 import dev.launch.k8s.internal.resources.PodResources;
 import dev.launch.k8s.internal.submit.Finder;
 import dev.launch.k8s.internal.submit.RunnerFaults;
@@ -60,6 +70,7 @@ public final class KubernetesRunner implements Runner {
   }
 
   private final Renderings renderings;
+  private final Cluster cluster;
   private final Tracker tracker;
   private final Submitter submitter;
   private final Finder finder;
@@ -82,7 +93,7 @@ public final class KubernetesRunner implements Runner {
             .distinct()
             .toList();
     Api api = new Api(access.client(), builder.requestTimeout);
-    Cluster cluster =
+    cluster =
         new Cluster(
             api,
             new Discovery(api),
@@ -118,6 +129,9 @@ public final class KubernetesRunner implements Runner {
 
   private Optional<SubmittedRun> submit(RunSpec spec, boolean keepName) {
     Rendering rendering = renderings.checked(spec, keepName);
+    if (rendering.code() != null && !submitter.canShareCode(rendering.namespace())) {
+      rendering = renderings.checked(renderings.renderer().render(spec, keepName, false));
+    }
     SubmittedRun run = submitter.submit(rendering, spec.id().isPresent());
     if (!namespaces.contains(Cluster.ALL_NAMESPACES)) {
       namespaces.add(rendering.namespace());
@@ -178,7 +192,35 @@ public final class KubernetesRunner implements Runner {
   /** Counts every replica of the manifest's pod templates, with their sidecars. */
   @Override
   public Map<String, BigDecimal> totalResources(RunSpec spec) {
-    return PodResources.total(renderings.renderer().render(spec, true), spec);
+    return PodResources.total(renderings.renderer().render(spec.withoutCode(), true), spec);
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * <p>Each call of the result starts a pod, with the spec's image unless the builder names a
+   * {@linkplain Builder#helperImage helper}.
+   */
+  @Override
+  public RunFiles files(RunSpec spec) {
+    String id = RunFolders.outputId(spec);
+    Rendering rendering =
+        renderings
+            .renderer()
+            .render(spec.withoutCode().toBuilder().id(spec.id().orElse(id)).build(), true);
+    // The pod takes the spec's account and rights, so the policies must allow the spec.
+    renderings.checked(rendering);
+    JsonObject login =
+        rendering.secrets().stream()
+            .filter(
+                secret ->
+                    Json.text(secret, "metadata.name")
+                        .equals(RunSecrets.registryName(rendering.name())))
+            .findAny()
+            .orElse(null);
+    FilesAccess access = FilesAccess.parse(Json.annotation(rendering.workload(), LabelKeys.FILES));
+    return ClaimFolder.files(
+        cluster.api(), rendering.namespace(), access, login, cluster.startGracePeriod());
   }
 
   /** Returns the view of all of this runner's runs, and starts its watches. Does not block. */
@@ -210,6 +252,8 @@ public final class KubernetesRunner implements Runner {
     private Duration startGracePeriod = Duration.ofMinutes(5);
     private Duration requestTimeout = Api.DEFAULT_REQUEST_TIMEOUT;
     private double submitsPerSecond;
+    private String filesClaim = "";
+    private @Nullable String helperImage;
 
     private Builder() {}
 
@@ -310,6 +354,25 @@ public final class KubernetesRunner implements Runner {
       return this;
     }
 
+    /**
+     * Keeps runs' {@linkplain RunSpec.Builder#outputFolder output folders} on this
+     * PersistentVolumeClaim, which must be in each run's namespace. For pods on several nodes at
+     * once, it must be {@code ReadWriteMany}.
+     */
+    public Builder filesClaim(String name) {
+      filesClaim = Require.text(name, "filesClaim");
+      return this;
+    }
+
+    /**
+     * Unpacks code and reads output folders with this image, such as {@code busybox:1.36}. By
+     * default each run's own image does that, which then needs a shell, tar and gzip.
+     */
+    public Builder helperImage(String image) {
+      helperImage = Require.text(image, "helperImage");
+      return this;
+    }
+
     /** Adds a check that every rendered run must pass. */
     public Builder policy(Policy policy) {
       policies.add(requireNonNull(policy));
@@ -331,7 +394,8 @@ public final class KubernetesRunner implements Runner {
               new KindCatalog(kinds),
               owner,
               requireNonNullElse(namespace, fallbackNamespace),
-              startTimeout),
+              startTimeout,
+              new Helpers(filesClaim, helperImage, new CodeArchives())),
           List.copyOf(policies));
     }
 

@@ -46,10 +46,10 @@ public final class RenderedRun {
 
   /**
    * Returns copies of the objects that go with the workload. It will own all but claims and volume
-   * snapshots.
+   * snapshots, and shares those of its code with other runs.
    */
   public List<JsonObject> sideObjects() {
-    return rendering.sideObjects().stream()
+    return rendering.allSideObjects().stream()
         .map(object -> RunSecrets.redact(object.deepCopy()))
         .toList();
   }

@@ -27,6 +27,9 @@ import java.util.stream.Stream;
  *   <li>whatever it cannot inspect.
  * </ul>
  *
+ * <p>It allows what Launch adds for code and nodes, and the run's own output folder. Another id's
+ * folder is allowed only if the runner's claim for files is.
+ *
  * <p>Later releases may close further ways out of a container. It is no sandbox: the image still
  * runs, with the network and the rights of its service account. Immutable.
  */
@@ -69,8 +72,10 @@ public final class RestrictedPolicy implements Policy {
     final List<String> problems = new ArrayList<>();
     private final Set<String> allowedSecrets = new HashSet<>(secrets);
 
+    private final Rendering rendering;
+
     Inspection(RenderedRun run) {
-      Rendering rendering = run.rendering;
+      rendering = run.rendering;
       rendering.secrets().forEach(secret -> allowedSecrets.add(Json.text(secret, "metadata.name")));
       if (!rendering.namespace().equals(run.runnersNamespace)) {
         problems.add("metadata.namespace: " + rendering.namespace() + " is not the runner's");
@@ -127,7 +132,7 @@ public final class RestrictedPolicy implements Policy {
     }
 
     private void inspectPod(Located pod) {
-      Stream.of("hostPID", "hostIPC", "hostNetwork", "initContainers", "ephemeralContainers")
+      Stream.of("hostPID", "hostIPC", "hostNetwork", "ephemeralContainers")
           .forEach(field -> refuseIfSet(pod, field));
       refuseIfSet(pod, "securityContext.windowsOptions.hostProcess");
       // A pod that names none runs as the account called default.
@@ -141,9 +146,29 @@ public final class RestrictedPolicy implements Policy {
           field,
           serviceAccount.equals("default") ? Set.of("default", "") : Set.of(serviceAccount));
       pod.items("imagePullSecrets").forEach(secret -> allow(secret, "name", allowedSecrets));
-      pod.items("volumes").forEach(this::inspectVolume);
-      Stream.concat(pod.items("containers"), pod.items("initContainers"))
+      pod.items("volumes")
+          .filter(volume -> !isOnlyForOwnFolder(volume, pod))
+          .forEach(this::inspectVolume);
+      if (!pod.items("initContainers").allMatch(init -> rendering.isOwn(init.object()))) {
+        refuseIfSet(pod, "initContainers");
+      }
+      containers(pod)
+          .filter(container -> !rendering.isOwn(container.object()))
           .forEach(this::inspectContainer);
+    }
+
+    private Stream<Located> containers(Located pod) {
+      return Stream.concat(pod.items("containers"), pod.items("initContainers"));
+    }
+
+    private boolean isOnlyForOwnFolder(Located volume, Located pod) {
+      return rendering.isOwn(volume.object())
+          && volume.object().keySet().equals(Set.of("name", "persistentVolumeClaim"))
+          && containers(pod)
+              .flatMap(one -> Stream.concat(one.items("volumeMounts"), one.items("volumeDevices")))
+              .map(Located::object)
+              .filter(use -> Json.text(use, "name").equals(Json.text(volume.object(), "name")))
+              .allMatch(rendering::isOwn);
     }
 
     private void inspectVolume(Located volume) {

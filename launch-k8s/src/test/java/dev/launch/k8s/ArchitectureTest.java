@@ -38,7 +38,7 @@ class ArchitectureTest {
       Stream.of(
               // The values check their arguments with these, and these throw the values' exception.
               "-+internal.util+internal.format+internal.code+internal.logs+internal.diagnosis",
-              "internal.run image internal.search internal.macros internal.chart",
+              "internal.run internal.files image internal.search internal.macros internal.chart",
               "spi",
               "local testing agent+internal.queue+internal.collect",
               "sweep",
@@ -47,7 +47,7 @@ class ArchitectureTest {
               "k8s.status k8s.internal.auth k8s.watch+k8s.internal.watch",
               "k8s.internal.model",
               "k8s.internal.rules k8s.internal.render",
-              "k8s.internal.logs k8s.internal.timeline k8s.internal.resources",
+              "k8s.internal.logs k8s.internal.files k8s.internal.timeline k8s.internal.resources",
               "k8s.internal.tracking",
               "k8s.internal.submit",
               "k8s k8s.insight",

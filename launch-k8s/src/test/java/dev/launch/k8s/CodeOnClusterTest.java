@@ -12,6 +12,7 @@ import com.google.cloud.tools.jib.api.Jib;
 import com.google.cloud.tools.jib.api.RegistryImage;
 import com.google.cloud.tools.jib.api.buildplan.Platform;
 import com.google.gson.JsonObject;
+import dev.launch.Cause;
 import dev.launch.Code;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
@@ -49,6 +50,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A folder or a commit on the real cluster, in a ConfigMap and in an image. */
@@ -123,21 +125,33 @@ class CodeOnClusterTest extends ClusterTest {
     eventually(() -> assertThat(list("v1", "ConfigMap")).noneMatch(map -> map.has("binaryData")));
   }
 
-  @Test
-  void codeUpToTheLimitRunsAndMorePointsToImageBuilder() throws Exception {
-    for (int index = 0; index < 1000; index++) {
-      write(dir, "data/" + index, "%1000d".formatted(index));
-    }
+  /** Some builds of BusyBox have tar built into the shell, so this shell is told to deny it. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      value = {"sh # rm /bin/sh", "tar # rm /bin/sh && cp /no-tar /bin/sh"})
+  void anImageThatLacksAToolSaysSoAndAHelperImageMendsIt(String tool, String change)
+      throws Exception {
+    write(
+        dir,
+        "Dockerfile",
+        "FROM busybox:1.36\nCOPY no-tar /\nRUN " + change + "\nUSER 1000",
+        "lib/a",
+        "",
+        "no-tar",
+        "#!/bin/ash\nexec ash $1 \"command() { [ \\$2 != tar ]; }; $2\"");
+    RunSpec spec =
+        pulling(images().build().build(Code.directory(dir)), "")
+            .args("touch", "lib/a", "lib/b")
+            .code(Code.directory(dir))
+            .build();
 
-    assertThat(output(script("cat data/* | wc -c").code(Code.directory(dir))))
-        .containsExactly("1000000");
-    assertThat(
-            refusal(
-                LaunchException.Reason.INVALID,
-                () ->
-                    runner()
-                        .submit(script("true").code(Code.directory(dir)).file("one", "x").build())))
-        .hasMessageContainingAll("ImageBuilder", "data/");
+    assertThat(assertEnds(runner().submit(spec), RunState.FAILED, Cause.CONFIGURATION).message())
+        .contains("has no " + tool + ",", "helperImage(");
+    assertEnds(
+        closing(builder().helperImage("busybox:1.36").build()).submit(spec),
+        RunState.FINISHED,
+        null);
   }
 
   @Test

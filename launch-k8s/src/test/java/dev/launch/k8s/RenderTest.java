@@ -87,7 +87,12 @@ class RenderTest {
                 command: [c, $$1]
                 args: [a]
                 terminationMessagePolicy: FallbackToLogsOnError
-                env: [{name: E, value: $$(X)}, {name: S, valueFrom: {secretKeyRef: {name: secret, key: key}}}]
+                env:
+                  - {name: E, value: $$(X)}
+                  - {name: S, valueFrom: {secretKeyRef: {name: secret, key: key}}}
+                  - {name: PYTHONUNBUFFERED, value: "1"}
+                  - {name: PYTHONFAULTHANDLER, value: "1"}
+                  - {name: TORCH_ELASTIC_SHUTDOWN_TIMEOUT, value: "2"}
                 resources: {requests: {cpu: "2", nvidia.com/gpu: "1"}, limits: {cpu: "2", nvidia.com/gpu: "1"}}
                 volumeMounts: [{name: launch-shm, mountPath: /dev/shm}, {name: claim-3a6eb0790f, mountPath: /data, readOnly: true}]
         """));
@@ -110,7 +115,16 @@ class RenderTest {
     assertThat(Json.at(job, "spec.template.spec.containers"))
         .isEqualTo(
             yaml(
-                "[{name: a, image: old}, {name: b, image: new, args: [$(X)], terminationMessagePolicy: FallbackToLogsOnError}]"));
+                """
+        - {name: a, image: old}
+        - name: b
+          image: new
+          args: [$(X)]
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts: [{name: launch-shm, mountPath: /dev/shm}]
+          env: [{name: PYTHONUNBUFFERED, value: "1"}, {name: PYTHONFAULTHANDLER, value: "1"},
+                {name: TORCH_ELASTIC_SHUTDOWN_TIMEOUT, value: "30"}]
+        """));
     assertThat(Json.object(job, "spec").keySet())
         .doesNotContain("backoffLimit", "podFailurePolicy");
   }
@@ -271,8 +285,10 @@ class RenderTest {
 
     assertThat(spec.get("runPolicy")).isEqualTo(yaml("{backoffLimit: 3, cleanPodPolicy: Running}"));
     assertThat(Json.number(spec, "pytorchReplicaSpecs.Worker.replicas", 0)).isEqualTo(3);
-    assertThat(Json.objects(spec, "pytorchReplicaSpecs.Master.template.spec.volumes")).hasSize(2);
-    assertThat(Json.objects(worker, "volumeMounts")).hasSize(1);
+    assertThat(Json.objects(spec, "pytorchReplicaSpecs.Master.template.spec.volumes")).hasSize(3);
+    assertThat(Json.objects(worker, "volumeMounts"))
+        .map(mount -> Json.text(mount, "mountPath"))
+        .containsExactly("/dev/shm", "/data");
     assertThat(worker.get("resources"))
         .isEqualTo(yaml("{requests: {nvidia.com/gpu: '8'}, limits: {nvidia.com/gpu: '8'}}"));
     assertThat(Json.object(render(one.toBuilder()).workload(), "spec.pytorchReplicaSpecs").keySet())

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
+import dev.launch.k8s.internal.json.Json;
 import java.util.Map;
 import java.util.Objects;
 import org.junit.jupiter.api.Test;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RestrictedPolicyTest {
   private static final KubernetesRunner.Builder RESTRICTED =
       KubernetesRunner.builder()
+          .filesClaim("files")
           .policy(RestrictedPolicy.builder().allowSecrets("ok").allowClaims("ok").build());
   private static final Map<String, String> KINDS =
       Map.of(
@@ -108,5 +110,54 @@ class RestrictedPolicyTest {
             .sharedMemory("1Gi")
             .build();
     assertThat(RESTRICTED.render(spec).sideObjects()).hasSize(1);
+  }
+
+  @Test
+  void allowsOnlyTheRunsOwnFolderOfTheClaimForFiles() {
+    RunSpec own =
+        RunSpec.builder().id("mine/2").image("i").nodes(2).outputFolder("out", "mine").build();
+    String job = "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {%s}}}}";
+    String volume =
+        Json.objects(RESTRICTED.render(own).workload(), "spec.template.spec.volumes").stream()
+            .filter(one -> one.has("persistentVolumeClaim"))
+            .map(one -> Json.text(one, "name"))
+            .findAny()
+            .orElseThrow();
+
+    assertRefused(own.toBuilder().inputFolder("/in", "yours"), "'files' was not allowed");
+    assertRefused(own.toBuilder().outputFolder("out", "yours"), "'files' was not allowed");
+    assertRefused(own.toBuilder().mountClaim("files", "/all"), "'files' was not allowed");
+    assertRefused(
+        own.toBuilder()
+            .manifest(
+                job.formatted(
+                    "containers: [{name: a, volumeMounts: [{name: "
+                        + volume
+                        + ", mountPath: /all}]}]")),
+        "'files' was not allowed");
+    assertRefused(
+        own.toBuilder().manifest(job.formatted("initContainers: [{name: i}]")), "initContainers");
+  }
+
+  @Test
+  void aManifestCannotPassForWhatLaunchAdds() {
+    RunSpec.Builder spec = RunSpec.builder().image("i");
+    String job =
+        "{apiVersion: batch/v1, kind: Job, metadata: {annotations: {launch.dev/files: x}}, spec: {template: {%s}}}";
+
+    assertThat(RESTRICTED.render(spec.manifest(job.formatted("")).build()).toJson())
+        .doesNotContain("launch.dev/files");
+    assertThatThrownBy(
+            () ->
+                RESTRICTED.render(
+                    spec.manifest(job.formatted("spec: {initContainers: [{name: launch-prepare}]}"))
+                        .build()))
+        .hasMessageContaining("Launch's own");
+    String code =
+        "\n--- {apiVersion: v1, kind: ConfigMap, metadata: {name: launch-code-"
+            + "a".repeat(24)
+            + "-part-00}}";
+    assertThatThrownBy(() -> RESTRICTED.render(spec.manifest(job.formatted("") + code).build()))
+        .hasMessageContaining("Launch's own");
   }
 }

@@ -86,10 +86,11 @@ public final class TestEngine implements AutoCloseable {
                 .toList()));
   }
 
-  public ContainerRunner runner() {
+  public ContainerRunner runner(Path filesFolder) {
     return (podman == null
             ? ContainerRunner.docker()
             : ContainerRunner.podman().command("env", podman.toArray(String[]::new)))
+        .filesFolder(filesFolder)
         .build();
   }
 

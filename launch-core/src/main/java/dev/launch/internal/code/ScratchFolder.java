@@ -1,19 +1,14 @@
 package dev.launch.internal.code;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Code;
+import dev.launch.internal.util.FilePaths;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.URI;
-import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Comparator;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,12 +30,7 @@ public record ScratchFolder(Path path) implements AutoCloseable {
 
   /** Writes a file that any user of a container may read, whatever this JVM's umask. */
   public Path write(String name, byte[] content, boolean executable) throws IOException {
-    // By way of a URI, which carries the name's bytes also where the JVM has no locale.
-    Path file =
-        Path.of(
-            URI.create(
-                path.toUri()
-                    + URLEncoder.encode(name, UTF_8).replace("+", "%20").replace("%2F", "/")));
+    Path file = FilePaths.resolve(path, name);
     Files.createDirectories(requireNonNull(file.getParent()));
     Files.write(file, content);
     for (Path part = file; part != null && !part.equals(path); part = part.getParent()) {
@@ -56,11 +46,9 @@ public record ScratchFolder(Path path) implements AutoCloseable {
 
   @Override
   public void close() {
-    try (Stream<Path> all = Files.walk(path)) {
-      for (Path entry : all.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(entry);
-      }
-    } catch (IOException | UncheckedIOException e) {
+    try {
+      FilePaths.deleteTree(path);
+    } catch (IOException e) {
       log.warn("{} is left behind", path, e);
     }
   }

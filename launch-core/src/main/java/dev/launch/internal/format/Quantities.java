@@ -52,4 +52,8 @@ public final class Quantities {
         quantity.length() <= MAX_LENGTH,
         name + " must be a quantity of " + MAX_LENGTH + " characters at most");
   }
+
+  public static boolean isQuantity(String text) {
+    return text.length() <= MAX_LENGTH && FORM.matcher(text).matches();
+  }
 }

@@ -12,7 +12,7 @@ import java.util.Set;
  */
 final class RowFormats {
   /** The newest that this release understands. */
-  static final int NEWEST = 5;
+  static final int NEWEST = 6;
 
   /**
    * The format of a row whose id was used before, so that its runs need other ids than release
@@ -69,7 +69,9 @@ final class RowFormats {
           Map.entry("firstOutputTimeout", 4),
           Map.entry("progressPattern", 4),
           Map.entry("metricPattern", 4),
-          Map.entry("errorPattern", 4));
+          Map.entry("errorPattern", 4),
+          Map.entry("outputFolder", 6),
+          Map.entry("inputFolder", 6));
 
   private RowFormats() {}
 
@@ -81,6 +83,9 @@ final class RowFormats {
   }
 
   static int of(RunSpec spec) {
+    if (spec.mounts().values().stream().anyMatch(mount -> mount.subPath().isPresent())) {
+      return 6;
+    }
     return spec.settingsInUse().stream().mapToInt(RowFormats::ofSetting).max().orElse(1);
   }
 

@@ -19,10 +19,15 @@ public final class Hashes {
 
   /** Returns the whole SHA-256. */
   public static String of(byte[] bytes) {
+    return HexFormat.of().formatHex(digest("SHA-256").digest(bytes));
+  }
+
+  /** Returns a new digest of an algorithm that the JDK has. */
+  public static MessageDigest digest(String algorithm) {
     try {
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+      return MessageDigest.getInstance(algorithm);
     } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("Every JVM has SHA-256", e);
+      throw new IllegalStateException("This JVM has no " + algorithm, e);
     }
   }
 

@@ -29,6 +29,19 @@ public final class Shell {
     return -1;
   }
 
+  /**
+   * Returns whether a script, or a manifest's env, gives a variable of this name its value.
+   *
+   * @param unlessFrom the start of a placeholder's name. A value made from that does not count
+   */
+  public static boolean setsVariable(String text, String name, String unlessFrom) {
+    return Pattern.compile(
+            "(?m)\\bfor %s in\\b|(^|[;&|(]|\\b(do|then|while|export|local)\\b)[ \\t]*+(%<s=(?!\\S*\\$\\{%s)|read( -r)? %1$s\\b)|name: %1$s,?\\s+value"
+                .formatted(name, unlessFrom))
+        .matcher(text)
+        .find();
+  }
+
   /** Returns one word, in quotes if it needs them. */
   public static String word(String text) {
     return text.matches("[-\\w=+.,/:]+") ? text : "'" + text.replace("'", "'\\''") + "'";

@@ -15,6 +15,7 @@ import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.model.KindCatalog;
+import dev.launch.k8s.internal.render.Helpers;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
 import dev.launch.k8s.internal.resources.Amounts;
@@ -58,7 +59,9 @@ public final class Capacity implements AutoCloseable {
 
   private Capacity(ClusterAccess access, String namespace, List<Kind> kinds) {
     api = new Api(access.client(), Api.DEFAULT_REQUEST_TIMEOUT);
-    renderer = new Renderer(new KindCatalog(kinds), "default", namespace, Duration.ZERO);
+    renderer =
+        new Renderer(
+            new KindCatalog(kinds), "default", namespace, Duration.ZERO, Helpers.defaults());
     nodes =
         new View<>(
             ResumingWatch.builder(access.client(), "v1", "nodes"),

@@ -3,6 +3,7 @@ package dev.launch.k8s.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.launch.internal.util.Threads;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import okhttp3.Call;
 import okhttp3.Response;
+import okio.Okio;
 import org.jspecify.annotations.Nullable;
 
 /** One client's connection to the proxy, and the request under way on it. */
@@ -68,6 +70,10 @@ final class Exchange {
 
   void relay(long limit) throws IOException {
     try (Response response = send()) {
+      if (response.code() == 101) {
+        tunnel(response, limit);
+        return;
+      }
       StringBuilder kept = new StringBuilder();
       for (String name : List.of("Content-Type", "Date", "Retry-After", "Warning")) {
         response
@@ -89,6 +95,47 @@ final class Exchange {
         }
       }
       chunk(buffer, 0);
+    }
+  }
+
+  /** Passes on the bytes of an upgraded connection, such as that of an exec, in both directions. */
+  private void tunnel(Response response, long limit) throws IOException {
+    okio.Socket upstream = requireNonNull(response.socket());
+    out.write(
+        ("HTTP/1.1 101 \r\n" + response.headers() + "\n")
+            .replaceAll("\r?\n", "\r\n")
+            .getBytes(UTF_8));
+    out.flush();
+    Threads.start(
+        "proxy-upgrade",
+        () -> {
+          try {
+            pump(in, Okio.buffer(upstream.getSink()).outputStream(), Long.MAX_VALUE);
+          } catch (IOException e) {
+            // The other direction ends too, which closes the connection.
+          } finally {
+            upstream.cancel();
+          }
+        });
+    try {
+      pump(Okio.buffer(upstream.getSource()).inputStream(), out, limit);
+    } finally {
+      cut();
+    }
+  }
+
+  private void pump(InputStream from, OutputStream to, long limit) throws IOException {
+    byte[] buffer = new byte[1 << 15];
+    for (long left = limit; left > 0; ) {
+      int count = from.read(buffer, 0, (int) Math.min(buffer.length, left));
+      if (count < 0) {
+        return;
+      }
+      if (!frozen) {
+        to.write(buffer, 0, count);
+        to.flush();
+      }
+      left -= count;
     }
   }
 

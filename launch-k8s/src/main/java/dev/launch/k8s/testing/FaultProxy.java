@@ -194,13 +194,20 @@ public final class FaultProxy implements AutoCloseable {
                 exchange.body,
                 MediaType.parse(exchange.headers.getOrDefault("Content-Type", "application/json")))
             : null;
-    exchange.prepare(
-        http.newCall(
-            new Request.Builder()
-                .url(upstream.getBasePath() + request.target())
-                .header("Accept", exchange.headers.getOrDefault("Accept", "*/*"))
-                .method(request.method(), body)
-                .build()));
+    Request.Builder passedOn =
+        new Request.Builder()
+            .url(upstream.getBasePath() + request.target())
+            .header("Accept", exchange.headers.getOrDefault("Accept", "*/*"))
+            .method(request.method(), body);
+    if (exchange.headers.containsKey("Upgrade")) {
+      exchange.headers.forEach(
+          (name, value) -> {
+            if (name.matches("(?i)Connection|Upgrade|Sec-WebSocket-.*")) {
+              passedOn.header(name, value);
+            }
+          });
+    }
+    exchange.prepare(http.newCall(passedOn.build()));
     for (Rule rule : rules) {
       if (rule.match().test(request)
           && rule.left().getAndUpdate(left -> Math.max(0, left - 1)) > 0) {

@@ -69,6 +69,21 @@ public final class TestNamespace implements AutoCloseable {
   }
 
   /**
+   * Makes a claim of the default StorageClass unless it is there, as for {@link
+   * KubernetesRunner.Builder#filesClaim}. It is {@code ReadWriteOnce}, which is enough on one node.
+   */
+  public void createClaim(String claim) {
+    JsonObject object = Json.of("apiVersion", "v1", "kind", "PersistentVolumeClaim");
+    Json.set(object, "metadata.name", claim);
+    Json.set(object, "spec.accessModes", List.of("ReadWriteOnce"));
+    Json.set(object, "spec.resources.requests.storage", "1Gi");
+    Reply created = api.create(Resource.CLAIMS.path(name), object, false);
+    if (!created.alreadyExists()) {
+      created.orThrow("create claim " + claim);
+    }
+  }
+
+  /**
    * Installs a CRD for a kind, with no schema and no operator, unless the cluster has one. Play the
    * operator's part with {@link #writeStatus}.
    */

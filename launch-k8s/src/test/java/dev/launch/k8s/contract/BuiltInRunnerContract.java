@@ -2,11 +2,13 @@ package dev.launch.k8s.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.launch.Cause;
 import dev.launch.Code;
 import dev.launch.LogLine;
 import dev.launch.Metrics;
+import dev.launch.RunFiles;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
@@ -22,6 +24,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The contract for our own runners, which take an image and give one object for each run. */
 abstract class BuiltInRunnerContract extends RunnerContract {
+  /** Where a local runner keeps output folders. */
+  @TempDir Path kept;
+
   @Override
   protected RunSpec.Builder script(String script) {
     return super.script(script).image("busybox:1.36");
@@ -64,6 +69,56 @@ abstract class BuiltInRunnerContract extends RunnerContract {
       assertThat(runner().submit(spec.id("second").build()).followLogs().map(LogLine::text))
           .containsExactly("second", "lr: 0.1");
     }
+  }
+
+  @Test
+  void theCodeIsAPlainFolderToWriteInWithTrainingsDefaults(@TempDir Path dir) throws Exception {
+    assumeTrue(runsPrograms());
+    String deep = "d/" + "é".repeat(100) + "/" + "n".repeat(120);
+    Folders.write(dir, "a.txt", "", "data/a.txt", "", deep, "");
+    String script =
+        """
+        set -e; find . ! -type d | sort; find . -type l; mkdir output; echo more >>data/a.txt; rm a.txt
+        echo $PYTHONUNBUFFERED $PYTHONFAULTHANDLER $TORCH_ELASTIC_SHUTDOWN_TIMEOUT
+        [ -n "$LAUNCH_PROCESS_TREE" ] || dd if=/dev/zero of=/dev/shm/batch bs=1M count=100 2>/dev/null
+        """;
+    SubmittedRun run =
+        runner()
+            .submit(
+                script(script)
+                    .code(Code.directory(dir))
+                    .terminationGracePeriod(Duration.ofSeconds(7))
+                    .build());
+
+    assertEnds(run, RunState.FINISHED, null);
+    assertThat(run.logs().map(LogLine::text))
+        .containsExactly("./a.txt", "./" + deep, "./data/a.txt", "1 1 7");
+    assertThat(dir.resolve("data/a.txt")).isEmptyFile();
+  }
+
+  @Test
+  void filesOutliveTheirRunFeedTheNextAndGoOnlyWhenDeleted(@TempDir Path dir) throws Exception {
+    assumeTrue(runsPrograms());
+    RunSpec prepare = script("echo ready >out/data").id("../prepare").outputFolder("out").build();
+    SubmittedRun first = runner().submit(prepare);
+    assertEnds(first, RunState.FINISHED, null);
+    first.delete();
+    RunSpec.Builder train =
+        script("ls out >out/before; cp in/data out/model; echo spoiled >in/data; true")
+            .inputFolder("in", "../prepare")
+            .outputFolder("out");
+    SubmittedRun second = runner().submit(train.build());
+    assertEnds(second, RunState.FINISHED, null);
+
+    second.files().download(dir);
+    assertThat(dir.resolve("model")).hasContent("ready");
+    assertThat(dir.resolve("before")).hasContent("before");
+    assertThat(runner().files(prepare).list()).containsExactly(RunFiles.Entry.of("data", 6));
+    first.files().delete();
+    assertThat(
+            assertEnds(runner().submit(train.build()), RunState.FAILED, Cause.CONFIGURATION)
+                .message())
+        .contains("/app/in is empty", "'../prepare'");
   }
 
   @Test

@@ -38,7 +38,7 @@ class ContainerContractTest extends BuiltInRunnerContract {
 
   @Override
   protected Runner newRunner() {
-    return engine.runner();
+    return engine.runner(kept);
   }
 
   @Test

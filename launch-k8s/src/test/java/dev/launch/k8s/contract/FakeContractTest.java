@@ -1,10 +1,17 @@
 package dev.launch.k8s.contract;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.testing.FakeRunner;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A script plays the programs; ids, waiting, logs, listeners and cancelling are the fake's own. */
 class FakeContractTest extends BuiltInRunnerContract {
@@ -31,5 +38,15 @@ class FakeContractTest extends BuiltInRunnerContract {
   @Override
   boolean runsPrograms() {
     return false;
+  }
+
+  @Test
+  void aTestFillsTheOutputFolder(@TempDir Path dir) throws IOException {
+    try (FakeRunner fake = FakeRunner.create()) {
+      Files.writeString(fake.outputFolder("bert").resolve("model"), "weights");
+
+      fake.submit(script("").id("bert").outputFolder("out").build()).files().download(dir);
+    }
+    assertThat(dir.resolve("model")).hasContent("weights");
   }
 }

@@ -15,6 +15,7 @@ class KubernetesContractTest extends BuiltInRunnerContract {
 
   @Override
   protected Runner newRunner() {
-    return namespace.runner().build();
+    namespace.createClaim("files");
+    return namespace.runner().filesClaim("files").build();
   }
 }

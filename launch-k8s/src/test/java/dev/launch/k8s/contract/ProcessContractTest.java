@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ProcessContractTest extends BuiltInRunnerContract {
   @Override
   protected Runner newRunner() {
-    return ProcessRunner.builder().ignoring("image").build();
+    return ProcessRunner.builder().ignoring("image").filesFolder(kept).build();
   }
 
   @EnabledOnOs(value = OS.LINUX, disabledReason = "Only Linux shows which run an orphan belongs to")
@@ -81,6 +81,25 @@ class ProcessContractTest extends BuiltInRunnerContract {
   void aFileOutsideTheCodeIsRefused() {
     assertThatThrownBy(() -> runner().submit(script("true").file("/etc/conf", "").build()))
         .hasMessageContaining("outside /app");
+  }
+
+  @Test
+  void foldersNeedAPlaceAndAPathWithinTheCode() {
+    assertThatThrownBy(() -> runner().submit(script("true").outputFolder("/out").build()))
+        .hasMessageContaining("relative path");
+    try (Runner bare = ProcessRunner.builder().ignoring("image").build()) {
+      assertThatThrownBy(() -> bare.submit(script("true").outputFolder("out").build()))
+          .hasMessageContaining("filesFolder(");
+    }
+  }
+
+  @Test
+  void anOutputFolderThatTheProgramMadeAnewIsKept() throws Exception {
+    SubmittedRun run =
+        runner().submit(script("rm -r out; mkdir out; touch out/a").outputFolder("out").build());
+
+    assertEnds(run, RunState.FINISHED, null);
+    assertThat(run.files().list()).hasSize(1);
   }
 
   @Test

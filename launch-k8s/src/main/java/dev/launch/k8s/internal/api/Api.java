@@ -99,6 +99,13 @@ public final class Api implements AutoCloseable {
     return call("GET", path, query, null);
   }
 
+  /** Reads only an object's metadata, which spares the transfer of a large one. */
+  public Reply getMetadata(String path) {
+    String accept =
+        "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json";
+    return call("GET", path, Map.of(), null, Map.of("Accept", accept));
+  }
+
   /** Safe to retry, since every object that we create has a name. */
   public Reply create(String path, JsonObject object, boolean dryRun) {
     Map<String, String> query =
@@ -113,14 +120,33 @@ public final class Api implements AutoCloseable {
     return call("PATCH", path, Map.of("fieldManager", "launch"), mergePatch);
   }
 
+  /**
+   * As {@link #patch}, but adds to the lists of a built-in kind, so that no other write is undone.
+   */
+  public Reply patchLists(String path, JsonObject patch) {
+    Map<String, String> type = Map.of("Content-Type", "application/strategic-merge-patch+json");
+    return call("PATCH", path, Map.of("fieldManager", "launch"), patch, type);
+  }
+
   /** Deletes exactly this object, with its dependents. It is no error if it has gone already. */
   public Reply delete(String path, String uid, @Nullable Long graceSeconds) {
+    return deleteIf(path, Json.of("uid", uid), graceSeconds);
+  }
+
+  /** As {@link #delete}, but does nothing if the object has changed since it was read. */
+  public Reply deleteUnchanged(String path, JsonObject object) {
+    JsonObject version = Json.object(object, "metadata").deepCopy();
+    version.keySet().retainAll(List.of("uid", "resourceVersion"));
+    return deleteIf(path, version, null);
+  }
+
+  private Reply deleteIf(String path, JsonObject preconditions, @Nullable Long graceSeconds) {
     JsonObject options =
         Json.of(
             "propagationPolicy",
             "Background",
             "preconditions",
-            Json.of("uid", uid),
+            preconditions,
             "gracePeriodSeconds",
             graceSeconds);
     Reply reply = call("DELETE", path, Map.of(), options);
@@ -161,11 +187,20 @@ public final class Api implements AutoCloseable {
    */
   public Reply call(
       String method, String path, Map<String, String> query, @Nullable JsonObject body) {
+    return call(method, path, query, body, Map.of());
+  }
+
+  private Reply call(
+      String method,
+      String path,
+      Map<String, String> query,
+      @Nullable JsonObject body,
+      Map<String, String> headers) {
     long deadline = System.nanoTime() + MILLISECONDS.toNanos(deadlineMillis());
     for (int failures = 1; ; failures++) {
       IOException failure;
       try {
-        Reply reply = transport.send(method, path, query, body);
+        Reply reply = transport.send(method, path, query, body, headers);
         if (reply.code() == 401) {
           // Thrown here, so that no caller takes it for an answer about its object.
           throw reply.failure(method + " " + path);
@@ -198,7 +233,9 @@ public final class Api implements AutoCloseable {
     return reply.code() == 409
         && !reply.alreadyExists()
         && (method.equals("POST")
-            || !(Json.has(body, "metadata.resourceVersion") || reply.message().contains("UID")));
+            || !(Json.has(body, "metadata.resourceVersion")
+                || Json.has(body, "preconditions.resourceVersion")
+                || reply.message().contains("UID")));
   }
 
   /** Waits, unless this is closed or the thread is interrupted. */
@@ -220,6 +257,15 @@ public final class Api implements AutoCloseable {
   public InputStream open(String path, Map<String, String> query, long limitMillis, Lifetime owner)
       throws IOException {
     return transport.open(path, query, limitMillis, owner);
+  }
+
+  /** Starts a process in a container, with no retry. */
+  public Exec exec(String namespace, String pod, String container, List<String> command)
+      throws IOException {
+    return transport.exec(
+        Resource.PODS.path(namespace, pod) + "/exec",
+        Map.of("container", container, "stdin", "true", "stdout", "true", "stderr", "true"),
+        command);
   }
 
   /** Notes that the server may be restarting. */

@@ -10,6 +10,9 @@ public record Resource(String apiVersion, String plural) {
   public static final Resource PODS = new Resource("v1", "pods");
   public static final Resource EVENTS = new Resource("v1", "events");
   public static final Resource SECRETS = new Resource("v1", "secrets");
+  public static final Resource CONFIG_MAPS = new Resource("v1", "configmaps");
+  public static final Resource SERVICES = new Resource("v1", "services");
+  public static final Resource CLAIMS = new Resource("v1", "persistentvolumeclaims");
   public static final Resource JOBS = new Resource("batch/v1", "jobs");
 
   public static String root(String apiVersion) {

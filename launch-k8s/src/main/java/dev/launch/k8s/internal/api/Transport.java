@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.gson.JsonObject;
+import dev.launch.internal.util.Threads;
 import dev.launch.k8s.internal.json.Json;
 import io.kubernetes.client.openapi.ApiClient;
 import io.kubernetes.client.openapi.ApiException;
@@ -20,6 +21,8 @@ import java.util.List;
 import java.util.Map;
 import okhttp3.Call;
 import okhttp3.ConnectionPool;
+import okhttp3.Dispatcher;
+import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
 import okhttp3.Protocol;
 import okhttp3.Request;
@@ -60,9 +63,15 @@ final class Transport implements AutoCloseable {
             .build();
   }
 
-  Reply send(String method, String path, Map<String, String> query, @Nullable JsonObject body)
+  /** {@code headers} replace the usual ones. */
+  Reply send(
+      String method,
+      String path,
+      Map<String, String> query,
+      @Nullable JsonObject body,
+      Map<String, String> headers)
       throws IOException {
-    Call call = http.newCall(request(method, path, query, body));
+    Call call = http.newCall(request(method, path, query, body, headers));
     call.timeout().timeout(requestMillis, MILLISECONDS);
     lifetime.add(call);
     try (Response response = call.execute()) {
@@ -77,7 +86,7 @@ final class Transport implements AutoCloseable {
 
   InputStream open(String path, Map<String, String> query, long limitMillis, Lifetime owner)
       throws IOException {
-    Call call = http.newCall(request("GET", path, query, null));
+    Call call = http.newCall(request("GET", path, query, null, Map.of()));
     call.timeout().timeout(limitMillis, MILLISECONDS);
     AsyncTimeout headers =
         new AsyncTimeout() {
@@ -118,6 +127,21 @@ final class Transport implements AutoCloseable {
     }
   }
 
+  Exec exec(String path, Map<String, String> query, List<String> command) throws IOException {
+    Request request = request("GET", path, query, null, Map.of());
+    HttpUrl.Builder url = request.url().newBuilder();
+    command.forEach(word -> url.addQueryParameter("command", word));
+    // The client's own dispatcher would keep the JVM alive. Pings keep a load balancer from cutting
+    // a quiet stream, and show a dead one.
+    OkHttpClient sockets =
+        http.newBuilder()
+            .dispatcher(new Dispatcher(Threads.unboundedPool("exec")))
+            .pingInterval(2 * requestMillis, MILLISECONDS)
+            .build();
+    return new Exec(sockets, request.newBuilder().url(url.build()).build(), lifetime)
+        .awaitOpen(requestMillis);
+  }
+
   void sawOutage() {
     doubtRefusalsUntil = System.nanoTime() + SECONDS.toNanos(20);
   }
@@ -145,7 +169,11 @@ final class Transport implements AutoCloseable {
   }
 
   private Request request(
-      String method, String path, Map<String, String> query, @Nullable JsonObject body)
+      String method,
+      String path,
+      Map<String, String> query,
+      @Nullable JsonObject body,
+      Map<String, String> ownHeaders)
       throws IOException {
     List<Pair> parameters = new ArrayList<>();
     query.forEach((key, value) -> parameters.add(new Pair(key, value)));
@@ -153,6 +181,7 @@ final class Transport implements AutoCloseable {
     if (body != null) {
       headers.put("Content-Type", method.equals("PATCH") ? "application/merge-patch+json" : JSON);
     }
+    headers.putAll(ownHeaders);
     byte[] bytes = body == null ? null : Json.write(body).getBytes(UTF_8);
     try {
       return client.buildRequest(

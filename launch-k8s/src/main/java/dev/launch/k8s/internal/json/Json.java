@@ -125,6 +125,19 @@ public final class Json {
     return text(object(object, "metadata.annotations").get(key), "");
   }
 
+  /** Returns the entry of {@code ownerReferences} that names this object. */
+  public static JsonObject ownerReference(JsonObject owner) {
+    return of(
+        "apiVersion",
+        text(owner, "apiVersion"),
+        "kind",
+        text(owner, "kind"),
+        "name",
+        text(owner, "metadata.name"),
+        "uid",
+        text(owner, "metadata.uid"));
+  }
+
   /** Returns the condition of this type, or an empty object. */
   public static JsonObject condition(JsonObject object, String type) {
     for (JsonObject condition : objects(object, "status.conditions")) {

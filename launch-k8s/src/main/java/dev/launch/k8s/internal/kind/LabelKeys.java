@@ -30,6 +30,15 @@ public final class LabelKeys {
   /** Annotation on a gang: how many pods its manifest asks for. */
   public static final String PODS = PREFIX + "pods";
 
+  /** Annotation with the name of the ConfigMap that holds the run's code together. */
+  public static final String CODE = PREFIX + "code";
+
+  /**
+   * As an annotation on a workload, how its output folder is reached. As a label on a pod, the hash
+   * of the name of the claim that holds its folders.
+   */
+  public static final String FILES = PREFIX + "files";
+
   public static final String VERDICT = PREFIX + "verdict";
 
   /** Annotation on a pod that we ended because only its sidecars were left. */

@@ -112,7 +112,9 @@ public final class LogSession implements LogSource {
     for (Pod pod : pods) {
       for (Pod.Container container : pod.containers()) {
         String source = Cursor.source(pod.uid(), container.name());
+        // Our own init container prints only why it failed, and the verdict has that.
         if (container.hasStarted()
+            && !container.prepares()
             && options.includes(pod.name(), container.name())
             && !deletedBefore.contains(pod.uid())
             && !sources.containsKey(source)) {

@@ -1,6 +1,7 @@
 package dev.launch.k8s.internal.model;
 
 import dev.launch.k8s.internal.kind.Duty;
+import dev.launch.k8s.internal.kind.PrepareContainer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -82,6 +83,11 @@ public record Pod(
 
     public boolean isRunning() {
       return runningSince != 0;
+    }
+
+    /** Returns whether Launch added it. See {@link PrepareContainer}. */
+    public boolean prepares() {
+      return role == Role.INIT && name.equals(PrepareContainer.NAME);
     }
 
     public boolean hasStarted() {

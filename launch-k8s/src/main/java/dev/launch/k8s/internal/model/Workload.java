@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param key what the run's pods carry: our run label, or a Job's UID
  * @param startTimeoutMillis 0 for none
  * @param secrets names of the Secrets that it owns, with commas between
+ * @param files how its output folder is reached, or empty if it has none
  */
 public record Workload(
     Kind kind,
@@ -29,6 +30,7 @@ public record Workload(
     long startTimeoutMillis,
     @Nullable CleanUp cleanUp,
     String secrets,
+    String files,
     LogSettings logSettings,
     @Nullable Verdict verdict,
     WorkloadSpec spec,
@@ -63,6 +65,7 @@ public record Workload(
             startTimeoutMillis,
             cleanUp,
             secrets,
+            files,
             logSettings,
             verdict,
             spec,

@@ -139,6 +139,7 @@ public final class WorkloadReader {
         wholeNumber(timeout) * 1000,
         cleanUp(meta.annotation(LabelKeys.CLEAN_UP)),
         meta.annotation(LabelKeys.SECRETS),
+        meta.annotation(LabelKeys.FILES),
         LogSettings.parse(meta.annotation(LabelKeys.LOG_SETTINGS)),
         Verdict.parse(meta.annotation(LabelKeys.VERDICT)),
         spec(object, meta),

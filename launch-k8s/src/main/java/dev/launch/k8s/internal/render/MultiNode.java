@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
-import dev.launch.internal.format.Quantities;
+import dev.launch.internal.run.TrainingEnv;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
@@ -12,19 +12,33 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
  * Makes a Job run on several nodes, as an Indexed Job with a headless Service:
  * https://kubernetes.io/docs/tasks/job/job-with-pod-to-pod-communication/
  */
-final class MultiNode {
+public final class MultiNode {
   private static final String PORT = "29500";
+
+  /**
+   * Waits until a name resolves. It gives up after 40 s, which is longer than cluster DNS keeps a
+   * "not found": rank 0 may have no node yet, or have ended already. BusyBox has no getent.
+   */
+  private static final String AWAIT_NAME =
+      """
+      resolves() {
+        if command -v getent >/dev/null; then getent hosts $1 >/dev/null
+        else case $(nc -w 1 $1 1 2>&1) in *'bad address'*) false;; esac; fi
+      }
+      sleep 40 & timer=$!
+      until resolves %s || ! kill -0 $timer 2>/dev/null; do sleep 0.3 || break; done""";
 
   private final RunSpec spec;
   private final String name;
   private final boolean wanted;
+  private final int nodes;
   private final long rendezvousSeconds;
 
   /** A start timeout of 0 means none. */
@@ -32,6 +46,7 @@ final class MultiNode {
     this.spec = spec;
     this.name = name;
     wanted = spec.nodes().isPresent() || spec.processesPerNode().isPresent();
+    nodes = spec.nodes().orElse(1);
     // Longer than the start timeout, which tells better why a rank is missing.
     rendezvousSeconds =
         Math.min(
@@ -45,79 +60,120 @@ final class MultiNode {
     }
   }
 
-  void apply(JsonObject job, List<String> warnings) {
+  boolean isWanted() {
+    return wanted;
+  }
+
+  void applyToJob(JsonObject job) {
+    if (wanted) {
+      Json.set(job, "spec.completionMode", "Indexed");
+      Json.set(job, "spec.completions", nodes);
+      Json.set(job, "spec.parallelism", nodes);
+      Json.ensure(job, "metadata.annotations").addProperty(LabelKeys.PODS, Integer.toString(nodes));
+    }
+  }
+
+  void applyToPod(JsonObject pod, JsonObject main, Preparation preparation, List<String> warnings) {
     if (!wanted) {
       return;
     }
-    int nodes = spec.nodes().orElse(1);
-    Json.set(job, "spec.completionMode", "Indexed");
-    Json.set(job, "spec.completions", nodes);
-    Json.set(job, "spec.parallelism", nodes);
-    Json.set(job, "spec.template.spec.subdomain", name);
-    Json.object(job, "spec.template.spec").remove("hostname"); // the Job gives each pod its own
-    Json.ensure(job, "metadata.annotations").addProperty(LabelKeys.PODS, Integer.toString(nodes));
-    String gpus = spec.resources().getOrDefault("nvidia.com/gpu", "0");
-    if (spec.processesPerNode().isEmpty() && Quantities.parse(gpus).doubleValue() > 1) {
-      warnings.add(
-          "Each node has "
-              + gpus
-              + " GPUs, and torchrun starts only one process. Set processesPerNode");
+    pod.addProperty("subdomain", name);
+    pod.remove("hostname"); // the Job gives each pod its own
+    if (Json.isTrue(pod, "hostNetwork")) {
+      Json.setIfAbsent(pod, "dnsPolicy", "ClusterFirstWithHostNet");
     }
+    int gpus = TrainingEnv.gpus(Json.textMap(main, "resources.limits"));
+    int processes = spec.processesPerNode().orElse(Math.max(1, gpus));
+    Map<String, String> values = sharedEnv(processes);
+    // Lightning starts a process for each device only while LOCAL_RANK is not set.
+    if (processes == 1 && (gpus == 1 || spec.processesPerNode().isPresent())) {
+      values.put("LOCAL_RANK", "0");
+      values.put("LOCAL_WORLD_SIZE", "1");
+    }
+    if (nodes > 1
+        && hasOnlyCpus(pod, main)
+        && EnvList.valueOf(main, "ACCELERATE_USE_CPU") == null) {
+      // Otherwise each process of accelerate, and so of a Trainer, trains a copy of its own.
+      values.put("ACCELERATE_USE_CPU", "true");
+      // accelerate would choose "cpu:0", onto which a Trainer cannot load its checkpoint.
+      values.put("ACCELERATE_TORCH_DEVICE", "cpu");
+    }
+    EnvList.putDefaults(main, values);
+    EnvList.putDefaultsFromField(
+        main,
+        List.of("PET_NODE_RANK", "NODE_RANK", "RANK"),
+        "metadata.annotations['batch.kubernetes.io/job-completion-index']");
+    LaunchCommand command = new LaunchCommand(main);
+    command.completeAccelerate();
+    command.fillPlaceholders(nodes, spec.variables().keySet());
+    if (nodes > 1 && processes > 1 && command.isPlainPython()) {
+      warnings.add(
+          "python starts one process on each node, not "
+              + processes
+              + ". Unless the script starts the others, as Lightning does, run it with torchrun");
+    }
+    preparation.run(AWAIT_NAME.formatted(rankZero()));
+  }
+
+  private String rankZero() {
+    return name + "-0." + name;
+  }
+
+  /** Returns the variables that are the same on every node. */
+  private Map<String, String> sharedEnv(int processes) {
+    Map<String, String> env = new LinkedHashMap<>();
+    // https://docs.pytorch.org/docs/stable/elastic/run.html
+    env.put("PET_NNODES", "" + nodes);
+    env.put(TrainingEnv.PROCESSES, "" + processes);
+    env.put("PET_RDZV_CONF", "timeout=" + rendezvousSeconds);
+    env.put("PET_MASTER_ADDR", rankZero());
+    env.put("PET_MASTER_PORT", PORT);
+    // For one process on each node. A launcher that starts more gives them its own values.
+    env.put("MASTER_ADDR", rankZero());
+    env.put("MASTER_PORT", PORT);
+    env.put("WORLD_SIZE", "" + nodes);
+    // Lightning's Trainer and Fabric take these for arguments that the script leaves out.
+    env.put("PL_TRAINER_NUM_NODES", "" + nodes);
+    env.put("LT_NUM_NODES", "" + nodes);
+    spec.processesPerNode().ifPresent(count -> env.put("PL_TRAINER_DEVICES", "" + count));
+    return env;
+  }
+
+  /** Returns false if anything in the pod may give it a GPU or another accelerator. */
+  private static boolean hasOnlyCpus(JsonObject pod, JsonObject main) {
+    return Preparation.BASIC_RESOURCES.containsAll(
+            Json.textMap(main, "resources.limits").entrySet().stream()
+                .filter(limit -> !limit.getValue().equals("0"))
+                .map(Map.Entry::getKey)
+                .toList())
+        && Stream.of("resourceClaims", "runtimeClassName", "schedulerName").noneMatch(pod::has)
+        && !Json.isTrue(main, "securityContext.privileged")
+        && Json.objects(main, "env").stream()
+            .noneMatch(variable -> Json.text(variable, "name").endsWith("_VISIBLE_DEVICES"));
   }
 
   /**
-   * Adds what torchrun and other launchers read, unless the container sets it. See
-   * https://docs.pytorch.org/docs/stable/elastic/run.html
+   * Returns the Service by which a Job's ranks have names before they are ready, if it has ranks.
+   * Once the Job has a UID it selects by that, and so no pod of an earlier run of the same name.
    */
-  void addEnv(JsonObject container) {
-    if (!wanted) {
-      return;
+  public static Optional<JsonObject> service(JsonObject job) {
+    String name = Json.text(job, "metadata.name");
+    if (Json.annotation(job, LabelKeys.PODS).isEmpty()
+        || !Json.text(job, "spec.template.spec.subdomain").equals(name)) {
+      return Optional.empty();
     }
-    Map<String, JsonObject> env = new LinkedHashMap<>();
-    BiConsumer<String, Object> set =
-        (variable, value) ->
-            env.put(variable, Json.of("name", variable, "value", value.toString()));
-    set.accept("PET_NNODES", spec.nodes().orElse(1));
-    set.accept("PET_NPROC_PER_NODE", spec.processesPerNode().orElse(1));
-    set.accept("PET_RDZV_CONF", "timeout=" + rendezvousSeconds);
-    for (String prefix : List.of("PET_", "")) {
-      set.accept(prefix + "MASTER_ADDR", name + "-0." + name);
-      set.accept(prefix + "MASTER_PORT", PORT);
-      env.put(
-          prefix + "NODE_RANK",
-          Json.of(
-              "name",
-              prefix + "NODE_RANK",
-              "valueFrom",
-              Json.of(
-                  "fieldRef",
-                  Json.of(
-                      "fieldPath",
-                      "metadata.annotations['batch.kubernetes.io/job-completion-index']"))));
-    }
-    Json.objects(container, "env").forEach(variable -> env.remove(Json.text(variable, "name")));
-    EnvList.put(container, env);
-  }
-
-  /** Returns the Service, by which a rank has a name before it is ready. */
-  Stream<JsonObject> service() {
-    return wanted
-        ? Stream.of(
-            Json.of(
-                "apiVersion",
-                "v1",
-                "kind",
-                "Service",
-                "metadata",
-                Json.of("name", name),
-                "spec",
-                Json.of(
-                    "clusterIP",
-                    "None",
-                    "publishNotReadyAddresses",
-                    true,
-                    "selector",
-                    Json.of("batch.kubernetes.io/job-name", name))))
-        : Stream.empty();
+    JsonObject selector =
+        Json.of(
+            "batch.kubernetes.io/job-name", name, LabelKeys.JOB_UID, Json.at(job, "metadata.uid"));
+    JsonObject labels = Json.object(job, "metadata.labels").deepCopy();
+    labels.keySet().retainAll(List.of(LabelKeys.OWNER, LabelKeys.ID));
+    JsonObject service = Json.of("apiVersion", "v1", "kind", "Service");
+    service.add(
+        "metadata",
+        Json.of("name", name, "namespace", Json.text(job, "metadata.namespace"), "labels", labels));
+    service.add(
+        "spec",
+        Json.of("clusterIP", "None", "publishNotReadyAddresses", true, "selector", selector));
+    return Optional.of(service);
   }
 }

@@ -3,7 +3,6 @@ package dev.launch.k8s.internal.render;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.Toleration;
 import dev.launch.internal.util.Failures;
@@ -40,7 +39,9 @@ final class PodSettings {
           "terminationGracePeriod",
           "code",
           "file",
-          "avoidNode");
+          "avoidNode",
+          "outputFolder",
+          "inputFolder");
   private static final Set<String> NEED_A_CONTAINER =
       Set.of(
           "image",
@@ -56,13 +57,11 @@ final class PodSettings {
   private final Set<String> inUse;
   private final Kind kind;
   private final String runName;
-  private final CodeVolume code;
-  private final MultiNode nodes;
+  private final TrainingSetup training;
   private final Set<Map.Entry<String, String>> replacedLabels = new LinkedHashSet<>();
 
-  PodSettings(RunSpec settings, Kind kind, String runName, CodeVolume code, MultiNode nodes) {
-    this.code = code;
-    this.nodes = nodes;
+  PodSettings(RunSpec settings, Kind kind, String runName, TrainingSetup training) {
+    this.training = training;
     this.settings = settings;
     inUse = new HashSet<>(settings.settingsInUse());
     inUse.removeAll(kind.adapter().ownSettings());
@@ -208,7 +207,6 @@ final class PodSettings {
           .addProperty(LabelKeys.MAIN_CONTAINER, chosen ? mainName : LabelKeys.NO_MAIN_CONTAINER);
     }
     applyToContainer(template, main);
-    nodes.addEnv(main);
     avoidNodes(pod);
     Stream.concat(
             Stream.of(main),
@@ -217,19 +215,6 @@ final class PodSettings {
         .forEach(
             container ->
                 Json.setIfAbsent(container, "terminationMessagePolicy", "FallbackToLogsOnError"));
-    Volumes volumes = new Volumes(pod, main);
-    if (settings.code().isPresent()) {
-      if (settings.mounts().containsKey(Code.PATH)) {
-        throw Failures.invalid(
-            "The code is at " + Code.PATH + ", so no claim can be mounted there");
-      }
-      Json.setIfAbsent(main, "workingDir", Code.PATH);
-    }
-    code.mount(volumes);
-    settings.sharedMemory().ifPresent(volumes::mountSharedMemory);
-    settings
-        .mounts()
-        .forEach((path, mount) -> volumes.mountClaim(mount.claim(), path, mount.isReadOnly()));
     settings
         .nodeSelector()
         .forEach((key, value) -> Json.ensure(pod, "nodeSelector").addProperty(key, value));
@@ -264,6 +249,7 @@ final class PodSettings {
     if (!settings.registryCredentials().isEmpty()) {
       addPullSecret(pod, RunSecrets.registryName(runName));
     }
+    training.apply(pod, main);
   }
 
   /** Adds to each term of the node affinity, since a pod needs to meet only one. */

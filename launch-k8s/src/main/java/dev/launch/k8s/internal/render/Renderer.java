@@ -2,6 +2,7 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
+import dev.launch.internal.files.RunFolders;
 import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.run.SpecWarnings;
@@ -17,18 +18,25 @@ import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.KindCatalog;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a spec into objects. */
 public record Renderer(
-    KindCatalog kinds, String owner, String defaultNamespace, Duration defaultStartTimeout) {
+    KindCatalog kinds,
+    String owner,
+    String defaultNamespace,
+    Duration defaultStartTimeout,
+    Helpers helpers) {
   /** Of a name before it is shortened, as for {@code RunSpec.Builder.name}. */
   private static final int MAX_NAME_LENGTH = 4096;
 
@@ -38,7 +46,11 @@ public record Renderer(
    * @param keepName whether a manifest's own name may be used as it is
    */
   public Rendering render(RunSpec spec, boolean keepName) {
+    return render(spec, keepName, true);
+  }
 
+  /** With {@code sharesCode} false, the run gets a copy of its code that no other run has. */
+  public Rendering render(RunSpec spec, boolean keepName, boolean sharesCode) {
     Documents documents = Documents.of(spec.manifest().orElse(null), kinds);
     JsonObject workload = documents.workload();
     Kind kind = kinds.get(Json.text(workload, "apiVersion"), Json.text(workload, "kind"));
@@ -94,20 +106,34 @@ public record Renderer(
       podLabels.put(LabelKeys.RUN, Hashes.random(20));
     }
 
-    CodeVolume code = new CodeVolume(spec, name);
+    String filesClaim = RunFolders.areUsed(spec) ? helpers.filesClaim() : null;
+    if (filesClaim != null) {
+      podLabels.put(LabelKeys.FILES, FilesAccess.label(filesClaim));
+    }
+
+    SharedCode shared =
+        spec.code()
+            .map(helpers.archives()::of)
+            .map(SharedCode::of)
+            .map(all -> sharesCode ? all : all.onlyFor(name))
+            .orElse(null);
+    CodeVolume code = new CodeVolume(spec, shared, name);
+    FolderVolumes folders = new FolderVolumes(spec, id, this, warnings);
     MultiNode nodes = new MultiNode(spec, kind, name, startTimeoutSeconds(spec));
-    PodSettings podSettings = new PodSettings(RunIdEnv.add(spec, id), kind, name, code, nodes);
+    Set<JsonObject> own = Collections.newSetFromMap(new IdentityHashMap<>());
+    PodSettings podSettings =
+        new PodSettings(
+            RunIdEnv.add(spec, id),
+            kind,
+            name,
+            new TrainingSetup(spec, kind, code, folders, nodes, helpers.image(), own, warnings));
     podSettings.apply(workload, podLabels);
-    nodes.apply(workload, warnings);
+    nodes.applyToJob(workload);
     warnings.addAll(ofAmounts(workload, kind));
     WorkloadSettings.apply(workload, spec, kind, warnings);
-    List<JsonObject> others =
-        Stream.of(code.configMap(), nodes.service(), documents.others().stream())
-            .flatMap(part -> part)
-            .toList();
+    List<JsonObject> others = Stream.concat(code.configMap(), documents.others().stream()).toList();
     List<JsonObject> sides = Stream.concat(secrets.stream(), others.stream()).toList();
     sides.forEach(side -> labelSideObject(side, id, written, namespace));
-    checkNamesDiffer(sides);
     boolean renamed = !given.isEmpty() && !given.equals(name);
     boolean moved = !written.isEmpty() && !written.equals(namespace);
     if (renamed || moved || !podSettings.replacedLabels().isEmpty()) {
@@ -126,21 +152,42 @@ public record Renderer(
               label -> stale.ofLabel(label.getKey(), label.getValue()).ifPresent(warnings::add));
     }
     addOwnKeys(workload, spec, id, podLabels, sides.stream().filter(RunSecrets::isSecret).toList());
+    noteCodeAndFiles(workload, shared, folders.access());
     if (kind.is(Trait.GANG)) {
       int pods = kind.adapter().plannedPods(workload, kind.templatesOf(workload));
       Json.ensure(workload, "metadata.annotations")
           .addProperty(LabelKeys.PODS, Integer.toString(pods));
     }
-    return new Rendering(
-        kind,
-        id,
-        namespace,
-        name,
-        workload,
-        others,
-        secrets,
-        keptName,
-        warnings.stream().distinct().toList());
+    Rendering rendering =
+        new Rendering(
+            kind,
+            id,
+            namespace,
+            name,
+            workload,
+            others,
+            secrets,
+            nodes.isWanted(),
+            shared,
+            filesClaim,
+            own,
+            keptName,
+            warnings.stream().distinct().toList());
+    checkNames(rendering.sideObjects(workload));
+    return rendering;
+  }
+
+  /** Launch acts on these annotations with its own rights, so a manifest's are dropped. */
+  private static void noteCodeAndFiles(
+      JsonObject workload, @Nullable SharedCode code, @Nullable FilesAccess files) {
+    JsonObject annotations = Json.ensure(workload, "metadata.annotations");
+    annotations.keySet().removeAll(Set.of(LabelKeys.CODE, LabelKeys.FILES));
+    if (code != null) {
+      annotations.addProperty(LabelKeys.CODE, code.name());
+    }
+    if (files != null) {
+      annotations.addProperty(LabelKeys.FILES, files.toJson());
+    }
   }
 
   /** Warns of amounts in the manifest that lack their unit. */
@@ -162,12 +209,15 @@ public record Renderer(
 
   /**
    * Refuses two side objects of one name. The second would be taken for the work of an earlier
-   * submit, and never be created.
+   * submit, and never be created. Refuses one that other runs would take for their code too.
    */
-  private static void checkNamesDiffer(List<JsonObject> sides) {
+  private static void checkNames(List<JsonObject> sides) {
     Set<String> names = new HashSet<>();
     for (JsonObject side : sides) {
       String name = Json.text(side, "kind") + " " + Json.text(side, "metadata.name");
+      if (SharedCode.isName(Json.text(side, "metadata.name"))) {
+        throw Failures.invalid("The name of " + name + " is Launch's own");
+      }
       if (!names.add(Json.text(side, "apiVersion") + " " + name)) {
         throw Failures.invalid("The run would have " + name + " twice");
       }

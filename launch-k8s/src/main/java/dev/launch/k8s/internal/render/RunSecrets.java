@@ -20,7 +20,7 @@ public final class RunSecrets {
     return runName + "-env";
   }
 
-  static String registryName(String runName) {
+  public static String registryName(String runName) {
     return runName + "-registry";
   }
 

@@ -5,9 +5,9 @@ import com.google.gson.JsonObject;
 import dev.launch.internal.util.Hashes;
 import dev.launch.k8s.internal.json.Json;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Mounts volumes in a pod's main container, fitting them in with the volumes that its manifest has.
@@ -16,10 +16,10 @@ record Volumes(JsonObject pod, JsonObject main) {
   private static final String SHARED_MEMORY = "/dev/shm";
 
   /**
-   * Uses the manifest's volume for the claim if it has one: the kubelet never starts a pod that has
-   * two.
+   * Returns the volume of a claim. It is the manifest's if that has one: the kubelet never starts a
+   * pod that has two.
    */
-  void mountClaim(String claim, String path, boolean readOnly) {
+  JsonObject claim(String claim, boolean readOnly) {
     JsonObject volume =
         volumes()
             .filter(other -> Json.text(other, "persistentVolumeClaim.claimName").equals(claim))
@@ -38,11 +38,21 @@ record Volumes(JsonObject pod, JsonObject main) {
       usesOf(Json.text(volume, "name"), "volumeMounts")
           .forEach(mount -> mount.addProperty("readOnly", true));
     }
-    mount(Json.text(volume, "name"), path, readOnly);
+    return volume;
   }
 
-  /** Resizes the manifest's {@code emptyDir} if it has one there, since a sidecar may share it. */
-  void mountSharedMemory(String size) {
+  /**
+   * Replaces the runtime's {@code /dev/shm} of 64 MB, which data loaders soon fill. A size resizes
+   * the manifest's {@code emptyDir} if it has one there, since a sidecar may share it. With no
+   * size, the manifest's choice stays, and otherwise only the pod's memory limits it.
+   */
+  void mountSharedMemory(@Nullable String size) {
+    if (size == null
+        && (mountAt(SHARED_MEMORY).isPresent()
+            || mountAt("/dev").isPresent()
+            || Json.isTrue(pod, "hostIPC"))) {
+      return;
+    }
     String present = mountAt(SHARED_MEMORY).map(mount -> Json.text(mount, "name")).orElse("");
     JsonObject volume =
         volumes()
@@ -50,25 +60,10 @@ record Volumes(JsonObject pod, JsonObject main) {
             .findFirst()
             .orElseGet(() -> add(Json.of("name", "launch-shm")));
     volume.add("emptyDir", Json.of("medium", "Memory", "sizeLimit", size));
-    mount(Json.text(volume, "name"), SHARED_MEMORY, false);
+    mount(Json.text(volume, "name"), SHARED_MEMORY, false, "");
   }
 
-  /**
-   * Mounts a ConfigMap's items at each path: the one of the given name, or all for an empty name.
-   */
-  void mountConfigMap(
-      String volume, String configMap, List<JsonObject> items, Map<String, String> subPaths) {
-    add(Json.of("name", volume, "configMap", Json.of("name", configMap, "items", items)));
-    subPaths.forEach(
-        (path, subPath) -> {
-          mount(volume, path, true);
-          if (!subPath.isEmpty()) {
-            mountAt(path).orElseThrow().addProperty("subPath", subPath);
-          }
-        });
-  }
-
-  private JsonObject add(JsonObject volume) {
+  JsonObject add(JsonObject volume) {
     Json.ensureArray(pod, "volumes")
         .asList()
         .removeIf(other -> Json.text(other, "name").equals(Json.text(volume, "name")));
@@ -80,12 +75,12 @@ record Volumes(JsonObject pod, JsonObject main) {
    * Replaces what is mounted at the path. A volume that nothing uses then goes too, since a pod
    * waits even for an unused claim.
    */
-  private void mount(String volume, String path, boolean readOnly) {
+  JsonObject mount(String volume, String path, boolean readOnly, String subPath) {
     Optional<JsonObject> replaced = mountAt(path);
     JsonArray mounts = Json.ensureArray(main, "volumeMounts");
     replaced.ifPresent(mounts::remove);
-    mounts.add(
-        Json.of("name", volume, "mountPath", path, "readOnly", readOnly ? Boolean.TRUE : null));
+    JsonObject added = mountOf(volume, path, readOnly, subPath);
+    mounts.add(added);
     replaced
         .map(mount -> Json.text(mount, "name"))
         .filter(
@@ -98,6 +93,20 @@ record Volumes(JsonObject pod, JsonObject main) {
                 Json.ensureArray(pod, "volumes")
                     .asList()
                     .removeIf(other -> Json.text(other, "name").equals(old)));
+    return added;
+  }
+
+  /** An empty sub-path stands for the whole volume. */
+  static JsonObject mountOf(String volume, String path, boolean readOnly, String subPath) {
+    return Json.of(
+        "name",
+        volume,
+        "mountPath",
+        path,
+        "readOnly",
+        readOnly ? Boolean.TRUE : null,
+        "subPath",
+        subPath.isEmpty() ? null : subPath);
   }
 
   private Optional<JsonObject> mountAt(String path) {

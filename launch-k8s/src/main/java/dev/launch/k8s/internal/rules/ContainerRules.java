@@ -3,6 +3,7 @@ package dev.launch.k8s.internal.rules;
 import dev.launch.Cause;
 import dev.launch.internal.logs.SecretMask;
 import dev.launch.internal.run.ExitCodes;
+import dev.launch.k8s.internal.kind.PrepareContainer;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import java.util.List;
@@ -87,6 +88,11 @@ public final class ContainerRules {
           0,
           null);
     }
+    String unprepared = container.prepares() ? whyUnprepared(container, exit) : null;
+    if (unprepared != null) {
+      return new PodFailure(
+          Blame.OWN, Cause.CONFIGURATION, null, unprepared, exit.finishedAt(), 0, null);
+    }
     String code = ExitCodes.describe(exit.code());
     Cause cause = Cause.EXIT_CODE;
     String what = " ended with " + code;
@@ -114,6 +120,20 @@ public final class ContainerRules {
         exit.finishedAt(),
         0,
         source);
+  }
+
+  /** Returns null unless our init container has found a fault of the run's image or folders. */
+  private static @Nullable String whyUnprepared(Pod.Container container, Pod.Exit exit) {
+    if (COULD_NOT_START.contains(exit.reason())) {
+      return PrepareContainer.lacksShell(exit.message())
+          ? PrepareContainer.lacks(container.image(), "sh")
+          : null;
+    }
+    return switch (exit.code()) {
+      case PrepareContainer.LACKS_TOOL -> PrepareContainer.lacks(container.image(), exit.message());
+      case PrepareContainer.REFUSED -> exit.message().strip();
+      default -> null;
+    };
   }
 
   /** Takes a container's own output off a message. */

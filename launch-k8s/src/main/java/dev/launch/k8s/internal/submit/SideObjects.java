@@ -8,6 +8,7 @@ import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.render.Rendering;
+import dev.launch.k8s.internal.render.SharedCode;
 import dev.launch.k8s.internal.tracking.Cluster;
 import java.util.List;
 import java.util.Set;
@@ -35,17 +36,8 @@ final class SideObjects {
   /** Creates those that are missing. */
   void create(Rendering rendering, JsonObject workload, List<String> warnings) {
     String uid = Json.text(workload, "metadata.uid");
-    JsonObject owner =
-        Json.of(
-            "apiVersion",
-            rendering.kind().apiVersion(),
-            "kind",
-            rendering.kind().kind(),
-            "name",
-            rendering.name(),
-            "uid",
-            uid);
-    for (JsonObject object : rendering.sideObjects()) {
+    JsonObject owner = Json.ownerReference(workload);
+    for (JsonObject object : rendering.sideObjects(workload)) {
       if (KEPT_KINDS.contains(Json.text(object, "kind"))) {
         createIfAbsent(object, rendering.namespace(), warnings);
         continue;
@@ -76,6 +68,16 @@ final class SideObjects {
           api.delete(path, Json.text(present, "metadata.uid"), null).orThrow("replace " + subject);
         }
       }
+    }
+  }
+
+  /** Stores the code that the workload names. An earlier submit may have chosen another place. */
+  void storeCode(Rendering rendering, JsonObject workload) {
+    SharedCode code = rendering.code();
+    String holder = Json.annotation(workload, LabelKeys.CODE);
+    if (code != null && code.fits(holder)) {
+      new CodeStore(api, cluster.discovery(), rendering.namespace())
+          .store(new SharedCode(holder, code.archive()), workload);
     }
   }
 

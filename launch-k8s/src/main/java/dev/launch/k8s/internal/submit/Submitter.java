@@ -37,6 +37,7 @@ public final class Submitter {
   private final Api api;
   private final Tracker tracker;
   private final SideObjects sideObjects;
+  private final Rights rights;
   private final RunnerFaults faults;
   private final long spacingNanos;
   private final AtomicLong nextSlot = new AtomicLong(System.nanoTime());
@@ -47,11 +48,17 @@ public final class Submitter {
     this.cluster = cluster;
     this.api = cluster.api();
     this.tracker = tracker;
+    rights = new Rights(api);
     sideObjects = new SideObjects(cluster);
     spacingNanos =
         submitsPerSecond == 0
             ? 0
             : Durations.bounded(Duration.ofNanos((long) (1e9 / submitsPerSecond))).toNanos();
+  }
+
+  /** Returns whether runs in a namespace can share their code, which takes an optional right. */
+  public boolean canShareCode(String namespace) {
+    return rights.has(namespace, "patch", "", "configmaps");
   }
 
   /** Returns null if the name is the manifest's own and is taken, so that another is needed. */
@@ -97,6 +104,7 @@ public final class Submitter {
     boolean madeNow = Json.annotation(object, LabelKeys.SUBMITTED_AT).equals(submittedAt);
     try {
       sideObjects.create(rendering, object, warnings);
+      sideObjects.storeCode(rendering, object);
     } catch (LaunchException e) {
       // With an id, a passing fault is mended by submitting again.
       if (madeNow && (!hasId || !isUnanswered(e))) {
@@ -115,7 +123,8 @@ public final class Submitter {
   public List<String> validate(Rendering rendering) {
     List<String> warnings = preflight(rendering);
     for (JsonObject object :
-        Stream.concat(Stream.of(rendering.workload()), rendering.sideObjects().stream()).toList()) {
+        Stream.concat(Stream.of(rendering.workload()), rendering.allSideObjects().stream())
+            .toList()) {
       if (sideObjects.isKeptAndPresent(object, rendering.namespace())) {
         continue;
       }
@@ -132,8 +141,11 @@ public final class Submitter {
   }
 
   private List<String> preflight(Rendering rendering) {
-    rendering.sideObjects().forEach(sideObjects::resource);
+    rendering.sideObjects(rendering.workload()).forEach(sideObjects::resource);
     List<String> warnings = new ArrayList<>(rendering.warnings());
+    if (rendering.filesClaim() != null) {
+      new FilesCheck(api, rights).check(rendering, rendering.filesClaim(), warnings);
+    }
     if (!Json.label(rendering.workload(), LabelKeys.QUEUE).isEmpty()
         && cluster.discovery().kueueWorkloads() == null) {
       warnings.add(

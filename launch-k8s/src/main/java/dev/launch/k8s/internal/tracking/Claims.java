@@ -15,8 +15,6 @@ import java.util.Map;
  * their owner.
  */
 final class Claims {
-  private static final Resource CLAIMS = new Resource("v1", "persistentvolumeclaims");
-
   private Claims() {}
 
   /**
@@ -30,7 +28,7 @@ final class Claims {
         Json.objects(
             cluster
                 .api()
-                .get(CLAIMS.path(workload.namespace()), Map.of("labelSelector", selector))
+                .get(Resource.CLAIMS.path(workload.namespace()), Map.of("labelSelector", selector))
                 .body(),
             "items")) {
       List<JsonObject> owners = new ArrayList<>(Json.objects(claim, "metadata.ownerReferences"));
@@ -39,7 +37,7 @@ final class Claims {
         cluster
             .api()
             .patch(
-                CLAIMS.path(workload.namespace(), name),
+                Resource.CLAIMS.path(workload.namespace(), name),
                 Json.of("metadata", Json.of("ownerReferences", owners)))
             .orThrow("keep claim " + name + " from being deleted with its run");
       }

@@ -6,17 +6,21 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.Cause;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
+import dev.launch.RunFiles;
 import dev.launch.RunRef;
 import dev.launch.RunStatus;
 import dev.launch.Subscription;
 import dev.launch.Timeline;
+import dev.launch.internal.files.RunFolders;
 import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.run.AbstractRun;
+import dev.launch.k8s.internal.files.ClaimFolder;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.logs.LogSession;
 import dev.launch.k8s.internal.logs.RunPods;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.render.FilesAccess;
 import dev.launch.k8s.internal.rules.Evidence;
 import dev.launch.k8s.internal.rules.PodHistory;
 import dev.launch.k8s.internal.rules.View;
@@ -167,6 +171,20 @@ final class TrackedRun extends AbstractRun implements RunPods {
 
   private synchronized void changeObservers(UnaryOperator<Stream<Runnable>> change) {
     observers = change.apply(observers.stream()).toList();
+  }
+
+  @Override
+  public RunFiles files() {
+    if (workload().files().isEmpty()) {
+      throw RunFolders.noOutputFolder();
+    }
+    Cluster cluster = scope.tracker.cluster;
+    return ClaimFolder.files(
+        cluster.api(),
+        workload().namespace(),
+        FilesAccess.parse(workload().files()),
+        null,
+        cluster.startGracePeriod());
   }
 
   @Override

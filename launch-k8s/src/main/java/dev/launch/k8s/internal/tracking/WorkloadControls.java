@@ -18,6 +18,7 @@ import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.render.MultiNode;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -144,6 +145,9 @@ final class WorkloadControls {
     if (!suspended && workload.spec().suspended() && kind.is(Trait.FAILS_ON_OLD_PODS)) {
       awaitOldPodsGone(workload, action);
     }
+    if (!suspended && kind.is(Trait.COUNTS_PODS)) {
+      restoreService(requireNonNull(object));
+    }
     if (kind.adapter().takesCommands()) {
       String refusal = suspended ? null : kind.adapter().resumeRefusal(requireNonNull(object));
       if (refusal != null) {
@@ -174,6 +178,20 @@ final class WorkloadControls {
                 + " has no "
                 + kind.suspendField()
                 + ". Its operator is too old");
+      }
+    }
+  }
+
+  /** Makes a gang's Service again if someone has deleted it, since its ranks could not meet. */
+  private void restoreService(JsonObject job) {
+    JsonObject service = MultiNode.service(job).orElse(null);
+    String namespace = Json.text(job, "metadata.namespace");
+    String name = Json.text(job, "metadata.name");
+    if (service != null && api.get(Resource.SERVICES.path(namespace, name)).code() == 404) {
+      Json.set(service, "metadata.ownerReferences", List.of(Json.ownerReference(job)));
+      Reply reply = api.create(Resource.SERVICES.path(namespace), service, false);
+      if (!reply.alreadyExists()) {
+        reply.orThrow("create Service " + name);
       }
     }
   }
