@@ -222,6 +222,13 @@
         <skipTests>true</skipTests>
       </properties>
     </profile>
+    <!-- The same, for those that need real training frameworks. -->
+    <profile>
+      <id>frameworks</id>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
     <!-- The formatter, the linters and Javadoc. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>

@@ -102,7 +102,7 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>own-cluster, operators</excludedGroups>
+              <excludedGroups>own-cluster, operators, frameworks</excludedGroups>
             </configuration>
           </execution>
           <!-- In a JVM of their own, so that only one cluster runs at a time. -->
@@ -133,6 +133,27 @@
                 <id>default-test</id>
                 <configuration>
                   <groups>operators</groups>
+                  <excludedGroups>own-cluster</excludedGroups>
+                  <skipTests>false</skipTests>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Only the tests with real PyTorch, Transformers, accelerate and Lightning. -->
+    <profile>
+      <id>frameworks</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-test</id>
+                <configuration>
+                  <groups>frameworks</groups>
                   <excludedGroups>own-cluster</excludedGroups>
                   <skipTests>false</skipTests>
                 </configuration>
