@@ -7,7 +7,7 @@ import torch
 import torch.distributed as dist
 
 STEPS = 300
-checkpoint = f"/checkpoints/{os.environ['LAUNCH_RUN_ID']}.pt"
+checkpoint = "checkpoints/latest.pt"
 
 dist.init_process_group("gloo")
 rank = dist.get_rank()

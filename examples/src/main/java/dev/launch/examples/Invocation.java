@@ -3,6 +3,7 @@ package dev.launch.examples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.GsonBuilder;
+import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.agent.RunQueue;
 import dev.launch.k8s.KubernetesRunner;
@@ -55,7 +56,23 @@ public final class Invocation implements AutoCloseable {
           "days",
           "by",
           "workers",
+          "output",
+          "nodes",
           "id");
+
+  static final String CLAIM = "launch-files";
+
+  /**
+   * It is for one node at a time, so on a cluster of several nodes a gang needs {@code --claim}.
+   */
+  private static final String JOB_WITH_CLAIM =
+      """
+      {apiVersion: batch/v1, kind: Job, spec: {template: {}}}
+      ---
+      {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
+       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 10Gi}}}}
+      """
+          .formatted(CLAIM);
 
   private final List<String> words = new ArrayList<>();
   private final List<String> program = new ArrayList<>();
@@ -225,15 +242,28 @@ public final class Invocation implements AutoCloseable {
   KubernetesRunner runner() {
     KubernetesRunner.Builder builder = KubernetesRunner.builder();
     option("namespace").ifPresent(builder::namespace);
+    builder.filesClaim(option("claim").orElse(CLAIM));
     connect(builder::kubeconfig, builder::context);
     return builder.build();
+  }
+
+  /**
+   * Has the spec make the runner's claim for files, unless {@code --claim} names one that exists.
+   */
+  RunSpec.Builder withClaim(RunSpec.Builder spec) {
+    return options.containsKey("claim") ? spec : spec.manifest(JOB_WITH_CLAIM);
+  }
+
+  /** Returns a progress bar on standard error, which {@code --json} leaves free. */
+  ProgressBar progressBar() {
+    return new ProgressBar(err);
   }
 
   /**
    * As {@link #runner}, but where no throwaway cluster can be started it says why, and gives the
    * process runner.
    */
-  Runner runnerOrProcess() {
+  Runner runnerOrProcess(Path filesFolder) {
     try {
       if (!namesACluster()) {
         throwaway();
@@ -242,7 +272,7 @@ public final class Invocation implements AutoCloseable {
       err.println(e.getMessage());
       err.println(
           "So this runs as a process of this machine, with the process runner, and not on Kubernetes.");
-      return ProcessRunner.builder().ignoring("image").build();
+      return ProcessRunner.builder().ignoring("image", "manifest").filesFolder(filesFolder).build();
     }
     return runner();
   }

@@ -17,9 +17,10 @@ public final class Main {
       """
       usage: examples/run.sh [COMMAND] [OPTIONS]
 
-        (none)        submit a run, show its logs and states, and wait
-        submit FILE   the same for a manifest; exits 0 only on FINISHED
-        submit FOLDER -- COMMAND...   the same for a folder of code   [--image busybox:1.36]
+        (none)        run a small folder of code, show its logs and states, and download its model
+        submit FILE   run a manifest; exits 0 only on FINISHED
+        submit FOLDER -- COMMAND...   run a folder of code   [--image busybox:1.36] [--nodes N]
+                      and download what it writes to NAME:   --output NAME [--out DIR] [--claim NAME]
         render FILE   print what would be sent; needs no cluster
         train         PyTorch on two nodes, through an eviction   [--image NAME] [--claim NAME]
         sweep         a sweep of 12 trials, one of which is evicted and resumes

@@ -10,7 +10,9 @@ import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.KubernetesRunner;
+import dev.launch.k8s.RenderedRun;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
@@ -23,28 +25,35 @@ final class Submit {
   private Submit() {}
 
   static boolean quickStart(Invocation call) throws InterruptedException {
-    String train =
-        "for epoch in $(seq $EPOCHS); do echo \"epoch $epoch of $EPOCHS\"; sleep 1; done";
-    return submitAndWait(
-        call,
-        call.runnerOrProcess(),
+    Path examples = Path.of(System.getProperty("launch.root", ".."), "examples").normalize();
+    RunSpec.Builder spec =
         RunSpec.builder()
             .name("quick-start")
             .image("busybox:1.36")
-            .command("sh", "-c", train)
-            .env("EPOCHS", "3")
-            .build());
+            .code(Code.directory(examples.resolve("quick-start")))
+            .command("sh", "train.sh")
+            .outputFolder("output");
+    return submitAndWait(
+        call,
+        call.runnerOrProcess(examples.resolve("target/files")),
+        call.withClaim(spec).build(),
+        call.option("out").map(Path::of).orElse(examples.resolve("target/model")));
   }
 
   static boolean manifest(Invocation call) throws InterruptedException {
     RunSpec spec = read(call);
-    KubernetesRunner.builder().render(spec); // a bad file should not wait for a cluster to start
-    return submitAndWait(call, call.runner(), spec);
+    render(spec); // a bad file should not wait for a cluster to start
+    String output = spec.outputFolder().orElse("").replaceAll("^.*/(?=.)", "");
+    return submitAndWait(call, call.runner(), spec, Path.of(call.option("out").orElse(output)));
   }
 
   static boolean render(Invocation call) {
-    call.print(KubernetesRunner.builder().render(read(call)).toJson());
+    call.print(render(read(call)).toJson());
     return true;
+  }
+
+  private static RenderedRun render(RunSpec spec) {
+    return KubernetesRunner.builder().filesClaim(Invocation.CLAIM).render(spec);
   }
 
   private static RunSpec read(Invocation call) {
@@ -60,20 +69,23 @@ final class Submit {
             .image(call.option("image").orElse("busybox:1.36"))
             .code(Code.directory(call.file()))
             .command(call.program());
+    call.number("nodes").ifPresent(spec::nodes);
+    call.option("output").ifPresent(path -> call.withClaim(spec).outputFolder(path));
     call.option("namespace").ifPresent(spec::namespace);
     return spec.build();
   }
 
   private static RunSpec readManifest(Invocation call) {
-    if (!call.program().isEmpty()) {
-      throw new IllegalArgumentException(call.file() + " is not a folder, so it takes no command");
+    if (!call.program().isEmpty() || call.option("output").isPresent()) {
+      throw new IllegalArgumentException(
+          call.file() + " is not a folder, so it takes no command or --output");
     }
     RunSpec.Builder spec = RunSpec.builder().manifest(call.readFile(3));
     call.option("namespace").ifPresent(spec::namespace);
     return spec.build();
   }
 
-  private static boolean submitAndWait(Invocation call, Runner runner, RunSpec spec)
+  private static boolean submitAndWait(Invocation call, Runner runner, RunSpec spec, Path target)
       throws InterruptedException {
     try (runner) {
       SubmittedRun run = runner.submit(spec);
@@ -99,6 +111,10 @@ final class Submit {
       RunStatus status = run.await();
       allShown.await();
       status.warnings().forEach(warning -> call.say("Warning: " + warning));
+      if (spec.outputFolder().isPresent() && status.state() == RunState.FINISHED) {
+        call.say("Downloading " + spec.outputFolder().get() + " to " + target.toAbsolutePath());
+        run.files().download(target, call.progressBar());
+      }
       call.say(status.toString());
       call.result(
           new Result(

@@ -35,17 +35,6 @@ final class Train {
       Path.of(System.getProperty("launch.root", ".."), "examples", "train");
   private static final int EVICT_AT_STEP = 100;
 
-  /**
-   * Both ranks mount the claim, so on a cluster of several nodes name one that is ReadWriteMany.
-   */
-  private static final String JOB_WITH_CLAIM =
-      """
-      {apiVersion: batch/v1, kind: Job, spec: {template: {}}}
-      ---
-      {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: checkpoints},
-       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 100Mi}}}}
-      """;
-
   private Train() {}
 
   static boolean run(Invocation call) throws InterruptedException, IOException, TimeoutException {
@@ -56,11 +45,8 @@ final class Train {
             .code(Code.directory(FOLDER.resolve("model")))
             .nodes(2)
             .command("torchrun", "train.py")
-            .mountClaim(call.option("claim").orElse("checkpoints"), "/checkpoints")
+            .outputFolder("checkpoints")
             .stallTimeout(Duration.ofMinutes(5));
-    if (call.option("claim").isEmpty()) {
-      spec.manifest(JOB_WITH_CLAIM);
-    }
     RunQueue queue = RunQueue.inMemory();
     BlockingQueue<SubmittedRun> attempts = new LinkedBlockingQueue<>();
     Set<String> seen = ConcurrentHashMap.newKeySet();
@@ -70,7 +56,7 @@ final class Train {
                 .runner(runner)
                 .retryBackoff(Duration.ofSeconds(1), Duration.ofSeconds(10))
                 .start()) {
-      String id = queue.enqueue(spec.build()).id();
+      String id = queue.enqueue(call.withClaim(spec).build()).id();
       runner
           .monitor()
           .subscribe(
@@ -87,6 +73,12 @@ final class Train {
         }
       }
       QueueItem item = queue.await(id, Duration.ZERO);
+      if (item.state() == ItemState.FINISHED) {
+        Path target =
+            call.option("out").map(Path::of).orElse(FOLDER.resolveSibling("target/checkpoints"));
+        call.say("Downloading its checkpoint to " + target.toAbsolutePath().normalize());
+        runner.files(item.spec()).download(target, call.progressBar());
+      }
       call.say(item + " after " + item.attempt() + " attempts");
       call.result(Map.of("state", item.state(), "attempts", item.attempt()));
       return item.state() == ItemState.FINISHED;
@@ -121,7 +113,7 @@ final class Train {
     if (call.option("image").isPresent()
         || call.namesACluster()
         || !call.throwaway().canRestartApiServer()) {
-      return call.option("image").orElse("pytorch/pytorch:latest");
+      return call.option("image").orElse("pytorch/pytorch:2.9.0-cuda13.0-cudnn9-runtime");
     }
     call.say("Loading an image with PyTorch, which takes a few minutes the first time ...");
     Process build =

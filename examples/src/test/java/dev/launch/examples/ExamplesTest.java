@@ -53,14 +53,20 @@ class ExamplesTest {
   void theQuickStartEndsFinishedAndCanBeSampled(TestCluster cluster) throws Exception {
     try (TestNamespace namespace = cluster.createNamespace("quick");
         TestPostgres postgres = new TestPostgres()) {
-      assertThat(run(namespace, 0)).contains("RUNNING", "epoch 3 of 3").endsWith("FINISHED\n");
+      assertThat(run(namespace, 0, "--out", dir + "/model"))
+          .contains("RUNNING", "epoch 3 of 3")
+          .endsWith("FINISHED\n");
+      assertThat(dir.resolve("model/weights.bin")).hasSize(12 << 20);
       String name =
           Sampler.builder()
               .kubeconfig(cluster.kubeconfig())
               .build()
               .sample(namespace.name())
               .runs()
-              .get(0)
+              .stream()
+              .filter(sampled -> sampled.name().startsWith("quick-start"))
+              .findAny()
+              .orElseThrow()
               .name();
       String url = postgres.newSchema();
       TestPostgres.execute(
@@ -133,15 +139,16 @@ class ExamplesTest {
           throw new IllegalStateException("Install Docker");
         };
 
-    assertThat(Main.run(new String[0], out, out, none)).isZero();
+    assertThat(Main.run(new String[] {"--out", dir.toString()}, out, out, none)).isZero();
     assertThat(said.toString(UTF_8))
-        .containsSubsequence("Install Docker", "process runner", "epoch 3 of 3", "FINISHED");
+        .containsSubsequence(
+            "Install Docker", "process runner", "epoch 3 of 3", "] 100% of 12.6 MB", "FINISHED");
     assertThat(Main.run(new String[] {"submit", "job.yaml"}, out, out, none)).isEqualTo(2);
   }
 
   @Test
   void submitRunsAFolder(TestNamespace namespace) throws Exception {
-    Files.writeString(dir.resolve("train.sh"), "echo trained with $1");
+    Files.writeString(dir.resolve("train.sh"), "echo trained with $1 | tee output/model");
 
     assertThat(
             run(
@@ -150,11 +157,16 @@ class ExamplesTest {
                 dir.toString(),
                 "--kubeconfig=" + namespace.cluster().kubeconfig(),
                 "--namespace=" + namespace.name(),
+                "--output",
+                "output",
+                "--out",
+                dir + "/model",
                 "--",
                 "sh",
                 "train.sh",
                 "--help"))
         .contains("trained with --help");
+    assertThat(dir.resolve("model/model")).hasContent("trained with --help");
     assertThat(run(2, "submit", dir.toString())).contains("needs a command");
   }
 
