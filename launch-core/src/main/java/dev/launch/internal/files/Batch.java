@@ -18,7 +18,7 @@ import java.util.TreeMap;
 record Batch(SortedMap<String, File> files) {
   private static final long MAX_BYTES = 8 << 20;
 
-  /** The paths become the arguments of one command, of which Linux takes 128 kB at least. */
+  /** The paths become the arguments of one command. Linux allows at least 128 kB of those. */
   private static final int MAX_PATH_CHARS = 30_000;
 
   /** Groups files in their order. Those named in {@code alone} get a batch each. */

@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -31,12 +32,18 @@ import java.util.TreeMap;
 
 /**
  * One download. It fetches each {@link Batch} into the {@link Staging} folder and checks it there.
- * After a fault it lists again, and fetches what is still missing.
+ * Then it lists again, and fetches what is missing or has changed, since a run may replace a
+ * checkpoint meanwhile.
  *
  * <p>A fault of this machine's disk travels as an {@link UncheckedIOException}, so that it is not
  * taken for a broken connection and tried again.
  */
 final class Download {
+  /** After this many passes, new files are left, and one that still changes counts as partial. */
+  private static final int PASSES_TO_SETTLE = 3;
+
+  private static final int MAX_PASSES = 12;
+
   private final StoredFiles folder;
   private final String path;
   private final Path target;
@@ -44,10 +51,14 @@ final class Download {
   private final Retries retries;
   private final List<Batch> checked = new ArrayList<>();
 
-  /** The files that changed between two listings. Each would spoil a batch again and again. */
-  private final Set<String> changing = new HashSet<>();
+  /** How often each file has differed from the listing before. It gets a batch of its own. */
+  private final Map<String, Integer> changes = new HashMap<>();
+
+  /** The files that the run has not stopped writing. */
+  private final Set<String> partial = new HashSet<>();
 
   private Map<String, File> lastListed = Map.of();
+  private int drops;
   private long bytesTotal;
   private long bytesChecked;
   private long mostBytesDone;
@@ -65,28 +76,72 @@ final class Download {
 
   void from(FileSource source) {
     try (Staging staging = new Staging(target)) {
-      retries.call(() -> fetchMissing(source, staging));
-      staging.publish(checked);
+      for (int passes = 0; fetchMissing(source, staging, passes >= PASSES_TO_SETTLE); passes++) {
+        if (passes == MAX_PASSES) {
+          throw new LaunchException(
+              Reason.UNAVAILABLE,
+              "The run replaces the files of %s faster than they can be downloaded"
+                  .formatted(folder));
+        }
+      }
+      staging.publish(checked, partial);
     } catch (IOException | UncheckedIOException e) {
       Throwable cause = e instanceof UncheckedIOException ? e.getCause() : e;
       throw new LaunchException(Reason.INVALID, "Cannot write to " + target + ": " + cause, e);
     }
   }
 
-  private boolean fetchMissing(FileSource source, Staging staging) throws IOException {
-    SortedMap<String, File> missing = select(Links.follow(source.list(), folder.mountPath()));
-    checked.forEach(batch -> missing.keySet().removeAll(batch.files().keySet()));
-    missing.forEach(
+  /** Returns whether anything was fetched, so that the folder must be listed again. */
+  private boolean fetchMissing(FileSource source, Staging staging, boolean ignoresNewFiles) {
+    int dropsBefore = drops;
+    return retries.call(
+        () -> {
+          SortedMap<String, File> listed = select(Links.follow(source.list(), folder.mountPath()));
+          dropOutdated(listed, staging);
+          SortedMap<String, File> missing = new TreeMap<>(listed);
+          checked.forEach(batch -> missing.keySet().removeAll(batch.files().keySet()));
+          if (missing.isEmpty() || (ignoresNewFiles && drops == dropsBefore)) {
+            return false;
+          }
+          fetchAll(source, missing, staging);
+          return true;
+        });
+  }
+
+  /** Forgets each batch with a file that has gone or changed since it was fetched. */
+  private void dropOutdated(Map<String, File> listed, Staging staging) throws IOException {
+    listed.forEach(
         (name, file) -> {
           if (!lastListed.getOrDefault(name, file).equals(file)) {
-            changing.add(name);
+            changes.merge(name, 1, Integer::sum);
           }
         });
-    lastListed = missing;
+    lastListed = listed;
+    for (Batch batch : List.copyOf(checked)) {
+      String first = batch.files().firstKey();
+      if (listed.entrySet().containsAll(batch.files().entrySet())) {
+        continue;
+      }
+      if (listed.containsKey(first)
+          && batch.files().size() == 1
+          && changes.getOrDefault(first, 0) >= PASSES_TO_SETTLE) {
+        partial.add(first);
+        continue;
+      }
+      partial.remove(first);
+      checked.remove(batch);
+      bytesChecked -= batch.size();
+      Files.deleteIfExists(staging.fileOf(batch));
+      drops++;
+    }
+  }
+
+  private void fetchAll(FileSource source, SortedMap<String, File> missing, Staging staging)
+      throws IOException {
     bytesTotal = bytesChecked + missing.values().stream().mapToLong(File::size).sum();
     staging.open(missing.keySet());
     FileSystemException fault = null;
-    for (Batch batch : Batch.of(missing, changing)) {
+    for (Batch batch : Batch.of(missing, changes.keySet())) {
       try {
         fetch(source, batch, staging.fileOf(batch));
       } catch (FileSystemException e) {
@@ -97,7 +152,6 @@ final class Download {
     if (fault != null) {
       throw fault;
     }
-    return true;
   }
 
   /** Returns the files that were asked for, by their paths in the target. */

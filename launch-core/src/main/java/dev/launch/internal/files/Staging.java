@@ -112,8 +112,12 @@ final class Staging implements AutoCloseable {
     return folder.resolve(batch.name());
   }
 
-  /** Moves the files into place. All slow work comes first, so that they appear together. */
-  void publish(List<Batch> batches) throws IOException {
+  /**
+   * Moves the files into place. All slow work comes first, so that they appear together.
+   *
+   * @param partial the files that are still being written. Their names get {@code .partial}
+   */
+  void publish(List<Batch> batches, Set<String> partial) throws IOException {
     Map<Path, Path> moves = new LinkedHashMap<>();
     for (Batch batch : batches) {
       Path staged = fileOf(batch);
@@ -129,11 +133,16 @@ final class Staging implements AutoCloseable {
             whole.toFile().setExecutable(true, false);
           }
           Files.setLastModifiedTime(whole, FileTime.from(file.modifiedSeconds(), SECONDS));
-          moves.put(whole, requireNonNull(destinations.get(entry.getKey())));
+          String path = entry.getKey();
+          moves.put(
+              whole,
+              partial.contains(path)
+                  ? destination(path + ".partial")
+                  : requireNonNull(destinations.get(path)));
         }
       }
     }
-    for (Path parent : checkedFolders) {
+    for (Path parent : moves.values().stream().map(Path::getParent).distinct().toList()) {
       if (!Files.isDirectory(parent)) {
         Files.createDirectories(parent);
       }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.launch.LaunchException;
 import dev.launch.RunFiles;
+import dev.launch.internal.util.FilePaths;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -175,6 +176,46 @@ class DownloadTest {
             () -> behind(same -> same, (bytes, out) -> out.write(new byte[7])).download(target))
         .hasMessageContainingAll("model", "checksum");
     assertThat(target.resolve("model")).hasContent("weights");
+  }
+
+  @Test
+  void aCheckpointThatIsReplacedMeanwhileComesWholeAndOfOneAge() throws IOException {
+    String large = "1".repeat(9_000_000);
+    write(kept, "a/shard-1", large, "old/model", large, "old/optimizer", large, "z/shard-2", large);
+
+    behind(
+            same -> same,
+            (bytes, out) -> {
+              out.write(bytes);
+              if (offsets.size() == 2) {
+                FilePaths.deleteTree(kept.resolve("old"));
+                write(kept, "a/shard-1", "2", "z/shard-2", "2", "new/model", "2");
+              }
+            })
+        .download(target);
+
+    assertThat(target.toFile().list()).containsOnly("a", "new", "z");
+    assertThat(List.of("a/shard-1", "z/shard-2", "new/model"))
+        .allSatisfy(path -> assertThat(target.resolve(path)).hasContent("2"));
+  }
+
+  @Test
+  void aFileThatIsStillWrittenSaysSoAndReplacesNoWholeOne() throws IOException {
+    write(kept, "config", "{}", "model", "");
+    write(target, "model", "whole");
+
+    behind(
+            same -> same,
+            (bytes, out) -> {
+              out.write(bytes);
+              int count = offsets.size();
+              write(kept, "model", "x".repeat(count), "sample-" + count, "");
+            })
+        .download(target);
+
+    assertThat(target.resolve("config")).hasContent("{}");
+    assertThat(target.resolve("model")).hasContent("whole");
+    assertThat(target.resolve("model.partial")).content().startsWith("x");
   }
 
   @Test
