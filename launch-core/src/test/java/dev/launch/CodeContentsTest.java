@@ -88,6 +88,17 @@ class CodeContentsTest {
   }
 
   @Test
+  void aRuleThatIncludesPartOfACloneSendsNeitherTheRestNorItsRemotes() throws IOException {
+    commit(write(dir, "train.py", "", ".gitignore", "models/\n.*ignore"));
+    commit(write(dir.resolve("models/bert"), "config.json", "", "weights.bin", ""));
+    commit(write(dir.resolve("vendor/lib"), "ops.py", ""));
+    write(dir, ".launchignore", ".*ignore\n!models/bert/config.json\n!vendor/**");
+
+    assertThat(Code.directory(dir).files())
+        .containsExactly("models/bert/config.json", "train.py", "vendor/lib/ops.py");
+  }
+
+  @Test
   void aWorktreeHeedsItsRepositorysExcludes() throws IOException {
     Path main = write(dir.resolve("main"), "train.py", "");
     commit(main);

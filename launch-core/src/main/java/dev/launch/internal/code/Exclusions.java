@@ -37,12 +37,13 @@ record Exclusions(
 
   private static final int MAX_FILE_BYTES = 1 << 20;
 
+  /** A {@code .git} is among them, since the URL of a remote may hold a token. */
   private static final List<IgnoreRule> CREDENTIALS =
       defaults(
           """
           .env .env.* *.env .envrc !.env.example !example.env
           .ssh/ id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk .gnupg/
-          .netrc _netrc .git-credentials .pypirc .npmrc .pgpass .vault-token
+          .git .netrc _netrc .git-credentials .pypirc .npmrc .pgpass .vault-token
           .aws/ .s3cfg .boto .azure/ **/.config/gcloud/ application_default_credentials.json
           .kube/ kubeconfig !kubeconfig/ **/.docker/config.json .dockercfg **/.config/gh/hosts.yml
           **/.huggingface/token **/huggingface/token **/huggingface/stored_tokens
@@ -50,7 +51,7 @@ record Exclusions(
           """);
 
   private static final List<IgnoreRule> NEVER_SOURCE =
-      defaults(".git .hg/ .svn/ __pycache__/ *.pyc .ipynb_checkpoints/ .DS_Store");
+      defaults(".hg/ .svn/ __pycache__/ *.pyc .ipynb_checkpoints/ .DS_Store");
 
   /** Names that a project's own folder may have too. */
   private static final List<IgnoreRule> USUALLY_GENERATED =
@@ -145,7 +146,7 @@ record Exclusions(
       return new Reason("the defaults (a virtual environment)", Strength.UNLESS_INCLUDED);
     }
     Reason reason = excluded(NEVER_SOURCE, path, isFolder, Strength.UNLESS_INCLUDED);
-    // A tracked folder stays left out, for the sake of what git does not track in it.
+    // An ignored folder keeps its reason even if it has tracked files, so the others stay out.
     return reason != null || (!isFolder && isTracked(path))
         ? reason
         : reasonIfUntracked(path, isFolder, inherited);
@@ -170,7 +171,7 @@ record Exclusions(
     return rule == null || rule.includes() ? null : new Reason(rule.source(), strength);
   }
 
-  private boolean isTracked(List<String> path) {
+  boolean isTracked(List<String> path) {
     return repository != null && repository.tracks(path);
   }
 

@@ -133,7 +133,11 @@ public final class FolderReader {
     if (inherited != null
         && inherited.strength() == Strength.UNLESS_TRACKED
         && Files.exists(folder.file().resolve(".git"))) {
-      inherited = null; // a submodule, of which the outer rules say nothing
+      // The outer rules say nothing of a submodule. An ignored clone stays out, whatever it tracks.
+      inherited =
+          folder.rules().isTracked(folder.path())
+              ? null
+              : new Reason(inherited.rule(), Strength.UNLESS_INCLUDED);
     }
     try (DirectoryStream<Path> listing = Files.newDirectoryStream(folder.file())) {
       for (Path file : listing) {
