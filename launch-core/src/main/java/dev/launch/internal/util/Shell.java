@@ -36,7 +36,14 @@ public final class Shell {
    */
   public static boolean setsVariable(String text, String name, String unlessFrom) {
     return Pattern.compile(
-            "(?m)\\bfor %s in\\b|(^|[;&|(]|\\b(do|then|while|export|local)\\b)[ \\t]*+(%<s=(?!\\S*\\$\\{%s)|read( -r)? %1$s\\b)|name: %1$s,?\\s+value"
+            String.join(
+                    "|",
+                    "\\bfor %1$s in\\b",
+                    "(?m:^|[;&|({)]|\\b(do|then|else|while|export|local|readonly|declare|typeset)\\b)"
+                        + "([ \\t]*+(-\\w+|(?!%1$s=)\\w+=\\S*))*+[ \\t]*+"
+                        + "(%1$s=(?!\\S*\\$\\{%2$s)|read( +[-\\w]+)*? +%1$s\\b)",
+                    "\\$\\{%1$s:?=",
+                    "name: %1$s,?\\s+value")
                 .formatted(name, unlessFrom))
         .matcher(text)
         .find();

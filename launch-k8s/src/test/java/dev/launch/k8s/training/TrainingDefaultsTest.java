@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a pod gets with no setting made, and that the user's own settings win. */
 class TrainingDefaultsTest {
@@ -84,7 +85,7 @@ class TrainingDefaultsTest {
   void plainPythonGetsItsRankAndLightningStillStartsItsOwnProcesses() {
     assertThat(env(spec().nodes(2))).containsEntry("WORLD_SIZE", "2").containsKey("RANK");
     assertThat(env(spec().nodes(2).gpus(1))).containsEntry("LOCAL_RANK", "0");
-    assertThat(env(spec().nodes(2).gpus(8))).doesNotContainKey("LOCAL_RANK");
+    assertThat(env(spec().nodes(2).gpus(8))).doesNotContainKeys("RANK", "LOCAL_RANK");
     assertThat(env(spec().nodes(2))).doesNotContainKey("LOCAL_RANK");
     assertThat(env(spec())).doesNotContainKeys("RANK", "WORLD_SIZE", "ACCELERATE_USE_CPU");
   }
@@ -94,6 +95,12 @@ class TrainingDefaultsTest {
     assertThat(env(spec().nodes(2)))
         .containsEntry("ACCELERATE_USE_CPU", "true")
         .containsEntry("ACCELERATE_TORCH_DEVICE", "cpu");
+    assertThat(
+            env(
+                withPod("schedulerName: default-scheduler")
+                    .nodes(2)
+                    .resource("hugepages-2Mi", "2Mi")))
+        .containsEntry("ACCELERATE_USE_CPU", "true");
     assertThat(
             List.of(
                 spec().gpus(1),
@@ -158,6 +165,9 @@ class TrainingDefaultsTest {
           accelerate launch --multi-gpu a.py   # 0 # accelerate launch PLACE --multi-gpu a.py
           python a.py launch                   # 0 # python a.py launch
           sh -c pip install x && A=1 accelerate launch a.py # 0 # sh -c pip install x && A=1 accelerate launch PLACE --cpu a.py
+          sh -c timeout 2h accelerate launch a.py # 1 # sh -c timeout 2h accelerate launch PLACE a.py
+          sh -c env A=1 python -m accelerate.commands.launch a.py # 1 # sh -c env A=1 python -m accelerate.commands.launch PLACE a.py
+          sh -c go --nodes=${nodes} nodes=1    # 0 # sh -c go --nodes=2 nodes=1
           sh -c echo accelerate launch a.py    # 0 # sh -c echo accelerate launch a.py
           sh -c nodes=3; go ${nodes} ${node_rank} # 0 # sh -c nodes=3; go $${nodes} $(NODE_RANK)
           sh -c for nodes in 1; do go ${nodes}; done # 0 # sh -c for nodes in 1; do go $${nodes}; done
@@ -168,6 +178,23 @@ class TrainingDefaultsTest {
 
     assertThat(command(spec().nodes(2).gpus(gpus).command(words)))
         .isEqualTo(expected.replace("PLACE", PLACE));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "readonly nodes=4",
+        "declare -i nodes=4",
+        "if a; then b; else nodes=4; fi",
+        "case $1 in big) nodes=4;; esac",
+        "{ nodes=4; }",
+        "export a=1 nodes=4",
+        "read -r gpus nodes",
+        ": ${nodes:=4}"
+      })
+  void aScriptsOwnVariableIsLeftAlone(String sets) {
+    assertThat(command(spec().nodes(2).command("bash", "-c", sets + "; go ${nodes}")))
+        .endsWith("go $${nodes}");
   }
 
   @Test
@@ -189,5 +216,6 @@ class TrainingDefaultsTest {
         .hasMessageContaining("overlaps");
     assertThat(render(spec().code(CODE).outputFolder("out")).warnings())
         .containsExactly("The folder /app/out hides the code's /app/out/a");
+    assertThat(render(spec().outputFolder("out")).warnings().toString()).contains("WORKDIR");
   }
 }

@@ -19,9 +19,13 @@ import java.util.stream.Stream;
  * {@code $(NAME)} is a variable's value, and {@code $$} a dollar sign.
  */
 record LaunchCommand(JsonObject main) {
+  /**
+   * Matches it behind any wrapper, such as {@code env} or {@code timeout}, but not in a message.
+   */
   private static final Pattern ACCELERATE_IN_SCRIPT =
       Pattern.compile(
-          "(?m)((?:^|[;&|(]|\\b(?:exec|then|do|time|run)\\b)[ \\t]*+(?:\\w+=\\S*[ \\t]++)*+(?:[\\w./-]*/)?accelerate(?:[ \\t]++|-)launch)(?=\\s)");
+          "(?m)((?:^|[;&|(])(?![ \\t]*+(?:echo|printf)\\b)[^;&|(#\\n]*?"
+              + "(?<![\\w.-])accelerate(?:[ \\t]++|-|\\.commands\\.)launch)(?=\\s)");
 
   /** accelerate refuses {@code --cpu} beside any of these. */
   private static final Pattern CHOOSES_DEVICES =
@@ -118,8 +122,10 @@ record LaunchCommand(JsonObject main) {
    * Gives {@code accelerate launch} this node's place in the run. The options come first, so the
    * user's own win. On CPUs it needs {@code --cpu}, or else it overwrites {@code
    * ACCELERATE_USE_CPU}, and each node trains alone.
+   *
+   * @return whether the command runs accelerate
    */
-  void completeAccelerate() {
+  boolean completeAccelerate() {
     List<String> words = words();
     List<String> options =
         new ArrayList<>(
@@ -135,7 +141,7 @@ record LaunchCommand(JsonObject main) {
     if (script >= 0) {
       String added = "$1 " + Matcher.quoteReplacement(String.join(" ", options));
       change(script, text -> ACCELERATE_IN_SCRIPT.matcher(text).replaceAll(added));
-      return;
+      return !words().equals(words);
     }
     for (int index = 0; index < words.size(); index++) {
       String word = words.get(index);
@@ -145,9 +151,10 @@ record LaunchCommand(JsonObject main) {
               && isProgram(words.get(index - 1), "accelerate"))) {
         options.add(0, word);
         replace(index, options);
-        return;
+        return true;
       }
     }
+    return false;
   }
 
   /** Has any torchrun wait for {@code TORCH_ELASTIC_SHUTDOWN_TIMEOUT}. The image needs a shell. */

@@ -99,12 +99,15 @@ public final class MultiNode {
       values.put("ACCELERATE_TORCH_DEVICE", "cpu");
     }
     EnvList.putDefaults(main, values);
+    LaunchCommand command = new LaunchCommand(main);
+    boolean isAccelerate = command.completeAccelerate();
+    // The processes that Lightning starts would inherit RANK, and each take itself for rank 0.
     EnvList.putDefaultsFromField(
         main,
-        List.of("PET_NODE_RANK", "NODE_RANK", "RANK"),
+        processes == 1 || isAccelerate
+            ? List.of("PET_NODE_RANK", "NODE_RANK", "RANK")
+            : List.of("PET_NODE_RANK", "NODE_RANK"),
         "metadata.annotations['batch.kubernetes.io/job-completion-index']");
-    LaunchCommand command = new LaunchCommand(main);
-    command.completeAccelerate();
     command.fillPlaceholders(nodes, spec.variables().keySet());
     if (nodes > 1 && processes > 1 && command.isPlainPython()) {
       warnings.add(
@@ -145,8 +148,10 @@ public final class MultiNode {
             Json.textMap(main, "resources.limits").entrySet().stream()
                 .filter(limit -> !limit.getValue().equals("0"))
                 .map(Map.Entry::getKey)
+                .filter(resource -> !resource.startsWith("hugepages-"))
                 .toList())
-        && Stream.of("resourceClaims", "runtimeClassName", "schedulerName").noneMatch(pod::has)
+        && Stream.of("resourceClaims", "runtimeClassName").noneMatch(pod::has)
+        && Json.text(pod, "schedulerName").matches("|default-scheduler")
         && !Json.isTrue(main, "securityContext.privileged")
         && Json.objects(main, "env").stream()
             .noneMatch(variable -> Json.text(variable, "name").endsWith("_VISIBLE_DEVICES"));
