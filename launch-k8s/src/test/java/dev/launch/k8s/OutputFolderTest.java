@@ -123,7 +123,7 @@ class OutputFolderTest extends ClusterTest {
         mkdir many; for n in $(seq 300); do echo $n >many/$n; done
         echo odd >"-it's a \\$(x)
         name 模型"; ln -s /out/many/7 best; ln -s /etc etc; echo ready
-        while :; do echo step >>log; sleep 0.05; done
+        while :; do echo step >>log; sleep 0.005; done
         """;
     RunSpec spec = script(script).id("live").outputFolder("/out").build();
     SubmittedRun run = filesRunner().submit(spec);
@@ -152,11 +152,36 @@ class OutputFolderTest extends ClusterTest {
     assertThat(Hashes.of(Files.readAllBytes(dir.resolve("model"))))
         .isEqualTo(texts(run.logs()).get(0));
     assertThat(dir.toFile().list())
-        .containsOnly("model", "many", "-it's a $(x)\nname 模型", "best", "log");
+        .containsOnly("model", "many", "-it's a $(x)\nname 模型", "best", "log.partial");
     assertThat(dir.resolve("best")).hasContent("7");
     assertThat(dir.resolve("many/300")).hasContent("300");
-    assertThat(dir.resolve("log")).content().startsWith("step\n");
+    assertThat(dir.resolve("log.partial")).content().startsWith("step\n");
     assertThat(run.status().state()).isEqualTo(RunState.RUNNING);
+  }
+
+  @Test
+  void theFilesComeBackUnderALimitRangeAndThePodHasTheRunsLabels() throws Exception {
+    create(
+        "{apiVersion: v1, kind: LimitRange, metadata: {name: r}, spec: {limits: [{type: Container, min: {memory: 100Mi}}]}}");
+    SubmittedRun run =
+        filesRunner()
+            .submit(
+                script("echo 1 >/out/a")
+                    .memory("128Mi")
+                    .label("team", "ml")
+                    .outputFolder("/out")
+                    .build());
+    assertEnds(run, RunState.FINISHED, null);
+
+    run.files()
+        .download(
+            dir,
+            (done, total) ->
+                assertThat(pods())
+                    .map(pod -> Json.text(pod, "metadata.labels.team"))
+                    .containsExactly("ml", "ml"));
+
+    assertThat(dir.resolve("a")).hasContent("1");
   }
 
   @Test

@@ -25,6 +25,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,6 +42,9 @@ final class FilesPod implements AutoCloseable {
   /** A node may have to pull a large image first. */
   private static final Duration START_TIMEOUT = Duration.ofMinutes(30);
 
+  private static final Pattern BELOW_LIMIT_RANGE =
+      Pattern.compile("minimum \\S+ usage per|limit to request ratio");
+
   private final Api api;
   private final String namespace;
   private final FilesAccess access;
@@ -51,6 +55,7 @@ final class FilesPod implements AutoCloseable {
   private record Job(String name, String uid, Lifetime renewals) {}
 
   private @Nullable Job job;
+  private boolean isSmall = true;
 
   FilesPod(
       Api api,
@@ -84,7 +89,7 @@ final class FilesPod implements AutoCloseable {
 
   private Job create() {
     String name = "launch-files-" + Hashes.random(10);
-    JsonObject object = access.job(name, LEASE_SECONDS, nodeThatHasTheClaim());
+    JsonObject object = access.job(name, LEASE_SECONDS, nodeThatHasTheClaim(), isSmall);
     if (login != null) {
       Json.ensureArray(Json.object(object, "spec.template.spec"), "imagePullSecrets")
           .add(Json.of("name", name));
@@ -183,6 +188,10 @@ final class FilesPod implements AutoCloseable {
       long now = System.nanoTime();
       boolean isSlow = now - began > SECONDS.toNanos(5);
       trouble = isSlow ? trouble(started, pod) : trouble;
+      if (isSmall && BELOW_LIMIT_RANGE.matcher(trouble).find()) {
+        isSmall = false;
+        throw new IOException(trouble);
+      }
       fineAt = trouble.isEmpty() ? now : fineAt;
       if (now - fineAt > Durations.bounded(startGracePeriod).toNanos()
           || now - began > START_TIMEOUT.toNanos()) {

@@ -9,7 +9,6 @@ import dev.launch.k8s.internal.kind.LabelKeys;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * How a run's output folder is reached without the run. Its JSON is an annotation of the workload,
@@ -18,11 +17,18 @@ import org.jspecify.annotations.Nullable;
  * @param id whose folder it is
  * @param path where the run sees the folder
  * @param subPath where the folder lies on the claim
+ * @param labels the spec's own, by which a NetworkPolicy may select the run
  * @param pod what a pod needs in order to be admitted as the run's are, and to read their files
  * @param container the same for its container
  */
 public record FilesAccess(
-    String id, String path, String claim, String subPath, JsonObject pod, JsonObject container) {
+    String id,
+    String path,
+    String claim,
+    String subPath,
+    JsonObject labels,
+    JsonObject pod,
+    JsonObject container) {
   public static final String CONTAINER = "files";
   public static final String MOUNT = "/launch/files";
 
@@ -30,6 +36,7 @@ public record FilesAccess(
       Set.of(
           "securityContext",
           "hostUsers",
+          "runtimeClassName",
           "serviceAccountName",
           "imagePullSecrets",
           "tolerations",
@@ -42,17 +49,20 @@ public record FilesAccess(
           "limits", Map.of("cpu", "2", "memory", "512Mi", "ephemeral-storage", "1Gi"));
 
   static FilesAccess of(
-      Folder folder, String claim, String subPath, Volumes run, @Nullable String helperImage) {
+      Folder folder, String subPath, Volumes run, Map<String, String> labels, Helpers helpers) {
     JsonObject pod = run.pod().deepCopy();
     pod.keySet().retainAll(POD_FIELDS);
     Json.object(pod, "nodeSelector").keySet().retainAll(Set.of("kubernetes.io/arch"));
-    JsonObject container = Preparation.like(run.main(), helperImage);
+    JsonObject own = new JsonObject();
+    labels.forEach(own::addProperty);
+    own.keySet().removeIf(key -> key.startsWith("kueue.x-k8s.io/"));
+    JsonObject container = Preparation.like(run.main(), helpers.image());
     // A request that is left out would become the limit.
     Json.object(container, "resources.limits")
         .asMap()
         .forEach(Json.object(container, "resources.requests").asMap()::putIfAbsent);
-    MOST.forEach((part, most) -> cap(Json.object(container, "resources." + part), most));
-    return new FilesAccess(folder.id(), folder.path(), claim, subPath, pod, container);
+    return new FilesAccess(
+        folder.id(), folder.path(), helpers.filesClaim(), subPath, own, pod, container);
   }
 
   private static void cap(JsonObject amounts, Map<String, String> most) {
@@ -73,6 +83,7 @@ public record FilesAccess(
         Json.text(json, "path"),
         Json.text(json, "claim"),
         Json.text(json, "subPath"),
+        Json.object(json, "labels"),
         Json.object(json, "pod"),
         Json.object(json, "container"));
   }
@@ -88,6 +99,8 @@ public record FilesAccess(
             claim,
             "subPath",
             subPath,
+            "labels",
+            labels,
             "pod",
             pod,
             "container",
@@ -104,9 +117,13 @@ public record FilesAccess(
    * deadline. It has no owner label, so no monitor takes it for a run.
    *
    * @param node where it must run, or empty
+   * @param isSmall false to ask for as much as the run, which a LimitRange is known to admit
    */
-  public JsonObject job(String name, long deadlineSeconds, String node) {
+  public JsonObject job(String name, long deadlineSeconds, String node, boolean isSmall) {
     JsonObject main = container.deepCopy();
+    if (isSmall) {
+      MOST.forEach((part, most) -> cap(Json.object(main, "resources." + part), most));
+    }
     main.addProperty("name", CONTAINER);
     main.add("command", Json.tree(List.of("sh", "-c", "trap exit TERM; sleep 99999999 & wait $!")));
     Json.ensureArray(main, "volumeMounts").add(Volumes.mountOf("files", MOUNT, false, subPath));
@@ -120,7 +137,8 @@ public record FilesAccess(
     Json.ensureArray(spec, "containers").add(main);
     Json.ensureArray(spec, "volumes")
         .add(Json.of("name", "files", "persistentVolumeClaim", Json.of("claimName", claim)));
-    JsonObject labels = Json.of(LabelKeys.FILES, label(claim));
+    JsonObject labels = this.labels.deepCopy();
+    labels.addProperty(LabelKeys.FILES, label(claim));
     JsonObject job = Json.of("apiVersion", "batch/v1", "kind", "Job");
     job.add("metadata", Json.of("name", name, "labels", labels));
     Json.set(job, "spec.backoffLimit", 0);

@@ -34,7 +34,8 @@ final class FolderVolumes {
   }
 
   /**
-   * Notes in {@code own} the volume and the mounts by which the run reaches only its own folder.
+   * Mounts the folders. Adds to {@code own} the volume and the mounts of the run's own folder,
+   * which a policy need not allow by name.
    */
   void mount(Volumes volumes, Preparation preparation, Set<JsonObject> own) {
     if (!RunFolders.areUsed(spec)) {
@@ -43,6 +44,8 @@ final class FolderVolumes {
     JsonObject main = volumes.main();
     if (RunFolders.areRelative(spec) && !Json.has(main, "workingDir")) {
       main.addProperty("workingDir", Code.PATH);
+      warnings.add(
+          "The run starts in /app, since a folder's path is relative. If the program needs its image's WORKDIR, give that as workingDirectory");
     }
     List<Folder> folders = RunFolders.of(spec, runId, Json.text(main, "workingDir"));
     warnings.addAll(RunFolders.warnings(spec, folders));
@@ -74,7 +77,7 @@ final class FolderVolumes {
         own.addAll(mounts);
       }
       if (access == null) {
-        access = FilesAccess.of(folder, claim, subPath, volumes, renderer.helpers().image());
+        access = FilesAccess.of(folder, subPath, volumes, spec.labels(), renderer.helpers());
       }
     }
   }

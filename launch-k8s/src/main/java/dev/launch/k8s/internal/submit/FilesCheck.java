@@ -42,6 +42,10 @@ record FilesCheck(Api api, Rights rights) {
           "Claim "
               + claim
               + " is ReadWriteOncePod, so no second rank, run or download can use it meanwhile");
+    } else if (!modes.contains("ReadWriteMany")
+        && Json.number(rendering.workload(), "spec.parallelism", 1) > 1) {
+      warnings.add(
+          "Claim " + claim + " is not ReadWriteMany, so ranks on different nodes cannot all start");
     }
   }
 
