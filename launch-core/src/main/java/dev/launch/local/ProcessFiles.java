@@ -2,12 +2,14 @@ package dev.launch.local;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
+import static java.util.Objects.requireNonNull;
 
 import dev.launch.Code;
 import dev.launch.internal.files.RunFolders.Folder;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.FilePaths;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -28,7 +30,7 @@ record ProcessFiles(Workspace workspace) {
         .ifPresent(
             path -> {
               throw Failures.unsupported(
-                  "A process cannot have a file or folder outside %s, such as %s. Give it a relative path"
+                  "A process cannot have a file or folder outside %s, such as %s. Give it a relative path, and no workingDirectory elsewhere"
                       .formatted(Code.PATH, path));
             });
   }
@@ -57,17 +59,13 @@ record ProcessFiles(Workspace workspace) {
     return FilePaths.isWithin(path, Code.PATH) ? workspace.pathOf(path).toString() : path;
   }
 
-  /**
-   * Removes the workspace. A program may have replaced the link to its output folder by a folder.
-   */
+  /** Removes the workspace, once nothing of the output depends on it. */
   void remove() {
     for (Folder folder : workspace.folders) {
-      if (workspace.isCreated()
-          && !folder.isInput()
-          && Files.isDirectory(workspace.pathOf(folder.path()), NOFOLLOW_LINKS)) {
+      if (workspace.isCreated() && !folder.isInput()) {
         try {
-          copyTree(workspace.pathOf(folder.path()), workspace.whereKept(folder));
-        } catch (IOException e) {
+          keep(workspace.pathOf(folder.path()), workspace.whereKept(folder));
+        } catch (IOException | UncheckedIOException e) {
           log.warn(
               "The output of '{}' stays in {}", folder.id(), workspace.pathOf(folder.path()), e);
           return;
@@ -75,6 +73,26 @@ record ProcessFiles(Workspace workspace) {
       }
     }
     workspace.close();
+  }
+
+  /**
+   * Copies the output if the program has replaced the link to its folder by a folder. Makes links
+   * that lead through the workspace relative.
+   */
+  private static void keep(Path place, Path kept) throws IOException {
+    if (Files.isDirectory(place, NOFOLLOW_LINKS)) {
+      copyTree(place, kept);
+    }
+    try (Stream<Path> all = Files.walk(kept)) {
+      for (Path link : all.filter(Files::isSymbolicLink).toList()) {
+        Path target = Files.readSymbolicLink(link);
+        if (target.startsWith(place)) {
+          Path inKept = kept.resolve(place.relativize(target));
+          Files.delete(link);
+          Files.createSymbolicLink(link, requireNonNull(link.getParent()).relativize(inKept));
+        }
+      }
+    }
   }
 
   private static void copyTree(Path from, Path to) throws IOException {

@@ -94,6 +94,16 @@ class ProcessContractTest extends BuiltInRunnerContract {
   }
 
   @Test
+  void anAbsoluteLinkWithinTheOutputFolderOutlivesTheRun() throws Exception {
+    SubmittedRun run =
+        runner()
+            .submit(script("touch out/a; ln -s $PWD/out/a out/last").outputFolder("out").build());
+
+    assertEnds(run, RunState.FINISHED, null);
+    assertThat(run.files().list()).hasSize(2);
+  }
+
+  @Test
   void anOutputFolderThatTheProgramMadeAnewIsKept() throws Exception {
     SubmittedRun run =
         runner().submit(script("rm -r out; mkdir out; touch out/a").outputFolder("out").build());
