@@ -67,15 +67,20 @@ public class RunSpecTest {
   @Test
   void everySettingSurvivesCopyingAndStoring() {
     RunSpec spec = everySetting();
-    RunSpec withSecrets =
+    RunSpec withFolders =
         withLaterSettings(spec).toBuilder()
+            .outputFolder("out", "shared")
+            .inputFolder("in", "earlier")
+            .mountClaim("data", "/part", "runs/a")
+            .build();
+    RunSpec withSecrets =
+        withFolders.toBuilder()
             .secretEnv("P", "hunter2")
             .registryCredentials("r", "u", "hunter2")
             .build();
 
-    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(40);
-    assertThat(RunSpec.fromJson(withLaterSettings(spec).toJson()))
-        .isEqualTo(withLaterSettings(spec));
+    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(42);
+    assertThat(RunSpec.fromJson(withFolders.toJson())).isEqualTo(withFolders);
     assertThat(RunSpec.fromJson(spec.toJson()))
         .isEqualTo(spec)
         .hasSameHashCodeAs(spec)

@@ -15,6 +15,7 @@ import dev.launch.sweep.SweepSpec;
 import dev.launch.sweep.Sweeps;
 import dev.launch.sweep.Trial;
 import dev.launch.testing.FakeRun;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +51,29 @@ class SweepTest extends AgentFixture {
     Sweep sweep = sweeps(1).start(spec.build());
     assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(end);
     return sweep;
+  }
+
+  @Test
+  void eachTrialHasAnOutputFolderOfItsOwn() throws Exception {
+    finishEachWithItsParameter();
+    RunSpec template = grid("s", 1).build().template().toBuilder().outputFolder("out").build();
+
+    Sweep sweep =
+        run(
+            SweepSpec.builder(
+                "s",
+                template,
+                SearchStrategy.grid(SearchSpace.builder().integer("n", 1, 2).build())),
+            Sweep.State.FINISHED);
+
+    for (Trial trial : sweep.trials()) {
+      String id = trial.item().id();
+      assertThat(submitted(id).spec().outputId()).contains(id);
+      Files.writeString(runner.outputFolder(id).resolve("model-" + trial.index()), "");
+    }
+    assertThat(sweep.trials())
+        .map(trial -> runner.files(trial.item().spec()).list().get(0).path())
+        .containsExactly("model-0", "model-1");
   }
 
   @Test

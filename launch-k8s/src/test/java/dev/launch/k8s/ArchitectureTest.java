@@ -104,7 +104,7 @@ class ArchitectureTest {
                 .flatMap(List::stream)
                 .flatMap(group -> Stream.of(packages(group)))
                 .toList())
-        .allSatisfy((name, count) -> assertThat(count).as(name).isLessThanOrEqualTo(23));
+        .allSatisfy((name, count) -> assertThat(count).as(name).isLessThanOrEqualTo(24));
   }
 
   @Test

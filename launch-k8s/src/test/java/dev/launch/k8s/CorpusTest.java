@@ -29,6 +29,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Isolated("swaps CRDs")
 @Execution(ExecutionMode.SAME_THREAD)
 class CorpusTest extends CustomKindTest {
+  private static final String ADDED =
+      "wait-for-master|launch-shm|PYTHONUNBUFFERED|PYTHONFAULTHANDLER|TORCH_ELASTIC_SHUTDOWN_TIMEOUT|PET_NPROC_PER_NODE";
+
   private static final Map<String, String> CRDS =
       Map.of(
           "appwrapper",
@@ -105,8 +108,12 @@ class CorpusTest extends CustomKindTest {
           .asMap()
           .forEach(
               (key, value) -> assertOnlyDocumentedChanges(path + "." + key, old.get(key), value));
-    } else if (after instanceof JsonArray array && before instanceof JsonArray old) {
-      array.asList().removeIf(added -> Json.text(added, "name").equals("wait-for-master"));
+    } else if (after instanceof JsonArray array
+        && (before instanceof JsonArray || path.matches(".*\\.(env|volumes|volumeMounts)"))) {
+      JsonArray old = before instanceof JsonArray own ? own : new JsonArray();
+      array
+          .asList()
+          .removeIf(added -> Json.text(added, "name").matches(ADDED) && !old.contains(added));
       assertThat(array.size()).isEqualTo(old.size());
       IntStream.range(0, old.size())
           .forEach(index -> assertOnlyDocumentedChanges(path, old.get(index), array.get(index)));

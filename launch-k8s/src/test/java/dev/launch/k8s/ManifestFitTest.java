@@ -40,6 +40,15 @@ class ManifestFitTest {
         field.equals("volumes")
             ? pod.get(field)
             : Json.objects(pod, "containers").get(0).get(field);
+    // What every pod gets by default has tests of its own.
+    actual
+        .getAsJsonArray()
+        .asList()
+        .removeIf(
+            one ->
+                !expected.contains("launch-shm")
+                    && Json.text(one.getAsJsonObject(), "name")
+                        .matches("launch-shm|PYTHON.*|TORCH_.*"));
     assertThat(actual).isEqualTo(Json.tree(new Yaml().load(expected)));
   }
 

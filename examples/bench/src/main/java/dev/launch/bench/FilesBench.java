@@ -52,7 +52,7 @@ final class FilesBench {
       namespace.createClaim("files");
       SubmittedRun run = runner.submit(SPEC);
       try (Stream<?> lines = run.followLogs()) {
-        lines.findFirst().orElseThrow();
+        var unused = lines.findFirst().orElseThrow();
       }
       String pod = namespace.name() + "/" + run.status().pods().get(0).name();
       compare(bench, "1 GB", namespace, pod, "large", 1_000_000_000);

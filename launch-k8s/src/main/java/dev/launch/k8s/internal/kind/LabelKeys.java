@@ -30,7 +30,7 @@ public final class LabelKeys {
   /** Annotation on a gang: how many pods its manifest asks for. */
   public static final String PODS = PREFIX + "pods";
 
-  /** Annotation with the name of the ConfigMap that holds the run's code together. */
+  /** Annotation with the name of the ConfigMap that owns those with the run's code. */
   public static final String CODE = PREFIX + "code";
 
   /**

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 record CodeStore(Api api, Discovery discovery, String namespace) {
   /**
    * The garbage collector reads every owner of an object whenever one of them goes. So runs beyond
-   * this many own one of as many further holders, and those own the first.
+   * this many own one of 64 extra ConfigMaps, which in turn own the holder.
    */
   private static final int MAX_OWNERS = 64;
 
@@ -91,7 +91,7 @@ record CodeStore(Api api, Discovery discovery, String namespace) {
         .anyMatch(other -> Json.text(other, "uid").equals(Json.text(owner, "uid")));
   }
 
-  /** Takes an owner that this runner may not read for one that exists. */
+  /** Returns whether any owner still exists. One that we may not read counts as existing. */
   private boolean anyExists(List<JsonObject> owners) {
     List<JsonObject> shuffled = new ArrayList<>(owners);
     Collections.shuffle(shuffled); // those that have just gone may be together at either end
