@@ -198,7 +198,7 @@ public final class FolderReader {
   private boolean isExecutable(Entry entry) throws IOException {
     PosixFileAttributeView posix =
         Files.getFileAttributeView(entry.file(), PosixFileAttributeView.class);
-    return isCheckout || posix == null
+    return (isCheckout || posix == null)
         ? entry.rules().isTrackedAsExecutable(entry.path())
         : posix.readAttributes().permissions().contains(PosixFilePermission.OWNER_EXECUTE);
   }
