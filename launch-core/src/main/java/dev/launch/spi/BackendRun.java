@@ -75,7 +75,7 @@ final class BackendRun extends AbstractRun {
 
         @Override
         public void report(RunStatus status) {
-          if (take(completed(requireNonNull(status)))) {
+          if (take(completed(requireNonNull(status), handle))) {
             cleanUp();
           }
         }
@@ -109,19 +109,32 @@ final class BackendRun extends AbstractRun {
   }
 
   /**
-   * Lists the run, and publishes what was reported so far. Returns whether it has ended already.
+   * Publishes what was reported so far, has the run listed, and returns whether it has ended
+   * already. A failure is explained before the lock is taken, since that reads the backend's log.
    */
-  synchronized boolean open(RunHandle given, boolean isNew) {
-    milestones.put(Timeline.Milestone.SUBMITTED, Instant.ofEpochMilli(receipt().submittedAt()));
-    handle = requireNonNull(given);
-    if (isNew || early.isEmpty()) {
-      publish(RunStatus.of(RunState.STARTING));
+  boolean open(RunHandle given, boolean isNew, Runnable list) {
+    List<RunStatus> explained = new ArrayList<>();
+    while (true) {
+      RunStatus next;
+      synchronized (this) {
+        if (explained.size() == early.size()) {
+          milestones.put(
+              Timeline.Milestone.SUBMITTED, Instant.ofEpochMilli(receipt().submittedAt()));
+          handle = requireNonNull(given);
+          if (isNew || early.isEmpty()) {
+            publish(RunStatus.of(RunState.STARTING));
+          }
+          explained.forEach(this::take);
+          early.clear();
+          // Under the lock, so that a report of its end cannot have it forgotten before it is
+          // listed.
+          list.run();
+          return hasEnded();
+        }
+        next = early.get(explained.size());
+      }
+      explained.add(completed(next, given));
     }
-    for (RunStatus status : early) {
-      take(completed(status));
-    }
-    early.clear();
-    return hasEnded();
   }
 
   /** Returns whether the status has ended the run. */
@@ -148,7 +161,7 @@ final class BackendRun extends AbstractRun {
    * Turns the stop that {@link #fail} asked for into its failure, and explains a failure from the
    * log.
    */
-  private RunStatus completed(RunStatus reported) {
+  private RunStatus completed(RunStatus reported, @Nullable RunHandle source) {
     RunStatus wanted = imposed.get();
     RunStatus status =
         wanted != null
@@ -156,18 +169,18 @@ final class BackendRun extends AbstractRun {
                 && reported.cause().equals(Optional.of(Cause.CANCELLED))
             ? wanted.toBuilder().pods(reported.pods()).warnings(reported.warnings()).build()
             : reported;
-    return status.state() == RunState.FAILED && handle != null && !hasEnded()
-        ? explained(status)
+    return status.state() == RunState.FAILED && source != null && !hasEnded()
+        ? explained(status, source)
         : status;
   }
 
-  private RunStatus explained(RunStatus failed) {
+  private RunStatus explained(RunStatus failed, RunHandle source) {
     try {
       // The secret values of a run that another JVM submitted are not known, so they could not be
       // masked.
       return receipt().hasSecrets() && secrets.isEmpty()
           ? failed
-          : new BackendLogs(handle(), logSettings()).explain(failed, secrets);
+          : new BackendLogs(source, logSettings()).explain(failed, secrets);
     } catch (RuntimeException | OutOfMemoryError e) {
       log.warn("Cannot read the last output of run '{}'", id, e);
       return failed;
@@ -224,7 +237,9 @@ final class BackendRun extends AbstractRun {
   protected void requestFail(Cause cause, String message) {
     // The log is read first, since a backend may remove it with the run.
     imposed.compareAndSet(
-        null, explained(RunStatus.builder(RunState.FAILED).cause(cause).message(message).build()));
+        null,
+        explained(
+            RunStatus.builder(RunState.FAILED).cause(cause).message(message).build(), handle()));
     requestCancel(message, null);
   }
 

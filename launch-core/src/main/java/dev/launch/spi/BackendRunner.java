@@ -111,14 +111,7 @@ final class BackendRunner implements Runner {
   }
 
   private BackendRun add(BackendRun run, RunHandle handle, boolean isNew) {
-    boolean ended;
-    // Under the run's lock, so that a report of its end cannot have it forgotten before it is
-    // added.
-    synchronized (run) {
-      ended = run.open(handle, isNew);
-      runs.put(run.id(), run);
-    }
-    if (ended) {
+    if (run.open(handle, isNew, () -> runs.put(run.id(), run))) {
       run.cleanUp();
     }
     return run;

@@ -21,6 +21,7 @@ import dev.launch.agent.Agent;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.RunQueue;
 import dev.launch.support.Eventually;
+import dev.launch.support.Interceptors;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -222,6 +223,37 @@ class BackendRunnerTest {
                   .build());
       assertThat(run.ref().toString()).contains("26f2252758266d0c");
       assertThat(run.labels()).isEqualTo(Map.of("l", "v"));
+    }
+  }
+
+  @Test
+  void theLogOfARunThatIsFoundFailedIsReadUnderNoLock() {
+    List<Boolean> locked = new CopyOnWriteArrayList<>();
+    RunBackend failed =
+        new RunBackend() {
+          @Override
+          public RunHandle submit(RunSpec spec, RunReporter reporter) {
+            throw new UnsupportedOperationException();
+          }
+
+          @Override
+          public Optional<RunHandle> find(RunReporter reporter) {
+            reporter.restore(receipts.get(reporter.id()));
+            RunHandle handle = handle(reporter);
+            reporter.report(RunStatus.of(RunState.FAILED));
+            return Optional.of(
+                Interceptors.before(
+                    RunHandle.class,
+                    handle,
+                    (method, arguments) -> locked.add(Thread.holdsLock(reporter.run()))));
+          }
+        };
+    try (Runner first = newRunner();
+        Runner next = RunBackend.runner("test", Set.of("command"), failed)) {
+      first.submit(spec("a").build());
+
+      assertThat(next.attach("a").orElseThrow().status().state()).isEqualTo(RunState.FAILED);
+      assertThat(locked).containsOnly(false);
     }
   }
 }
