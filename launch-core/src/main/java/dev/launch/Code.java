@@ -164,6 +164,9 @@ public final class Code {
                 one.get("executable").getAsBoolean()));
       }
     } catch (RuntimeException e) {
+      if (e.getCause() instanceof OutOfMemoryError full) {
+        throw full; // Gson reports it as a fault of the text
+      }
       throw new IllegalArgumentException("Not the JSON of code: " + e.getMessage(), e);
     }
     Require.that(!files.isEmpty(), "Not the JSON of code: it has no file");
