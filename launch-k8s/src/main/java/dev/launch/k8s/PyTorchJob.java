@@ -137,17 +137,6 @@ public final class PyTorchJob {
       return this;
     }
 
-    /**
-     * Sets the number of pods.
-     *
-     * @deprecated PyTorch's world size counts processes. Use {@link #nodes}, which does the same.
-     */
-    @Deprecated
-    @SuppressWarnings("InlineMeSuggester")
-    public Builder worldSize(int pods) {
-      return nodes(Require.atLeast(1, pods, "worldSize"));
-    }
-
     public Builder processesPerNode(int processes) {
       processesPerNode = Integer.toString(Require.atLeast(1, processes, "processesPerNode"));
       return this;
