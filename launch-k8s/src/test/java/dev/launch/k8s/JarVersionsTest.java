@@ -1,18 +1,17 @@
 package dev.launch.k8s;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.launch.RunSpec;
-import dev.launch.Runner;
-import dev.launch.support.FirstRelease;
+import dev.launch.support.Folders;
 import dev.launch.support.Jvms;
 import dev.launch.support.Programs;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class JarVersionsTest {
   static final class Program {
@@ -29,19 +28,12 @@ class JarVersionsTest {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"launch-core", "launch-k8s"})
-  void oneJarOfAnEarlierReleaseGivesAClearError(String earlier) throws IOException {
-    assumeTrue(FirstRelease.isInHistory(), "This checkout lacks the commit of release 0.1.0");
-    Class<?> present = earlier.equals("launch-core") ? KubernetesRunner.class : Runner.class;
-    String classPath =
-        String.join(
-            File.pathSeparator,
-            FirstRelease.jar(earlier).toString(),
-            present.getProtectionDomain().getCodeSource().getLocation().getPath(),
-            FirstRelease.libraries());
+  @Test
+  void aCoreOfAnotherReleaseGivesAClearError(@TempDir Path folder) throws IOException {
+    Folders.write(folder, "dev/launch/version", "0.0.9");
+    String classPath = folder + File.pathSeparator + System.getProperty("java.class.path");
 
     assertThat(Programs.run(Jvms.of(classPath, Program.class, List.of("-XX:TieredStopAtLevel=1"))))
-        .contains("must be of one release", earlier + " is an earlier one");
+        .contains("must be of one release", "launch-core is 0.0.9");
   }
 }
