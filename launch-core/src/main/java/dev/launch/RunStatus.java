@@ -3,6 +3,7 @@ package dev.launch;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.launch.internal.format.StatusJson;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -132,6 +133,11 @@ public final class RunStatus {
   public int hashCode() {
     return Objects.hash(
         state, cause, exitCode, message, logTail, warnings, interruptions, pods, diagnosis);
+  }
+
+  /** Returns it for people and other programs. Later releases may add fields. */
+  public String toJson() {
+    return StatusJson.write(this).toString();
   }
 
   @Override

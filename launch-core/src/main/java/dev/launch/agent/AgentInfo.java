@@ -1,43 +1,22 @@
 package dev.launch.agent;
 
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
 import dev.launch.Health;
-import dev.launch.internal.queue.Store;
+import dev.launch.internal.store.Heartbeat;
+import dev.launch.internal.store.Leases;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** An agent of a queue, as of its last heartbeat. Immutable. */
 public final class AgentInfo {
-  private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
+  private final Leases.Announced agent;
+  private final Heartbeat stored;
 
-  /** A stored format. A runner with no problem is healthy. */
-  private record Stored(List<String> queues, int heldItems, Map<String, StoredHealth> runners) {}
-
-  private record StoredHealth(@Nullable String problem, long since) {}
-
-  private final Store.StoredAgent agent;
-  private final Stored stored;
-
-  AgentInfo(Store.StoredAgent agent) {
+  AgentInfo(Leases.Announced agent) {
     this.agent = agent;
-    stored = GSON.fromJson(agent.json(), Stored.class);
-  }
-
-  static String toJson(List<String> queues, int heldItems, Map<String, Health> runners) {
-    Map<String, StoredHealth> healths = new TreeMap<>();
-    runners.forEach(
-        (name, health) ->
-            healths.put(
-                name,
-                new StoredHealth(
-                    health.problem().orElse(null),
-                    health.staleSince().map(Instant::toEpochMilli).orElse(0L))));
-    return GSON.toJson(new Stored(queues, heldItems, healths));
+    stored = agent.heartbeat();
   }
 
   /** Returns its {@link Agent#id}. */
@@ -46,7 +25,7 @@ public final class AgentInfo {
   }
 
   public Instant heartbeat() {
-    return agent.heartbeat();
+    return agent.time();
   }
 
   /** Returns whether its last heartbeat is younger than its lease. */

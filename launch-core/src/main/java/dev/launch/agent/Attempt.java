@@ -6,9 +6,9 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.format.StatusJson;
-import dev.launch.internal.queue.History;
-import dev.launch.internal.queue.Progress;
-import dev.launch.internal.queue.Row;
+import dev.launch.internal.item.AttemptRecord;
+import dev.launch.internal.item.Item;
+import dev.launch.internal.item.Progress;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -16,19 +16,20 @@ import java.util.OptionalLong;
 
 /**
  * One run of an item, as it was when the item was read. Of an attempt that an agent of release
- * 0.1.0 ran, only the number is certain to be known. Immutable.
+ * 0.1.0 ran, only the number is certain to be known. Tests get one from {@link QueueItem#builder}.
+ * Immutable.
  */
 public final class Attempt {
-  private final Row row;
+  private final Item item;
   private final Progress progress;
   private final int number;
-  private final Optional<History.Entry> entry;
+  private final Optional<AttemptRecord> entry;
 
-  Attempt(Row row, Progress progress, int number) {
-    this.row = row;
-    this.progress = progress;
+  Attempt(Item item, int number) {
+    this.item = item;
     this.number = number;
-    entry = progress.history.attempt(number);
+    progress = item.progress();
+    entry = progress.recordOf(number);
   }
 
   /** Returns its {@code LAUNCH_ATTEMPT}, from 1. */
@@ -38,32 +39,32 @@ public final class Attempt {
 
   /** Returns the item's spec, with what a {@link RetryPolicy} had changed by this attempt. */
   public RunSpec spec() {
-    return progress.history.spec(row, number);
+    return item.spec().withCode(item.specAt(number));
   }
 
   public Optional<RunRef> runRef() {
     String unrecorded =
-        number == progress.attempt
-            ? progress.run
-            : number == progress.attempt - 1 ? progress.earlierRun : null;
+        number == progress.attempt()
+            ? progress.run()
+            : number == progress.attempt() - 1 ? progress.earlierRun() : null;
     return entry
-        .map(known -> known.run)
+        .map(AttemptRecord::run)
         .or(() -> Optional.ofNullable(unrecorded))
         .map(RunRef::parse);
   }
 
   /** Returns the name that the agent has for its runner. */
   public Optional<String> runner() {
-    return entry.map(known -> known.runner);
+    return entry.map(AttemptRecord::runner);
   }
 
   /** Returns the nodes that its pods ran on, up to 64. */
   public List<String> nodes() {
-    return entry.map(known -> List.copyOf(known.nodes)).orElse(List.of());
+    return entry.map(known -> List.copyOf(known.nodes())).orElse(List.of());
   }
 
   public Optional<Instant> submittedAt() {
-    return entry.map(known -> Instant.ofEpochMilli(known.spans.get(1).from()));
+    return entry.map(known -> Instant.ofEpochMilli(known.spans().get(1).from()));
   }
 
   /** Returns when it was first seen {@code RUNNING}. */
@@ -73,24 +74,17 @@ public final class Attempt {
 
   public Optional<Instant> endedAt() {
     return entry
-        .filter(History.Entry::hasEnded)
+        .filter(AttemptRecord::hasEnded)
         .flatMap(known -> known.firstIn(RunState.valueOf(known.state())));
   }
 
   /** Returns its final status, or nothing while it is under way. */
   public Optional<RunStatus> status() {
     boolean lastThatEnded =
-        number == progress.attempt - (row.state().isFinal() && progress.run != null ? 0 : 1);
-    return entry
-        .filter(History.Entry::hasEnded)
-        .map(known -> known.status)
-        .or(
-            () ->
-                Optional.ofNullable(
-                    lastThatEnded && entry.isEmpty() && progress.history.attempts.isEmpty()
-                        ? progress.status
-                        : null))
-        .map(StatusJson::read);
+        number == progress.attempt() - (item.state().isFinal() && progress.run() != null ? 0 : 1);
+    return lastThatEnded && progress.attempts().isEmpty()
+        ? progress.lastStatus()
+        : entry.filter(AttemptRecord::hasEnded).map(AttemptRecord::status).map(StatusJson::read);
   }
 
   public Optional<Diagnosis> diagnosis() {
@@ -99,7 +93,7 @@ public final class Attempt {
 
   /** Returns the highest {@code step} that it reported, once it has ended. */
   public OptionalLong lastStep() {
-    return entry.map(known -> known.lastStep).map(OptionalLong::of).orElse(OptionalLong.empty());
+    return entry.map(AttemptRecord::lastStep).map(OptionalLong::of).orElse(OptionalLong.empty());
   }
 
   @Override

@@ -1,11 +1,16 @@
 package dev.launch.agent;
 
+import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
+import dev.launch.internal.store.Store;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Items that are paused, stopped and deleted together, as a sweep's trials are. Agents also read
@@ -41,17 +46,17 @@ public final class ItemGroup {
 
   /** Makes the group, as {@code RUNNING}, unless it exists. */
   public void create() {
-    queue.store.addGroup(name);
+    queue.store.groups().add(name);
   }
 
   /** Returns its state, or nothing if it was deleted or never made. */
   public Optional<State> state() {
-    return queue.store.groupState(name).map(State::valueOf);
+    return queue.store.groups().get(name).map(Store.Group::state);
   }
 
   /** Returns what was stored with {@link #describe}, or an empty text. */
   public String description() {
-    return queue.store.groupDescription(name);
+    return queue.store.groups().get(name).map(Store.Group::description).orElse("");
   }
 
   /**
@@ -59,14 +64,34 @@ public final class ItemGroup {
    * returns whether it did.
    */
   public boolean describe(String expected, String description) {
-    return queue.store.describeGroup(name, expected, description);
+    return change(
+        group -> group.description().equals(expected),
+        group -> new Store.Group(group.state(), description));
   }
 
   /** Changes its state if that is one of {@code from}, atomically. This cancels no item. */
   public void changeState(Set<State> from, State to) {
-    queue.store.changeGroup(
-        name, from.stream().map(State::name).collect(Collectors.toSet()), to.name());
-    queue.changes.changed();
+    change(
+        group -> from.contains(group.state()), group -> new Store.Group(to, group.description()));
+    queue.changes.changed(true);
+  }
+
+  private boolean change(Predicate<Store.Group> condition, UnaryOperator<Store.Group> change) {
+    Store.Groups groups = queue.store.groups();
+    while (true) {
+      Store.Group read = groups.get(name).filter(condition).orElse(null);
+      if (read == null || groups.replace(name, read, change.apply(read))) {
+        return read != null;
+      }
+    }
+  }
+
+  /**
+   * As {@link RunQueue#cancel(String, String, Duration)}, with a cause that {@link
+   * QueueItem#cancelCause} gives back. A null grace period means the default.
+   */
+  public void cancel(String id, Cause cause, String reason, @Nullable Duration gracePeriod) {
+    queue.requestStop(id, cause, reason, gracePeriod);
   }
 
   /**
@@ -77,7 +102,7 @@ public final class ItemGroup {
    * @throws LaunchException if the spec holds secret values
    */
   public QueueItem add(RunSpec spec, Placement placement, List<String> warnings) {
-    return queue.add(RunQueue.withId(spec), placement, name, warnings);
+    return queue.add(List.of(spec), placement, name, warnings, null).get(0);
   }
 
   /**
@@ -85,6 +110,6 @@ public final class ItemGroup {
    * This does not delete their runs.
    */
   public boolean delete() {
-    return queue.store.deleteGroup(name);
+    return queue.store.groups().deleteWithItems(name);
   }
 }

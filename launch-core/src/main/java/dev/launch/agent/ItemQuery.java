@@ -2,8 +2,8 @@ package dev.launch.agent;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.launch.internal.queue.Filter;
-import dev.launch.internal.queue.Row;
+import dev.launch.internal.item.Item;
+import dev.launch.internal.store.Filter;
 import dev.launch.internal.util.Require;
 import java.time.Instant;
 import java.util.List;
@@ -30,7 +30,7 @@ public final class ItemQuery {
   private @Nullable Instant enqueuedBefore;
   private @Nullable Instant endedBefore;
   private @Nullable Instant notEndedBefore;
-  private Row.@Nullable Times after;
+  private Item.@Nullable Stored after;
   private boolean newestFirst;
   private int pageSize = 1000;
 
@@ -59,7 +59,7 @@ public final class ItemQuery {
   }
 
   public ItemQuery queue(String name) {
-    return with(query -> query.queue = Require.text(name, "queue"));
+    return with(query -> query.queue = RunQueue.name(name, "A queue's name"));
   }
 
   /** Takes only items in one of these states, in place of any that were named before. */
@@ -82,13 +82,13 @@ public final class ItemQuery {
   /** Takes only items whose spec has this label, and any that were named before. */
   public ItemQuery label(String key, String value) {
     Map<String, String> more = new TreeMap<>(labels);
-    more.put(requireNonNull(key), requireNonNull(value));
+    more.put(Require.key(key, "A label's key"), Require.key(value, "A label's value"));
     return with(query -> query.labels = more);
   }
 
   /** Takes only the trials of this sweep, or the items of the {@link ItemGroup} of this name. */
   public ItemQuery sweep(String id) {
-    return with(query -> query.group = Require.text(id, "id"));
+    return with(query -> query.group = RunQueue.name(id, "A sweep's id"));
   }
 
   /** Takes only items that were enqueued at or after this time. */
@@ -121,7 +121,7 @@ public final class ItemQuery {
    * deleted since.
    */
   public ItemQuery after(QueueItem last) {
-    return with(query -> query.after = last.row.times());
+    return with(query -> query.after = last.item.stored());
   }
 
   /** Takes only items that were open at some time in this period. */

@@ -1,7 +1,7 @@
 package dev.launch.agent;
 
 import dev.launch.internal.format.Quantities;
-import dev.launch.internal.queue.Admission;
+import dev.launch.internal.item.Amounts;
 import dev.launch.internal.util.Require;
 import java.math.BigDecimal;
 import java.util.Collections;
@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  * A cap on what one queue runs at once, over all agents. Immutable: each option gives a new value.
  */
 public final class Limit {
-  private static final Limit NONE = new Limit(new Admission.Amounts(Long.MAX_VALUE, Map.of()));
+  private static final Limit NONE = new Limit(new Amounts(Long.MAX_VALUE, Map.of()));
 
-  final Admission.Amounts amounts;
+  final Amounts amounts;
 
-  Limit(Admission.Amounts amounts) {
+  Limit(Amounts amounts) {
     this.amounts = amounts;
   }
 
@@ -29,7 +29,7 @@ public final class Limit {
 
   /** Caps the runs. With 0, none starts until the limit is raised. */
   public Limit runs(int count) {
-    return new Limit(new Admission.Amounts(Require.atLeast(0, count, "runs"), amounts.resources()));
+    return new Limit(new Amounts(Require.atLeast(0, count, "runs"), amounts.resources()));
   }
 
   /**
@@ -49,7 +49,7 @@ public final class Limit {
             Quantities.parse(Quantities.check(name, quantity))
                 .stripTrailingZeros()
                 .toPlainString()));
-    return new Limit(new Admission.Amounts(amounts.runs(), resources));
+    return new Limit(new Amounts(amounts.runs(), resources));
   }
 
   public OptionalInt runs() {

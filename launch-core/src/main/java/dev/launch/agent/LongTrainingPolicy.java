@@ -4,6 +4,7 @@ import dev.launch.Cause;
 import dev.launch.Diagnosis;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.item.OutcomeRules;
 import java.util.Optional;
 import java.util.Set;
 
@@ -47,8 +48,8 @@ final class LongTrainingPolicy implements RetryPolicy {
       if (attempt.lastStep().orElse(Long.MIN_VALUE) > highest) {
         highest = attempt.lastStep().getAsLong();
         count = 0;
-      } else if (attempt.number() > item.progress.history.retriedAfter
-          && attempt.status().filter(Attempts::onlyWaitedForQuota).isEmpty()) {
+      } else if (attempt.number() > item.item.progress().retriedAfter()
+          && attempt.status().filter(OutcomeRules::onlyWaitedForRoom).isEmpty()) {
         count++;
       }
     }

@@ -2,11 +2,12 @@ package dev.launch.agent;
 
 import dev.launch.RunState;
 import dev.launch.internal.format.SpecResources;
-import dev.launch.internal.queue.History;
+import dev.launch.internal.item.AttemptRecord;
 import dev.launch.internal.util.Require;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -67,18 +68,18 @@ public final class ResourceHours {
 
   /** Adds an item, before this is handed out. */
   void add(QueueItem item) {
-    History history = item.progress.history;
+    List<AttemptRecord> attempts = item.item.progress().attempts();
     long end = item.endedAt().map(Instant::toEpochMilli).orElse(Long.MAX_VALUE);
-    for (History.Entry attempt : history.attempts) {
+    for (AttemptRecord attempt : attempts) {
       // An agent of release 0.1.0 may have ended it, and noted nothing.
       long latest =
-          attempt.number < item.attempt()
-              ? attempt.spans.get(attempt.spans.size() - 1).from()
+          attempt.number() < item.attempt()
+              ? attempt.spans().get(attempt.spans().size() - 1).from()
               : end;
-      for (int i = 0; i < attempt.spans.size(); i++) {
+      for (int i = 0; i < attempt.spans().size(); i++) {
         Part part =
-            switch (attempt.spans.get(i).state()) {
-              case History.WAITING, "QUEUED" -> Part.WAITING;
+            switch (attempt.spans().get(i).state()) {
+              case AttemptRecord.WAITING, "QUEUED" -> Part.WAITING;
               case "STARTING" -> Part.STARTING;
               case "RUNNING", "STOPPING" ->
                   attempt.firstIn(RunState.RUNNING).isEmpty()
@@ -89,19 +90,19 @@ public final class ResourceHours {
         if (part != null) {
           add(
               part,
-              attempt.resources,
-              attempt.spans.get(i).from(),
-              i + 1 < attempt.spans.size() ? attempt.spans.get(i + 1).from() : latest);
+              attempt.resources(),
+              attempt.spans().get(i).from(),
+              i + 1 < attempt.spans().size() ? attempt.spans().get(i + 1).from() : latest);
         }
       }
     }
-    if (item.progress.run == null) {
+    if (item.item.progress().run() == null) {
       add(
           Part.WAITING,
-          history.attempts.isEmpty()
-              ? item.row.resources(SpecResources::total)
-              : history.attempts.get(history.attempts.size() - 1).resources,
-          history.waitingSince(item.row),
+          attempts.isEmpty()
+              ? item.item.resources(SpecResources::total)
+              : attempts.get(attempts.size() - 1).resources(),
+          item.item.waitingSince(),
           end);
     }
   }

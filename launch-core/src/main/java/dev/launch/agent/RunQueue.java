@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.Metrics;
 import dev.launch.RunSpec;
@@ -11,25 +12,26 @@ import dev.launch.Subscription;
 import dev.launch.internal.code.CodeArchives;
 import dev.launch.internal.collect.MetricChunks;
 import dev.launch.internal.format.ManifestSecrets;
-import dev.launch.internal.queue.Admission;
-import dev.launch.internal.queue.ChangeFeed;
-import dev.launch.internal.queue.Edits;
-import dev.launch.internal.queue.Lease;
-import dev.launch.internal.queue.MemoryStore;
-import dev.launch.internal.queue.PostgresStore;
-import dev.launch.internal.queue.Progress;
-import dev.launch.internal.queue.Row;
-import dev.launch.internal.queue.StopRequest;
-import dev.launch.internal.queue.Store;
-import dev.launch.internal.util.ChangeSignal;
+import dev.launch.internal.item.Edits;
+import dev.launch.internal.item.Item;
+import dev.launch.internal.item.Progress;
+import dev.launch.internal.item.StopRequest;
+import dev.launch.internal.store.Feed;
+import dev.launch.internal.store.LocalChanges;
+import dev.launch.internal.store.MemoryStore;
+import dev.launch.internal.store.Store;
+import dev.launch.internal.store.postgres.PostgresStore;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Hashes;
 import dev.launch.internal.util.Require;
+import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +47,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -60,7 +63,8 @@ public final class RunQueue {
 
   final Store store;
   private final CodeArchives archives = new CodeArchives();
-  final ChangeSignal changes = new ChangeSignal();
+  final LocalChanges changes = new LocalChanges();
+  private final Completions completions = new Completions(this);
 
   /** The clock of this queue's agents, in which tests put their own. */
   final LongSupplier nanoTime;
@@ -97,12 +101,42 @@ public final class RunQueue {
    * @throws LaunchException if the spec holds secret values, or its id is taken by another spec
    */
   public QueueItem enqueue(RunSpec spec, Placement placement) {
-    RunSpec named = withId(spec);
-    QueueItem item = add(named, placement, "", List.of());
-    if (!item.spec().equals(named)) {
-      throw Failures.idTaken(item.id());
-    }
-    return item;
+    return enqueueAll(List.of(spec), placement).get(0);
+  }
+
+  /** As {@link #enqueue(Connection, RunSpec, Placement)}, with the default placement. */
+  public QueueItem enqueue(Connection transaction, RunSpec spec) {
+    return enqueue(transaction, spec, Placement.defaults());
+  }
+
+  /**
+   * Adds a spec within the caller's transaction, so that the item exists only if that commits. The
+   * connection must be to the queue's database and schema. A failure leaves the transaction usable.
+   * A queue in memory takes only the connection that it gave to an {@link EndHandler}.
+   */
+  public QueueItem enqueue(Connection transaction, RunSpec spec, Placement placement) {
+    return enqueueAll(transaction, List.of(spec), placement).get(0);
+  }
+
+  /** Adds all of the specs or none, and returns their items in order. */
+  public List<QueueItem> enqueueAll(Collection<RunSpec> specs, Placement placement) {
+    return add(specs, placement, "", List.of(), null);
+  }
+
+  /** As {@link #enqueueAll(Collection, Placement)}, within the caller's transaction. */
+  public List<QueueItem> enqueueAll(
+      Connection transaction, Collection<RunSpec> specs, Placement placement) {
+    return add(specs, placement, "", List.of(), requireNonNull(transaction));
+  }
+
+  static String name(String value, String what) {
+    return Require.key(Require.text(value, what), what);
+  }
+
+  private static Placement checked(Placement placement) {
+    name(placement.queue(), "A queue's name");
+    placement.runners().forEach(runner -> name(runner, "A runner's name"));
+    return placement;
   }
 
   static RunSpec withId(RunSpec spec) {
@@ -118,8 +152,34 @@ public final class RunQueue {
     }
   }
 
-  /** Stores a spec unless its id is there, and returns what is stored under that id. */
-  QueueItem add(RunSpec spec, Placement placement, String group, List<String> warnings) {
+  /** Returns what is stored under each spec's id. Only in a group may that be another spec. */
+  List<QueueItem> add(
+      Collection<RunSpec> specs,
+      Placement placement,
+      String group,
+      List<String> warnings,
+      @Nullable Connection transaction) {
+    Progress progress = Progress.NEW;
+    for (String warning : warnings) {
+      progress = progress.warned(warning);
+    }
+    Map<String, Item> byId = new HashMap<>();
+    List<Item> items = new ArrayList<>();
+    for (RunSpec spec : specs) {
+      Item item = Item.of(checked(withId(spec)), checked(placement), group).with(progress);
+      if (!byId.computeIfAbsent(item.id(), id -> item).spec().isSameAs(item.spec())) {
+        throw Failures.idTaken(item.id());
+      }
+      items.add(item);
+    }
+    List<Item> stored = store.insert(items, group.isEmpty(), transaction);
+    changes.changed(true);
+    return stored.stream()
+        .map(item -> new QueueItem(item, () -> completions.of(item.id(), transaction == null)))
+        .toList();
+  }
+
+  private RunSpec checked(RunSpec spec) {
     refuseSecrets(spec);
     String id = spec.id().orElseThrow();
     if (id.getBytes(UTF_8).length > 1024 || id.indexOf(0) >= 0) {
@@ -127,33 +187,25 @@ public final class RunQueue {
     }
     // Refuses code that is too large even when it is compressed.
     spec.code().filter(code -> code.size() > CodeArchives.MAX_BYTES).ifPresent(archives::of);
-    Progress progress = new Progress();
-    warnings.forEach(progress::warn);
-    Row stored =
-        store.insert(
-            new Row(
-                new Lease(id, 0, 0),
-                placement,
-                group,
-                spec.withoutCode().toJson(),
-                spec.code().orElse(null),
-                ItemState.WAITING,
-                null,
-                new Row.Saved(progress.toJson(), "", placement.runner(), false),
-                Row.Times.UNSTORED,
-                ""));
-    changes.changed();
-    return new QueueItem(stored);
+    return spec;
+  }
+
+  QueueItem view(Item item) {
+    return new QueueItem(item, () -> completions.of(item.id(), true));
+  }
+
+  private static String id(String id) {
+    return Require.key(id, "An item's id");
   }
 
   public Optional<QueueItem> item(String id) {
-    return store.get(List.of(id)).stream().findAny().map(QueueItem::new);
+    return store.get(List.of(id(id))).stream().findAny().map(this::view);
   }
 
   /** Reads several items at once, and returns those that exist, by id. */
   public Map<String, QueueItem> itemsById(Collection<String> ids) {
-    return store.get(ids).stream()
-        .collect(Collectors.toUnmodifiableMap(Row::id, QueueItem::new, (one, same) -> one));
+    return store.get(ids.stream().map(RunQueue::id).toList()).stream()
+        .collect(Collectors.toUnmodifiableMap(Item::id, this::view, (one, same) -> one));
   }
 
   /**
@@ -161,7 +213,7 @@ public final class RunQueue {
    * one is empty.
    */
   public List<QueueItem> items(ItemQuery query) {
-    return store.listing().page(query.toFilter()).stream().map(QueueItem::new).toList();
+    return store.page(query.toFilter()).stream().map(this::view).toList();
   }
 
   /** Returns every item that matches, reading a page at a time. */
@@ -178,7 +230,7 @@ public final class RunQueue {
    * the more items match.
    */
   public Map<String, Map<ItemState, Long>> counts(ItemQuery query) {
-    return store.listing().counts(query.toFilter());
+    return store.counts(query.toFilter());
   }
 
   /**
@@ -188,7 +240,38 @@ public final class RunQueue {
    */
   public Subscription subscribe(Consumer<QueueItem> listener) {
     requireNonNull(listener);
-    return ChangeFeed.start(store, changes, row -> listener.accept(new QueueItem(row)));
+    return Feed.ofChanges(store, changes.signal, item -> listener.accept(view(item)));
+  }
+
+  /** Handles the end of an item. Yours to implement. */
+  @FunctionalInterface
+  public interface EndHandler {
+    /**
+     * What it writes or enqueues on the connection commits if it returns, and only then. It must
+     * not commit or roll back itself. In memory, the connection serves only for {@code enqueue}.
+     */
+    void handle(Connection connection, QueueItem item) throws Exception;
+  }
+
+  /**
+   * Gives each end of an item, from the first call with this name on, to one handler of that name
+   * in any JVM, also if none was running then. One that throws gets that end again later. The
+   * subscription has a thread of its own.
+   */
+  public Subscription onEnded(String name, EndHandler handler) {
+    requireNonNull(handler);
+    return Feed.ofEnds(
+        store.ends(),
+        changes,
+        name(name, "A handler's name"),
+        (connection, item) -> handler.handle(connection, view(item)));
+  }
+
+  /**
+   * Stops keeping ends for a name of {@link #onEnded}, and forgets those that it has not handled.
+   */
+  public void removeEndHandler(String name) {
+    store.ends().removeHandler(name(name, "A handler's name"));
   }
 
   /**
@@ -198,8 +281,8 @@ public final class RunQueue {
    */
   public Optional<WaitReason> waitReason(String id) {
     return Optional.of(existing(id))
-        .filter(row -> row.state() == ItemState.WAITING)
-        .map(row -> WaitReason.of(store, new QueueItem(row)));
+        .filter(item -> item.state() == ItemState.WAITING)
+        .map(item -> WaitReason.of(store, item));
   }
 
   /**
@@ -207,7 +290,7 @@ public final class RunQueue {
    * is not among them.
    */
   public List<AgentInfo> agents() {
-    return store.agents().list().stream().map(AgentInfo::new).toList();
+    return store.leases().agents().stream().map(AgentInfo::new).toList();
   }
 
   /**
@@ -226,7 +309,7 @@ public final class RunQueue {
   }
 
   private List<Store.Chunk> chunks(String id, int attempt) {
-    List<Store.Chunk> chunks = store.metrics().chunks(id, attempt);
+    List<Store.Chunk> chunks = store.metrics().chunks(id(id), attempt);
     if (chunks.isEmpty()) {
       existing(id);
     }
@@ -249,7 +332,7 @@ public final class RunQueue {
    */
   public Map<String, ResourceHours> usageByLabel(
       String key, ItemQuery query, Instant from, Instant to) {
-    return usage(query, from, to, item -> item.spec().labels().getOrDefault(key, ""));
+    return usage(query, from, to, item -> item.item.spec().bare().labels().getOrDefault(key, ""));
   }
 
   private Map<String, ResourceHours> usage(
@@ -270,19 +353,13 @@ public final class RunQueue {
    */
   public void setLimit(String queue, Limit limit) {
     store
-        .limits()
-        .setLimit(
-            Require.text(queue, "queue"),
-            limit.equals(Limit.none()) ? null : limit.amounts.toJson());
-    changes.changed();
+        .leases()
+        .setLimit(name(queue, "A queue's name"), limit.equals(Limit.none()) ? null : limit.amounts);
+    changes.changed(true);
   }
 
   public Limit limit(String queue) {
-    return store
-        .limits()
-        .limit(queue)
-        .map(stored -> new Limit(Admission.Amounts.parse(stored.json())))
-        .orElse(Limit.none());
+    return store.leases().limit(name(queue, "A queue's name")).map(Limit::new).orElse(Limit.none());
   }
 
   /**
@@ -292,7 +369,8 @@ public final class RunQueue {
    * @throws LaunchException if there is no such item, or it has not ended
    */
   public QueueItem retry(String id) {
-    return edit(id, Edits::retried);
+    edit(id, item -> Edits.retried(item, System.currentTimeMillis()));
+    return view(existing(id));
   }
 
   /**
@@ -302,26 +380,27 @@ public final class RunQueue {
    *     reached its runner, only its priority can be changed
    */
   public QueueItem move(String id, Placement to) {
-    return edit(id, row -> Edits.moved(row, to));
+    edit(id, item -> Edits.moved(item, checked(to)));
+    return view(existing(id));
   }
 
-  private QueueItem edit(String id, UnaryOperator<Row> change) {
-    Row row = existing(id);
-    while (!store.replace(row, change.apply(row))) {
-      row = existing(id);
+  private void edit(String id, UnaryOperator<Item> change) {
+    for (boolean done = false; !done; ) {
+      Item read = existing(id);
+      Item changed = change.apply(read);
+      done = changed.equals(read) || store.replace(read, changed);
     }
-    changes.changed();
-    return new QueueItem(existing(id));
+    changes.changed(true);
   }
 
   /** Returns the names of all groups, sorted. */
   public List<String> groups() {
-    return store.groups();
+    return store.groups().names();
   }
 
   /** Returns the group of this name, which need not exist yet. Does no I/O. */
   public ItemGroup group(String name) {
-    return new ItemGroup(this, Require.text(name, "name"));
+    return new ItemGroup(this, name(name, "A sweep's id or a group's name"));
   }
 
   /**
@@ -329,7 +408,7 @@ public final class RunQueue {
    * agents. Does no I/O.
    */
   public long localChangeCount() {
-    return changes.count();
+    return changes.signal.count();
   }
 
   /**
@@ -338,7 +417,7 @@ public final class RunQueue {
    * others after the timeout.
    */
   public void awaitLocalChange(long seen, Duration timeout) throws InterruptedException {
-    changes.await(seen, Durations.bounded(timeout).toNanos());
+    changes.signal.await(seen, Durations.bounded(timeout).toNanos());
   }
 
   /**
@@ -352,10 +431,10 @@ public final class RunQueue {
     long deadline = System.nanoTime() + Durations.bounded(timeout).toNanos();
     boolean failing = false;
     while (true) {
-      long seen = changes.count();
+      long seen = changes.signal.count();
       String latest;
       try {
-        QueueItem item = new QueueItem(existing(id));
+        QueueItem item = view(existing(id));
         if (item.state().isFinal()) {
           return item;
         }
@@ -378,7 +457,7 @@ public final class RunQueue {
       if (left <= 0) {
         throw new TimeoutException(latest + " after " + timeout);
       }
-      changes.await(seen, Math.min(left, POLL_NANOS));
+      changes.signal.await(seen, Math.min(left, POLL_NANOS));
     }
   }
 
@@ -387,7 +466,7 @@ public final class RunQueue {
    * #cancel(String, Duration)}.
    */
   public void cancel(String id) {
-    requestStop(id, StopRequest.byDefault(existing(id), ""));
+    cancel(id, "");
   }
 
   /**
@@ -408,14 +487,12 @@ public final class RunQueue {
    * @throws IllegalArgumentException if the reason is longer than 4,096 characters
    */
   public void cancel(String id, String reason) {
-    requestStop(id, StopRequest.byDefault(existing(id), reason));
+    requestStop(id, Cause.CANCELLED, reason, null);
   }
 
   /** As {@link #cancel(String, Duration)}, with a reason. See {@link #cancel(String, String)}. */
   public void cancel(String id, String reason, Duration gracePeriod) {
-    requestStop(
-        existing(id).id(),
-        new StopRequest(Require.notNegative(gracePeriod, "gracePeriod"), false, reason));
+    requestStop(id, Cause.CANCELLED, reason, requireNonNull(gracePeriod));
   }
 
   /**
@@ -424,19 +501,18 @@ public final class RunQueue {
    * @throws LaunchException if there is no such item
    */
   public void cancelIfNotTaken(String id) {
-    Row row = existing(id);
-    if (row.lease().number() == 0) {
-      store.requestStop(id, StopRequest.byDefault(row, ""), true);
-      changes.changed();
-    }
+    StopRequest stop = StopRequest.of(null, "", Cause.CANCELLED);
+    edit(id, item -> item.lease().number() == 0 ? Edits.cancelled(item, stop) : item);
   }
 
-  private void requestStop(String id, StopRequest stop) {
+  void requestStop(String id, Cause cause, String reason, @Nullable Duration grace) {
     Require.that(
-        stop.reason().length() <= MAX_REASON_CHARS,
+        reason.length() <= MAX_REASON_CHARS,
         "A reason may have " + MAX_REASON_CHARS + " characters at most");
-    store.requestStop(id, stop, false);
-    changes.changed();
+    StopRequest stop =
+        StopRequest.of(
+            grace == null ? null : Require.notNegative(grace, "gracePeriod"), reason, cause);
+    edit(id, item -> Edits.cancelled(item, stop));
   }
 
   /**
@@ -445,7 +521,7 @@ public final class RunQueue {
    * of a group, as a sweep's trial is, is deleted only with its group.
    */
   public boolean delete(String id) {
-    return store.delete(requireNonNull(id));
+    return store.delete(id(id));
   }
 
   /**
@@ -468,7 +544,7 @@ public final class RunQueue {
     everyItem(ItemQuery.all().endedBefore(before))
         .forEach(
             item -> {
-              String group = item.row.group();
+              String group = item.item.group();
               List<String> gone =
                   group.isEmpty()
                       ? Stream.of(item.id()).filter(store::delete).toList()
@@ -484,15 +560,17 @@ public final class RunQueue {
   private List<String> deleteGroupEndedBefore(String group, Instant time) {
     List<QueueItem> items = everyItem(ItemQuery.all().sweep(group)).toList();
     boolean old = items.stream().allMatch(item -> item.endedAt().filter(time::isAfter).isPresent());
-    return old && store.deleteGroup(group) ? items.stream().map(QueueItem::id).toList() : List.of();
+    return old && store.groups().deleteWithItems(group)
+        ? items.stream().map(QueueItem::id).toList()
+        : List.of();
   }
 
-  private Row existing(String id) {
-    return store.get(List.of(id)).stream()
-        .findAny()
-        .orElseThrow(
-            () ->
-                new LaunchException(
-                    LaunchException.Reason.NOT_FOUND, "The queue has no item '" + id + "'"));
+  private Item existing(String id) {
+    return store.get(List.of(id(id))).stream().findAny().orElseThrow(() -> noItem(id));
+  }
+
+  static LaunchException noItem(String id) {
+    return new LaunchException(
+        LaunchException.Reason.NOT_FOUND, "The queue has no item '" + id + "'");
   }
 }

@@ -1,11 +1,18 @@
 package dev.launch.agent;
 
-import dev.launch.Health;
-import dev.launch.internal.queue.Admission;
-import dev.launch.internal.queue.Row;
-import dev.launch.internal.queue.Store;
+import static java.util.Objects.requireNonNull;
+
+import dev.launch.internal.format.SpecResources;
+import dev.launch.internal.item.Amounts;
+import dev.launch.internal.item.Item;
+import dev.launch.internal.item.Sent;
+import dev.launch.internal.store.Heartbeat;
+import dev.launch.internal.store.Leases;
+import dev.launch.internal.store.Store;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** What a waiting item waits for. Immutable. */
@@ -38,88 +45,92 @@ public final class WaitReason {
     this.place = place;
   }
 
-  static WaitReason of(Store store, QueueItem item) {
-    Row row = item.row;
-    long place = store.listing().countAhead(row) + 1;
-    String group =
-        row.group().isEmpty()
-            ? Store.GROUP_RUNNING
-            : store.groupState(row.group()).orElse(Store.GROUP_RUNNING);
-    if (!group.equals(Store.GROUP_RUNNING) && item.attempt() == 1) {
+  static WaitReason of(Store store, Item item) {
+    long place = store.countAhead(item) + 1;
+    ItemGroup.State group =
+        Optional.of(item.group())
+            .filter(name -> !name.isEmpty())
+            .flatMap(store.groups()::get)
+            .map(Store.Group::state)
+            .orElse(ItemGroup.State.RUNNING);
+    int attempt = item.progress().attempt();
+    if (group != ItemGroup.State.RUNNING && attempt == 1) {
       return new WaitReason(
-          Kind.SWEEP_PAUSED, "Its sweep '" + row.group() + "' is " + group, place);
+          Kind.SWEEP_PAUSED, "Its sweep '" + item.group() + "' is " + group, place);
     }
-
-    Admission admission = Admission.reading(store);
-    Optional<Admission.Amounts> limit =
-        store
-            .limits()
-            .limit(row.queue())
-            .filter(any -> !row.saved().mayRun())
-            .map(stored -> Admission.Amounts.parse(stored.json()));
-    Admission.Amounts need = admission.need(store.limits().demand(row.lease()));
-    String ofQueue = "The limit of queue '" + row.queue() + "' is ";
-    return limit
-        .flatMap(amounts -> amounts.tooSmallFor(need))
-        .map(why -> new WaitReason(Kind.EXCEEDS_LIMIT, "It can never fit. " + ofQueue + why, place))
-        .or(() -> ofAgents(store, row, place))
-        .or(
-            () ->
-                Optional.of(row.times().dueIn())
-                    .filter(left -> !left.isZero())
-                    .map(
-                        left ->
-                            new WaitReason(
-                                Kind.BACK_OFF,
-                                "It backs off, and attempt "
-                                    + item.attempt()
-                                    + " is due in "
-                                    + (left.toSeconds() + 1)
-                                    + " s",
-                                place)))
-        .or(
-            () ->
-                limit
-                    .flatMap(amounts -> amounts.exceededBy(admission.used(row.queue()), need))
-                    .map(
-                        why ->
-                            new WaitReason(
-                                Kind.LIMIT,
-                                ofQueue + why + ". It is number " + place + " in that queue",
-                                place)))
+    Optional<Leases.Line> line =
+        item.sent() == Sent.NOT_SENT
+            ? store.leases().line(item.queue(), new Leases.Runners(Set.of(), Set.of(), Set.of()), 0)
+            : Optional.empty();
+    Amounts need =
+        line.flatMap(any -> store.leases().demand(item.id())).orElseGet(() -> bySpec(item));
+    String ofQueue = "The limit of queue '" + item.queue() + "' is ";
+    Optional<String> tooSmall = line.flatMap(limited -> limited.limit().tooSmallFor(need));
+    if (tooSmall.isPresent()) {
+      return new WaitReason(
+          Kind.EXCEEDS_LIMIT, "It can never fit. " + ofQueue + tooSmall.get(), place);
+    }
+    Optional<WaitReason> ofAgents = ofAgents(store, item, place);
+    if (ofAgents.isPresent()) {
+      return ofAgents.get();
+    }
+    Duration dueIn = item.stored().dueIn();
+    if (!dueIn.isZero()) {
+      return new WaitReason(
+          Kind.BACK_OFF,
+          "It backs off, and attempt %d is due in %d s".formatted(attempt, dueIn.toSeconds() + 1),
+          place);
+    }
+    return line.flatMap(limited -> limited.limit().exceededBy(used(limited), need))
+        .map(
+            why ->
+                new WaitReason(
+                    Kind.LIMIT,
+                    ofQueue + why + ". It is number " + place + " in that queue",
+                    place))
         .orElseGet(
             () ->
                 new WaitReason(
-                    Kind.TURN, "It is number " + place + " in queue '" + row.queue() + "'", place));
+                    Kind.TURN,
+                    "It is number " + place + " in queue '" + item.queue() + "'",
+                    place));
   }
 
-  private static Optional<WaitReason> ofAgents(Store store, Row row, long place) {
-    List<AgentInfo> agents =
-        store.agents().list().stream()
-            .map(AgentInfo::new)
-            .filter(agent -> agent.isAlive() && agent.queues().contains(row.queue()))
+  /** Goes by the spec's own settings, where no agent has said what an item needs. */
+  private static Amounts bySpec(Item item) {
+    return new Amounts(1, item.resources(SpecResources::total));
+  }
+
+  private static Amounts used(Leases.Line line) {
+    return line.counted().stream()
+        .map(one -> one.item() != null ? bySpec(one.item()) : requireNonNull(one.amounts()))
+        .reduce(Amounts.NOTHING, Amounts::plus);
+  }
+
+  private static Optional<WaitReason> ofAgents(Store store, Item item, long place) {
+    List<Heartbeat> agents =
+        store.leases().agents().stream()
+            .filter(Leases.Announced::alive)
+            .map(Leases.Announced::heartbeat)
+            .filter(agent -> agent.queues().contains(item.queue()))
             .toList();
     List<String> names =
-        row.hasChoiceOfRunners() ? row.placement().runners() : List.of(row.saved().runner());
-    List<Health> runners =
+        item.hasChoiceOfRunners() ? item.placement().runners() : List.of(item.runner());
+    List<Heartbeat.RunnerHealth> runners =
         agents.stream()
             .flatMap(
                 agent ->
                     names.stream().flatMap(name -> Stream.ofNullable(agent.runners().get(name))))
             .toList();
     if (runners.isEmpty()) {
+      String with = agents.isEmpty() ? "" : " with runner " + String.join(" or ", names);
       return Optional.of(
           new WaitReason(
-              Kind.NO_AGENT,
-              "No agent serves queue '"
-                  + row.queue()
-                  + "'"
-                  + (agents.isEmpty() ? "" : " with runner " + String.join(" or ", names)),
-              place));
+              Kind.NO_AGENT, "No agent serves queue '" + item.queue() + "'" + with, place));
     }
-    boolean paused = !row.runnerProblem().isEmpty() && runners.stream().noneMatch(Health::isFresh);
-    return paused
-        ? Optional.of(new WaitReason(Kind.RUNNER_PAUSED, row.runnerProblem(), place))
+    return runners.stream().allMatch(Heartbeat.RunnerHealth::paused)
+        ? Optional.of(
+            new WaitReason(Kind.RUNNER_PAUSED, String.valueOf(runners.get(0).problem()), place))
         : Optional.empty();
   }
 

@@ -171,13 +171,16 @@ final class Scheduler {
         return;
       }
       if (stop.get()) {
-        sweep.queue.cancel(
-            trial.item().id(),
-            Trial.PRUNED_REASON
-                + " at step "
-                + trial.curve().lastStep().orElseThrow()
-                + (diverged ? ", since it reported NaN" : ""),
-            spec.template().terminationGracePeriod().orElse(PRUNED_GRACE));
+        sweep
+            .queue
+            .group(sweep.id)
+            .cancel(
+                trial.item().id(),
+                Trial.PRUNED_CAUSE,
+                "Pruned at step "
+                    + trial.curve().lastStep().orElseThrow()
+                    + (diverged ? ", since it reported NaN" : ""),
+                spec.template().terminationGracePeriod().orElse(PRUNED_GRACE));
       }
       judged.put(trial.index(), trial.curve());
     }
@@ -219,10 +222,7 @@ final class Scheduler {
                 item.state() == ItemState.WAITING
                     && item.attempts().isEmpty()
                     && !item.isCancelRequested())
-        .forEach(
-            item ->
-                sweep.queue.cancel(
-                    item.id(), StoredSweep.WITHDRAWN_REASON + ", whose budget was spent"));
+        .forEach(item -> sweep.withdraw(item, "whose budget was spent"));
   }
 
   private void retryWithdrawnTrials() {

@@ -1,6 +1,7 @@
 package dev.launch.sweep;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.agent.ItemGroup;
 import dev.launch.agent.QueueItem;
@@ -26,11 +27,8 @@ final class StoredSweep {
   static final Duration POLL = Duration.ofMillis(500);
   static final Set<Sweep.State> OPEN = Set.of(Sweep.State.RUNNING, Sweep.State.PAUSED);
 
-  /**
-   * Starts the reason of a trial that its sweep cancelled, and runs again if it goes on. It is part
-   * of the stored format.
-   */
-  static final String WITHDRAWN_REASON = "Withdrawn by its sweep";
+  /** Why a trial was cancelled that runs again if its sweep goes on. A stored format. */
+  private static final Cause WITHDRAWN = Cause.of("WITHDRAWN");
 
   final String id;
   final RunQueue queue;
@@ -86,11 +84,11 @@ final class StoredSweep {
 
   static boolean wasWithdrawn(Trial trial) {
     return trial.state() == Trial.State.STOPPED
-        && trial
-            .item()
-            .cancelReason()
-            .filter(reason -> reason.startsWith(WITHDRAWN_REASON))
-            .isPresent();
+        && trial.item().cancelCause().equals(Optional.of(WITHDRAWN));
+  }
+
+  void withdraw(QueueItem item, String why) {
+    queue.group(id).cancel(item.id(), WITHDRAWN, "Withdrawn by its sweep, " + why, null);
   }
 
   /** Makes the sweep, or joins the stored one and gives it this spec's budgets. */
@@ -289,7 +287,7 @@ final class StoredSweep {
       }
       switch (ended) {
         case CANCELLED -> queue.cancel(item.id());
-        case FAILED -> queue.cancel(item.id(), WITHDRAWN_REASON + ", which failed");
+        case FAILED -> withdraw(item, "which failed");
         default -> queue.cancelIfNotTaken(item.id());
       }
     }

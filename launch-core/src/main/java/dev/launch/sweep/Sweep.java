@@ -3,11 +3,13 @@ package dev.launch.sweep;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.launch.LaunchException;
+import dev.launch.internal.util.Threads;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -120,6 +122,31 @@ public final class Sweep {
       return scheduler.end().get(NANOSECONDS.convert(timeout), NANOSECONDS);
     } catch (ExecutionException e) {
       throw Sweeps.closed();
+    }
+  }
+
+  /**
+   * Returns a future of what {@link #await} gives. Cancelling the future leaves the sweep going. A
+   * sweep that was only opened is read by a thread, until the future is done.
+   */
+  public CompletableFuture<State> completion() {
+    if (scheduler != null) {
+      return scheduler.end().whenCompleteAsync((state, failure) -> {});
+    }
+    CompletableFuture<State> end = new CompletableFuture<>();
+    Threads.start("sweep-completion", () -> awaitInto(end));
+    return end;
+  }
+
+  private void awaitInto(CompletableFuture<State> end) {
+    while (!end.isDone()) {
+      try {
+        end.complete(stored.awaitEnd(Duration.ofSeconds(5)));
+      } catch (TimeoutException notYet) {
+        // Look again, unless the future has been cancelled.
+      } catch (InterruptedException | RuntimeException e) {
+        end.completeExceptionally(e);
+      }
     }
   }
 

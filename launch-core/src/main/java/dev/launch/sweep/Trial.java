@@ -2,6 +2,7 @@ package dev.launch.sweep;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.launch.Cause;
 import dev.launch.Metrics;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
@@ -9,13 +10,14 @@ import dev.launch.internal.macros.Values;
 import dev.launch.internal.util.Require;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a sweep, as it was when it was read. Immutable. */
 public final class Trial {
   /** Starts the reason with which a pruned trial is cancelled. It is part of the stored format. */
-  static final String PRUNED_REASON = "Pruned";
+  static final Cause PRUNED_CAUSE = Cause.of("PRUNED");
 
   /** How far a trial has come. Later releases may add states. */
   public enum State {
@@ -67,7 +69,7 @@ public final class Trial {
 
   private static State stateOf(QueueItem item) {
     if (item.state() != ItemState.FINISHED
-        && item.cancelReason().filter(reason -> reason.startsWith(PRUNED_REASON)).isPresent()) {
+        && item.cancelCause().equals(Optional.of(PRUNED_CAUSE))) {
       return State.PRUNED;
     }
     return switch (item.state()) {

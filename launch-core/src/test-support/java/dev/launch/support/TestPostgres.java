@@ -101,6 +101,15 @@ public final class TestPostgres implements AutoCloseable {
         };
   }
 
+  /** Starts one for a static field. */
+  public static TestPostgres start() {
+    try {
+      return new TestPostgres();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Returns the JDBC URL of a new, empty schema. */
   public String newSchema() throws SQLException {
     String name = "s" + UUID.randomUUID().toString().replace("-", "");

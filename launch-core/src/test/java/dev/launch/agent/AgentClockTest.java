@@ -5,8 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.LaunchException;
 import dev.launch.PodSummary;
-import dev.launch.internal.queue.MemoryStore;
-import dev.launch.internal.queue.RunnerStates;
+import dev.launch.internal.store.MemoryStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -66,8 +65,7 @@ class AgentClockTest extends AgentFixture {
   @Test
   void theItemOfADeadAgentPassesOnWhenItsLeaseEnds() {
     queue.enqueue(spec("x"));
-    assertThat(queue.store.claim("default", 1, Duration.ofSeconds(30), RunnerStates.ALL_WELL))
-        .hasSize(1);
+    claim("default", Duration.ofSeconds(30));
     Agent agent = start(settings -> settings);
 
     advance(agent, Duration.ofSeconds(30).minusNanos(1));

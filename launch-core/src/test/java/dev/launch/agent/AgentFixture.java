@@ -7,6 +7,9 @@ import dev.launch.Cause;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.item.Effect;
+import dev.launch.internal.item.Item;
+import dev.launch.internal.store.Leases;
 import dev.launch.support.Eventually;
 import dev.launch.sweep.SearchSpace;
 import dev.launch.sweep.SearchStrategy;
@@ -18,6 +21,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -96,6 +101,32 @@ abstract class AgentFixture {
   <T extends AutoCloseable> T closing(T resource) {
     opened.add(0, resource);
     return resource;
+  }
+
+  /** Takes an item as an agent would that then dies or freezes. */
+  Item claim(String name, Duration lease) {
+    Set<String> runners = Set.of("default");
+    return queue
+        .store
+        .leases()
+        .claim(Map.of(name, 1), 1, new Leases.Runners(runners, runners, runners), lease)
+        .items()
+        .get(0)
+        .item();
+  }
+
+  /** Ends a lease with this item, and returns whether the store took that. */
+  boolean release(Item item) {
+    Leases.Write write = new Leases.Write(item, null, new Effect.Release(Duration.ZERO, null));
+    return !queue
+        .store
+        .leases()
+        .write(List.of(write), List.of(), List.of(), Duration.ZERO)
+        .isEmpty();
+  }
+
+  Item stored(String id) {
+    return item(id).item;
   }
 
   QueueItem item(String id) {

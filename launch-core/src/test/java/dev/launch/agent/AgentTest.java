@@ -18,10 +18,12 @@ import dev.launch.PodSummary;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.Runner;
+import dev.launch.SubmittedRun;
 import dev.launch.Timeline;
-import dev.launch.internal.queue.Row;
-import dev.launch.internal.queue.RunnerStates;
-import dev.launch.internal.queue.Store;
+import dev.launch.internal.item.Item;
+import dev.launch.spi.ForwardingRun;
+import dev.launch.spi.ForwardingRunner;
 import dev.launch.support.Eventually;
 import dev.launch.support.Folders;
 import dev.launch.sweep.SearchStrategy;
@@ -37,6 +39,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -222,15 +225,41 @@ class AgentTest extends AgentFixture {
   }
 
   @Test
+  void aRunWhoseStatusThrowsOnceDoesNotStrandItsItem() throws Exception {
+    runner.onSubmit(run -> run.become(RunState.FINISHED));
+    // Each of the agent's first looks at the status fails for one item.
+    for (int failingCall = 1; failingCall <= 2; failingCall++) {
+      AtomicInteger untilFailure = new AtomicInteger(failingCall);
+      Runner faulty =
+          new ForwardingRunner(runner) {
+            @Override
+            public SubmittedRun submit(RunSpec spec) {
+              return new ForwardingRun(super.submit(spec)) {
+                @Override
+                public RunStatus status() {
+                  if (untilFailure.decrementAndGet() == 0) {
+                    throw new IllegalStateException("once");
+                  }
+                  return super.status();
+                }
+              };
+            }
+          };
+      try (Agent agent = start(settings -> settings.runner(faulty).ignoreMetrics())) {
+        ended(queue.enqueue(spec("x" + failingCall)).id(), FINISHED);
+      }
+    }
+  }
+
+  @Test
   void anAgentThatStalledCannotOverwriteTheResult() throws Exception {
     queue.enqueue(spec("x"));
-    Store store = queue.store;
-    Row stalled = store.claim("default", 1, Duration.ofMillis(1), RunnerStates.ALL_WELL).get(0);
+    Item stalled = claim("default", Duration.ofMillis(1));
     start(settings -> settings);
     FakeRun run = submitted("x");
 
-    assertThat(store.save(stalled.with(FAILED, stalled.saved()), Duration.ZERO)).isFalse();
-    assertThat(store.renew(List.of(stalled.lease()), Duration.ofHours(1))).isEmpty();
+    assertThat(release(stalled.with(FAILED))).isFalse();
+    assertThat(queue.store.leases().renew(List.of(stalled.lease()), Duration.ofHours(1))).isEmpty();
     run.become(RunState.FINISHED);
     ended("x", FINISHED);
   }
@@ -238,7 +267,7 @@ class AgentTest extends AgentFixture {
   @Test
   void aSubmitThatComesAfterItsItemHasEndedMakesNoSecondRun() throws Exception {
     queue.enqueue(spec("x").toBuilder().cleanUp(CleanUp.DELETE_ALWAYS).build());
-    queue.store.claim("default", 1, Duration.ofMillis(1), RunnerStates.ALL_WELL);
+    claim("default", Duration.ofMillis(1));
     Agent agent = start(settings -> settings);
     FakeRun run = submitted("x").become(RunState.FINISHED);
     ended("x", FINISHED);
@@ -362,12 +391,7 @@ class AgentTest extends AgentFixture {
 
   @Test
   void aSubmitThatArrivesAfterItsItemHasEndedIsCancelled() throws Exception {
-    Store store = queue.store;
-    runner.onSubmit(
-        run -> {
-          Row row = store.get(List.of("x")).get(0);
-          store.save(row.with(FINISHED, row.saved()), Duration.ZERO);
-        });
+    runner.onSubmit(run -> release(stored("x").with(FINISHED)));
     start(settings -> settings);
     queue.enqueue(spec("x"));
 

@@ -15,10 +15,10 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
-import dev.launch.internal.queue.History;
-import dev.launch.internal.queue.Progress;
-import dev.launch.internal.queue.Row;
-import dev.launch.internal.queue.RunnerStates;
+import dev.launch.internal.item.AttemptRecord;
+import dev.launch.internal.item.Item;
+import dev.launch.internal.item.Progress;
+import dev.launch.internal.item.Sent;
 import dev.launch.internal.util.Require;
 import dev.launch.support.Interceptors;
 import dev.launch.testing.FakeRun;
@@ -368,8 +368,10 @@ class OperatingTest extends AgentFixture {
             runner,
             (method, arguments) -> {
               if (method.equals("submit") && runner.runs().isEmpty()) {
-                assertThat(queue.store.get(List.of("lost")).get(0).saved())
-                    .matches(saved -> saved.mayRun() && saved.runner().equals("default"));
+                assertThat(stored("lost"))
+                    .matches(
+                        saved ->
+                            saved.sent() == Sent.MAYBE_SENT && saved.runner().equals("default"));
                 runner.submit((RunSpec) arguments[0]);
                 down.set(true);
               }
@@ -573,27 +575,34 @@ class OperatingTest extends AgentFixture {
   @Test
   void usageIsSplitAndCutToItsPeriod() {
     queue.enqueue(gang("x", 2, 4).toBuilder().cpu("500m").label("team", "a").build(), VISION);
-    Row row = queue.store.claim("vision", 1, Duration.ofHours(1), RunnerStates.ALL_WELL).get(0);
+    Item claimed = claim("vision", Duration.ofHours(1));
     Instant start = Instant.now().minus(Duration.ofDays(10)).truncatedTo(ChronoUnit.HOURS);
-    Progress progress = new Progress();
+    List<AttemptRecord> attempts = new ArrayList<>();
     long hour = 0;
     for (String attempt :
         List.of(
             "WAITING:1 QUEUED:2 STARTING:1 RUNNING:10 SUSPENDED:50 RUNNING:6 PREEMPTED:0",
             "WAITING:4 STARTING:1 RUNNING:20 FINISHED:0")) {
-      History.Entry entry = new History.Entry();
-      entry.number = progress.attempt = progress.history.attempts.size() + 1;
-      entry.resources = runner.totalResources(row.toSpec());
+      List<AttemptRecord.Span> spans = new ArrayList<>();
       for (String span : attempt.split(" ", -1)) {
-        entry.spans.add(
-            new History.Span(
+        spans.add(
+            new AttemptRecord.Span(
                 span.split(":", -1)[0], start.plus(Duration.ofHours(hour)).toEpochMilli()));
         hour += Long.parseLong(span.split(":", -1)[1]);
       }
-      progress.history.attempts.add(entry);
+      attempts.add(
+          new AttemptRecord(
+              attempts.size() + 1,
+              "fake:x",
+              "default",
+              List.of(),
+              runner.totalResources(claimed.spec().bare()),
+              spans,
+              null,
+              null,
+              null));
     }
-    progress.run = runner.submit(spec("any")).ref().toString();
-    queue.store.save(row.with(ItemState.FINISHED, progress), Duration.ZERO);
+    release(claimed.with(Progress.of(attempts)).with(ItemState.FINISHED));
 
     ResourceHours whole =
         queue.usageByLabel("team", ItemQuery.all(), Instant.MIN, Instant.MAX).get("a");
@@ -631,7 +640,6 @@ class OperatingTest extends AgentFixture {
         ended(queue.enqueue(spec("x")).id(), ItemState.FAILED).lastStatus().orElseThrow();
     assertThat(stored.podCounts()).isEqualTo(Map.of("Failed", 1, "Succeeded", 4999));
     assertThat(stored.pods()).hasSize(20).contains(pods.get(4321));
-    assertThat(queue.store.get(List.of("x")).get(0).saved())
-        .matches(saved -> saved.progress().length() + saved.history().length() < 7000);
+    assertThat(stored("x").progress().toJson()).hasSizeLessThan(7000);
   }
 }

@@ -12,32 +12,21 @@ import dev.launch.support.TestPostgres;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.SweepSpec;
 import dev.launch.sweep.Sweeps;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class PostgresAgentTest extends AgentTest {
-  private static TestPostgres postgres;
+  @AutoClose private static final TestPostgres postgres = TestPostgres.start();
   private String url;
-
-  @BeforeAll
-  static void startPostgres() throws IOException {
-    postgres = new TestPostgres();
-  }
-
-  @AfterAll
-  static void stopPostgres() {
-    postgres.close();
-  }
 
   @Override
   RunQueue newQueue() throws SQLException {
@@ -48,12 +37,38 @@ class PostgresAgentTest extends AgentTest {
   @Test
   void aNewerFormatIsRefused() throws SQLException {
     queue.enqueue(spec("x"));
-    TestPostgres.execute(
-        url, "UPDATE launch_items SET format = 99; UPDATE launch_format SET version = 99");
+    TestPostgres.execute(url, "UPDATE launch_format SET version = 99");
 
-    assertThatThrownBy(() -> queue.item("x")).hasMessageContaining("format 99");
+    assertThatThrownBy(() -> claim("default", Duration.ofHours(1)))
+        .hasMessageContaining("format 99");
+    assertThat(item("x").state()).isEqualTo(ItemState.WAITING);
     assertThatThrownBy(() -> RunQueue.postgres(TestPostgres.dataSource(url)))
         .hasMessageContaining("format 99");
+  }
+
+  @Test
+  void aSpecWithASettingOfALaterReleaseIsNeverRunWithoutIt() throws Exception {
+    queue.enqueue(spec("x"));
+    TestPostgres.execute(url, "UPDATE launch_items SET spec = left(spec, -1) || ',\"later\":1}'");
+    start(settings -> settings);
+
+    eventually(() -> assertThat(item("x").warnings().toString()).contains("later"));
+    assertThat(runner.runs()).isEmpty();
+    queue.cancel("x");
+    ended("x", ItemState.STOPPED);
+  }
+
+  /** These are the columns by which agents of 0.1.0 and 0.2.0 claim, renew, store and insert. */
+  @Test
+  void anEarlierAgentsStatementsFail() {
+    queue.enqueue(spec("x"));
+
+    assertThat(List.of("leased = true", "format = 1", "stop_grace_ms = 0"))
+        .allSatisfy(
+            change ->
+                assertThatThrownBy(
+                        () -> TestPostgres.execute(url, "UPDATE launch_items SET " + change))
+                    .hasMessageContaining("does not exist"));
   }
 
   /** The fixture is what release 0.1.0 stored. Never edit it. */

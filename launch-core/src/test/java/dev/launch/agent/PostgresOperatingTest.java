@@ -7,7 +7,6 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.support.TestPostgres;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -16,36 +15,17 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class PostgresOperatingTest extends OperatingTest {
-  private static TestPostgres postgres;
-  private final HikariDataSource pool = new HikariDataSource();
-
-  @BeforeAll
-  static void startPostgres() throws IOException {
-    postgres = new TestPostgres();
-  }
-
-  @AfterAll
-  static void stopPostgres() {
-    postgres.close();
-  }
+  @AutoClose private static final TestPostgres postgres = TestPostgres.start();
+  @AutoClose private final HikariDataSource pool = new HikariDataSource();
 
   @Override
   RunQueue newQueue() throws SQLException {
     pool.setJdbcUrl(postgres.newSchema());
     return RunQueue.postgres(pool);
-  }
-
-  @AfterEach
-  @Override
-  void close() throws Exception {
-    super.close();
-    pool.close();
   }
 
   @Test
@@ -56,7 +36,8 @@ class PostgresOperatingTest extends OperatingTest {
     try (Connection other = pool.getConnection();
         Statement statement = other.createStatement()) {
       other.setAutoCommit(false);
-      statement.execute("UPDATE launch_items SET state = 'STOPPED', ended = true");
+      statement.execute(
+          "UPDATE launch_items SET state = 'STOPPED', ended = true, ended_at = now(), changed_in = txid_current()");
       queue.enqueue(spec("quick"));
       eventually(() -> assertThat(heard).containsExactly("quick"));
       other.commit();

@@ -15,7 +15,6 @@ import dev.launch.support.TestPostgres;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.Sweeps;
 import dev.launch.testing.FakeRun;
-import java.io.IOException;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -33,26 +32,15 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Adds trouble with the database itself. */
 class PostgresPassingTroubleTest extends PassingTroubleTest {
-  private static TestPostgres postgres;
+  @AutoClose private static final TestPostgres postgres = TestPostgres.start();
   private String url;
-
-  @BeforeAll
-  static void startPostgres() throws IOException {
-    postgres = new TestPostgres();
-  }
-
-  @AfterAll
-  static void stopPostgres() {
-    postgres.close();
-  }
 
   @Override
   RunQueue newQueue() throws SQLException {
@@ -211,7 +199,8 @@ class PostgresPassingTroubleTest extends PassingTroubleTest {
                     new Class<?>[] {DataSource.class},
                     (proxy, method, arguments) -> kept));
 
-    assertThatThrownBy(() -> own.enqueue(spec("x"), Placement.defaults().queue("a\0")))
+    own.enqueue(spec("x"));
+    assertThatThrownBy(() -> own.enqueue(spec("x").toBuilder().image("other").build()))
         .isInstanceOf(LaunchException.class);
 
     own.enqueue(spec("y"));

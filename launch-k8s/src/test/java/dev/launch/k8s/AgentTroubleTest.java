@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.google.gson.JsonObject;
+import dev.launch.Cause;
 import dev.launch.CleanUp;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
@@ -56,6 +57,44 @@ class AgentTroubleTest extends ClusterTest {
     QueueItem item = queue.await(id, PATIENCE);
     assertThat(item.state()).as("%s %s", item, item.warnings()).isEqualTo(state);
     return item;
+  }
+
+  @Test
+  void anItemThatFindsTheClusterFullWaitsAgainUnlessNoNodeCouldEverTakeIt() throws Exception {
+    String slot = "example.com/" + namespace.name();
+    Runner runner = runner();
+    SubmittedRun first = awaitState(runner.submit(script("sleep 600").build()), RunState.RUNNING);
+    String node = path("v1", "Node", first.status().pods().get(0).node().orElseThrow()) + "/status";
+    String amount = "{status: {capacity: {" + slot + ": %s}, allocatable: {" + slot + ": %<s}}}";
+    patch(node, amount.formatted("'1'"));
+    closing(() -> patch(node, amount.formatted("null")));
+    awaitState(runner.submit(script("sleep 600").resource(slot, "1").build()), RunState.RUNNING);
+    start(runner);
+    RunSpec.Builder brief = script("true").startTimeout(Duration.ofSeconds(15));
+    queue.enqueue(brief.id("fits").resource(slot, "1").build());
+    queue.enqueue(brief.id("never").resource(slot, "2").build());
+
+    assertThat(assertEnds("never", ItemState.FAILED).failure().orElseThrow().cause())
+        .isEqualTo(Cause.UNSCHEDULABLE);
+    eventually(() -> assertThat(item("fits").attempt()).isGreaterThan(1));
+    assertThat(item("fits").warnings().toString())
+        .contains("Waits for room", "Insufficient " + slot);
+    queue.cancel("fits");
+    assertEnds("fits", ItemState.STOPPED);
+  }
+
+  @Test
+  void aJobThatIsAlwaysDeletedHasATtlMeanwhileAndIsGoneOnceItsAgentHasClosed() throws Exception {
+    Agent agent = start(runner());
+    queue.enqueue(gated("true").id("x").cleanUp(CleanUp.DELETE_ALWAYS).build());
+    eventually(() -> assertThat(jobs()).hasSize(1));
+    assertThat(Json.has(jobs().get(0), "spec.ttlSecondsAfterFinished")).isTrue();
+    release();
+
+    assertEnds("x", ItemState.FINISHED);
+    agent.close();
+
+    assertThat(jobs()).allMatch(job -> Json.has(job, "metadata.deletionTimestamp"));
   }
 
   static Stream<Arguments> refusals() {

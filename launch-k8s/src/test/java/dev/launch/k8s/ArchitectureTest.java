@@ -40,7 +40,7 @@ class ArchitectureTest {
               "-+internal.util+internal.format+internal.code+internal.logs+internal.diagnosis",
               "internal.run internal.files image internal.search internal.macros internal.chart",
               "spi",
-              "local testing agent+internal.queue+internal.collect",
+              "local testing agent+internal.item+internal.store+internal.store.postgres+internal.worker+internal.collect",
               "sweep",
               "k8s.internal.json k8s.internal.version",
               "k8s.internal.kind k8s.internal.api",
@@ -86,8 +86,26 @@ class ArchitectureTest {
       }
     }
     forbid(
-        "dev.launch.sweep", "dev.launch.local", "dev.launch.testing", "dev.launch.internal.queue");
-    forbid("dev.launch.k8s..", "dev.launch.agent", "dev.launch.sweep", "dev.launch.internal.queue");
+        "dev.launch.sweep",
+        "dev.launch.local",
+        "dev.launch.testing",
+        "dev.launch.internal.item",
+        "dev.launch.internal.store..");
+    forbid(
+        "dev.launch.k8s..",
+        "dev.launch.agent",
+        "dev.launch.sweep",
+        "dev.launch.internal.item",
+        "dev.launch.internal.store..");
+    forbid(
+        "dev.launch.internal.item",
+        "dev.launch.internal.store..",
+        "dev.launch.internal.worker",
+        "dev.launch.internal.collect",
+        "java.sql",
+        "org.slf4j");
+    forbid(
+        "dev.launch.internal.store..", "dev.launch.internal.worker", "dev.launch.internal.collect");
   }
 
   @Test
@@ -96,7 +114,6 @@ class ArchitectureTest {
         CLASSES.stream()
             .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
             .collect(Collectors.groupingBy(JavaClass::getPackageName, Collectors.counting()));
-    files.remove("dev.launch.internal"); // only tells an earlier launch-k8s that it does not fit
 
     assertThat(files)
         .containsOnlyKeys(

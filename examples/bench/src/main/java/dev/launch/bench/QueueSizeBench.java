@@ -5,15 +5,16 @@ import dev.launch.agent.ItemQuery;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
 import dev.launch.agent.RunQueue;
-import dev.launch.internal.queue.PostgresStore;
-import dev.launch.internal.queue.RunnerStates;
-import dev.launch.internal.queue.Store;
+import dev.launch.internal.store.Leases;
+import dev.launch.internal.store.Store;
+import dev.launch.internal.store.postgres.PostgresStore;
 import dev.launch.support.TestPostgres;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -30,14 +31,18 @@ final class QueueSizeBench {
    */
   private static final String FILL =
       """
-      INSERT INTO launch_items (id, queue, priority, runner, group_name, format, spec, state, ended, progress, enqueued_at)
+      INSERT INTO launch_items (id, queue, priority, runner, group_name, spec, state, ended, progress, enqueued_at, labels, ended_at)
       SELECT 'item-' || n, 'queue-' || n %% 10, n %% 3, runner,
-        CASE WHEN n <= 1000 THEN 'sweep-' || n / 100 ELSE '' END, format,
+        CASE WHEN n <= 1000 THEN 'sweep-' || n / 100 ELSE '' END,
         replace(spec, 'some-team', 'team-' || n / 7 %% 10),
         CASE WHEN n > %1$d / 2 THEN 'WAITING' WHEN n %% 100 = 0 THEN 'FAILED' ELSE 'FINISHED' END,
-        n <= %1$d / 2, progress, now() - (%1$d - n) * interval '1 second'
+        n <= %1$d / 2, progress, now() - (%1$d - n) * interval '1 second',
+        replace(labels::text, 'some-team', 'team-' || n / 7 %% 10)::jsonb, CASE WHEN n <= %1$d / 2 THEN now() END
       FROM launch_items, generate_series(1, %1$d) n
       """;
+
+  private static final Leases.Runners RUNNERS =
+      new Leases.Runners(Set.of("default"), Set.of("default"), Set.of("default"));
 
   private record Filled(int size, RunQueue queue, Store store, QueueItem middle) {}
 
@@ -64,7 +69,12 @@ final class QueueSizeBench {
       calls.put("A page of a sweep", filled -> filled.queue().items(page.sweep("sweep-0")));
       calls.put(
           "A claim",
-          filled -> filled.store().claim("queue-3", 1, Duration.ofHours(1), RunnerStates.ALL_WELL));
+          filled ->
+              filled
+                  .store()
+                  .leases()
+                  .claim(Map.of("queue-3", 1), 1, RUNNERS, Duration.ofHours(1))
+                  .items());
       calls.forEach((name, call) -> compare(bench, name + " (ms)", both, call));
     }
   }

@@ -7,9 +7,9 @@ import dev.launch.LogOptions;
 import dev.launch.MetricPattern;
 import dev.launch.Metrics;
 import dev.launch.agent.LogStore;
+import dev.launch.internal.item.Lease;
 import dev.launch.internal.logs.ReportParser;
-import dev.launch.internal.queue.Lease;
-import dev.launch.internal.queue.Store;
+import dev.launch.internal.store.Store;
 import dev.launch.internal.util.Failures;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -66,6 +66,11 @@ public final class AttemptOutput {
     this.expectsReports = expectsReports;
     parser = new ReportParser(patterns, warnings::add);
     mayHaveChunks = takenOver;
+  }
+
+  /** Returns whether it has any reports, once all of it has been read. Any thread may call it. */
+  public boolean hasReports() {
+    return reported;
   }
 
   boolean keepsLines() {

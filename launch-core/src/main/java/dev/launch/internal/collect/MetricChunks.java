@@ -3,7 +3,7 @@ package dev.launch.internal.collect;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import dev.launch.Metrics;
-import dev.launch.internal.queue.Store;
+import dev.launch.internal.store.Store;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

@@ -7,8 +7,8 @@ import dev.launch.PodSummary;
 import dev.launch.RunSpec;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.item.Progress;
 import dev.launch.internal.logs.ReportParser;
-import dev.launch.internal.queue.Progress;
 import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.util.Failures;
 import java.time.Instant;
@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -34,10 +35,12 @@ public final class Objectives {
   private Objectives() {}
 
   /**
-   * Sets the objective to the latest in time, over all pods that did not fail, and warns if there
-   * is none.
+   * Returns the objective that is the latest in time, over all pods that did not fail, and warns if
+   * there is none.
    */
-  public static void read(SubmittedRun run, RunSpec spec, Progress progress) {
+  public static @Nullable String read(
+      SubmittedRun run, RunSpec spec, int attempt, Consumer<String> warn) {
+    String objective = null;
     String metric = spec.env().get(RunIdEnv.METRIC);
     ReportParser parser = new ReportParser(spec.metricPatterns(), warning -> {});
     Set<String> reported = new TreeSet<>();
@@ -50,30 +53,31 @@ public final class Objectives {
                 ? null
                 : metric != null
                     ? valueOf(metric, parser.parse(line), reported)
-                    : line.text().contains(PREFIX) ? valueIn(line.text(), progress) : null;
+                    : line.text().contains(PREFIX) ? valueIn(line.text(), warn) : null;
         if (value != null && !line.time().isBefore(latest)) {
           latest = line.time();
-          progress.objective = value;
+          objective = value;
         }
       }
     } catch (LaunchException e) {
       if (Failures.isInconclusive(e)) {
         throw e;
       }
-      progress.objective = null;
-      progress.warn("The objective cannot be read: " + e.getMessage());
+      objective = null;
+      warn.accept("The objective cannot be read: " + e.getMessage());
     }
-    if (progress.objectiveValue().isEmpty()) {
-      progress.warn(
+    if (Progress.objectiveOf(objective).isEmpty()) {
+      warn.accept(
           metric == null
               ? "The run printed no line that ends with '" + PREFIX + "' and a number"
               : "Attempt "
-                  + progress.attempt
+                  + attempt
                   + " ended with no finite value for the metric '"
                   + metric
                   + "'. It reported "
                   + reported);
     }
+    return objective;
   }
 
   /** Returns the last value of a metric, or null, and notes the first few names that it sees. */
@@ -111,7 +115,7 @@ public final class Objectives {
    * Returns the line's last objective, which may stand behind a progress bar or a rank's prefix, or
    * null.
    */
-  private static @Nullable String valueIn(String line, Progress progress) {
+  private static @Nullable String valueIn(String line, Consumer<String> warn) {
     String found = null;
     for (String piece : TERMINAL_CODES.matcher(line).replaceAll("").split("\r", -1)) {
       int at = piece.lastIndexOf(PREFIX);
@@ -125,7 +129,7 @@ public final class Objectives {
       } else if (piece.substring(0, at).isBlank()) {
         found = "";
       } else {
-        progress.warn(
+        warn.accept(
             "A line has '" + PREFIX + "' with more than a number behind it, and was passed over");
       }
     }

@@ -1,5 +1,6 @@
 package dev.launch.internal.util;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -42,6 +43,14 @@ public final class Require {
   public static boolean isWellFormed(String text) {
     return text.codePoints()
         .noneMatch(point -> point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE);
+  }
+
+  /** Checks a text by which something is stored in a database, or found there. */
+  public static String key(String value, String name) {
+    that(
+        value.indexOf(0) < 0 && value.getBytes(UTF_8).length <= 2048,
+        name + " may have 2,048 bytes at most, and no NUL character");
+    return value;
   }
 
   public static String namespace(String name) {

@@ -6,14 +6,13 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.launch.LogLine;
 import dev.launch.Metrics;
 import dev.launch.RunSpec;
-import dev.launch.agent.ItemState;
 import dev.launch.agent.LogStore;
 import dev.launch.agent.Placement;
-import dev.launch.internal.queue.Lease;
-import dev.launch.internal.queue.MemoryStore;
-import dev.launch.internal.queue.PostgresStore;
-import dev.launch.internal.queue.Row;
-import dev.launch.internal.queue.Store;
+import dev.launch.internal.item.Item;
+import dev.launch.internal.item.Lease;
+import dev.launch.internal.store.MemoryStore;
+import dev.launch.internal.store.Store;
+import dev.launch.internal.store.postgres.PostgresStore;
 import dev.launch.support.TestPostgres;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -34,21 +33,8 @@ class AttemptOutputTest {
   }
 
   private static void check(Store store, Path folder) {
-    Lease lease =
-        store
-            .insert(
-                new Row(
-                    new Lease("x", 0, 0),
-                    Placement.defaults(),
-                    "",
-                    RunSpec.builder().image("i").build().toJson(),
-                    null,
-                    ItemState.WAITING,
-                    null,
-                    new Row.Saved("{}", "", "default", false),
-                    Row.Times.UNSTORED,
-                    ""))
-            .lease();
+    Item item = Item.of(RunSpec.builder().id("x").image("i").build(), Placement.defaults(), "");
+    Lease lease = store.insert(List.of(item), true, null).get(0).lease();
     List<LogLine> lines =
         IntStream.range(1, 521)
             .mapToObj(

@@ -1,5 +1,0 @@
-/** Not API, like all packages below it. */
-@NullMarked
-package dev.launch.internal;
-
-import org.jspecify.annotations.NullMarked;
