@@ -39,7 +39,10 @@ final class Audit {
     OVER_LIMIT("overLimit", "over a limit"),
     OVERLAPPED("overlapped", "overlapped"),
     LINE_REPEATED("linesRepeated", "with lines repeated"),
-    LINE_LOST("linesLost", "with lines lost and no flag");
+    LINE_LOST("linesLost", "with lines lost and no flag"),
+    LEFT_BEHIND("jobsLeftBehind", "Jobs left behind"),
+    END_TWICE("endsHandledTwice", "ends handled twice"),
+    END_NEVER("endsNeverHandled", "ends never handled");
 
     final String key;
     final String words;
@@ -64,6 +67,7 @@ final class Audit {
     Stream.of(Problem.values()).forEach(problem -> found.put(problem, new ArrayList<>()));
     witness.duplicated().forEach(run -> add(Problem.DUPLICATED, run));
     witness.overlapped().forEach(run -> add(Problem.OVERLAPPED, run));
+    witness.presentJobs().forEach(run -> add(Problem.LEFT_BEHIND, run));
     witness.overLimit().forEach(run -> add(Problem.OVER_LIMIT, run));
   }
 
@@ -71,7 +75,10 @@ final class Audit {
     requireNonNull(found.get(problem)).add(what);
   }
 
-  void check(QueueItem item) {
+  void check(QueueItem item, int timesHandled) {
+    if (item.state().isFinal() && timesHandled != 1) {
+      add(timesHandled == 0 ? Problem.END_NEVER : Problem.END_TWICE, item.toString());
+    }
     List<String> endings =
         item.attempts().stream()
             .map(attempt -> attempt.status().map(Audit::ending).orElse("none"))
@@ -113,7 +120,7 @@ final class Audit {
           && (item.state() == ItemState.FINISHED
               ? item.objective().isPresent()
               : item.state() == ItemState.STOPPED
-                  && item.cancelReason().orElse("").startsWith("Pruned"));
+                  && item.cancelCause().filter(Cause.of("PRUNED")::equals).isPresent());
     }
     List<String> planned =
         Plan.valueOf(requireNonNull(item.spec().labels().get(Plan.LABEL))).endings;

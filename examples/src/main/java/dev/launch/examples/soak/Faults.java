@@ -115,6 +115,14 @@ final class Faults implements AutoCloseable {
     return fault.getKey();
   }
 
+  /** Ends every fault, so that the agents can finish their work. */
+  void mendAll() throws Exception {
+    while (!lasting.isEmpty()) {
+      lasting.remove(0).mend().close();
+    }
+    first.heal();
+  }
+
   private Map<String, Action> actions(Hosts hosts) {
     Predicate<ApiRequest> write = request -> !request.method().equals("GET");
     Predicate<ApiRequest> any = request -> true;

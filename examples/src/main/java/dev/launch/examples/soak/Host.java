@@ -51,6 +51,7 @@ final class Host {
                         .build());
               }
               agent.start();
+              persist(() -> queue.onEnded(HandledEnds.NAME, HandledEnds.HANDLER));
               Sweeps sweeps = Sweeps.builder(queue).build();
               persist(
                   () ->

@@ -63,11 +63,18 @@ public final class Soak {
       String url = postgres.newSchema();
       Path folder = Files.createTempDirectory("launch-soak");
       Soak soak = new Soak(call, RunQueue.postgres(TestPostgres.dataSource(url)), witness);
+      HandledEnds.prepare(url, soak.queue);
       soak.enqueue();
       try (Faults faults = new Faults(List.of(first, second), postgres, url, folder, soak.random);
           Hosts hosts = new Hosts(folder, faults.urlForAgents(), soak.runs, soak.seed)) {
         soak.play(faults, hosts);
-        boolean clean = soak.report(LogStore.directory(folder.resolve("logs")), faults.counts);
+        faults.mendAll();
+        soak.awaitCleanUp(url);
+        boolean clean =
+            soak.report(
+                LogStore.directory(folder.resolve("logs")),
+                faults.counts,
+                HandledEnds.countsByItem(url));
         call.say("The agents' logs are in " + folder);
         return clean;
       }
@@ -112,18 +119,28 @@ public final class Soak {
     }
   }
 
+  /** A run that a frozen agent might have submitted again is deleted only after ten leases. */
+  private void awaitCleanUp(String url) throws Exception {
+    long deadline = System.nanoTime() + Host.LEASE.multipliedBy(20).toNanos();
+    while ((!witness.presentJobs().isEmpty() || HandledEnds.countsByItem(url).size() < runs)
+        && deadline - System.nanoTime() > 0) {
+      MILLISECONDS.sleep(500);
+    }
+  }
+
   private Sweep.State sweepState() {
     try (Sweeps sweeps = Sweeps.builder(queue).build()) {
       return sweeps.open("sweep").map(Sweep::state).orElse(Sweep.State.RUNNING);
     }
   }
 
-  private boolean report(LogStore logs, Map<String, Integer> faults) {
+  private boolean report(
+      LogStore logs, Map<String, Integer> faults, Map<String, Integer> handledEnds) {
     Audit audit = new Audit(queue, logs, witness);
     for (List<QueueItem> page = queue.items(ItemQuery.all());
         !page.isEmpty();
         page = queue.items(ItemQuery.all().after(page.get(page.size() - 1)))) {
-      page.forEach(audit::check);
+      page.forEach(item -> audit.check(item, handledEnds.getOrDefault(item.id(), 0)));
     }
     Sweep.State sweep = sweepState();
     if (sweep != Sweep.State.FINISHED) {

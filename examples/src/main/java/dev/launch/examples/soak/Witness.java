@@ -39,6 +39,10 @@ final class Witness implements AutoCloseable {
   private final Set<String> namespaces;
   private final List<ResumingWatch> watches;
   private final Map<String, Set<String>> jobsOfRun = new HashMap<>();
+
+  /** The run of each Job that has not been deleted, by its UID. */
+  private final Map<String, String> presentJobs = new HashMap<>();
+
   private final Map<String, Set<Pod>> podsOfRun = new HashMap<>();
   private final Map<Pod, Instant> created = new HashMap<>();
 
@@ -111,6 +115,7 @@ final class Witness implements AutoCloseable {
     }
     if (plural.equals("jobs")) {
       jobsOfRun.computeIfAbsent(run, key -> new HashSet<>()).add(text(object, "metadata", "uid"));
+      presentJobs.compute(text(object, "metadata", "uid"), (uid, old) -> gone ? null : run);
       return;
     }
     Pod pod =
@@ -226,6 +231,10 @@ final class Witness implements AutoCloseable {
 
   private Set<Pod> podsOf(String run) {
     return podsOfRun.getOrDefault(run, Set.of());
+  }
+
+  synchronized List<String> presentJobs() {
+    return List.copyOf(presentJobs.values());
   }
 
   synchronized List<String> overlapped() {
