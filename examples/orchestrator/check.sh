@@ -84,6 +84,7 @@ grep -q client-java-api-25.0.0 <<<"$oldest"
 maven --file oldest.xml test
 
 cd spring
+[[ -n ${JDBC_URL:-} ]] || echo "Set JDBC_URL to a PostgreSQL, to test Experiments too"
 for boot in 4.2.0 3.5.16; do
   step "Spring Boot $boot, with its dependency management"
   sed -i "0,/<version>.*</s||<version>$boot<|" pom.xml
