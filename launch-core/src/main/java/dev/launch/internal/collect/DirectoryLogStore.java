@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
+import com.google.gson.JsonParseException;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.agent.LogStore;
@@ -14,7 +15,7 @@ import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.io.RandomAccessFile;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
@@ -22,15 +23,18 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Logs in a folder, which is a stored format. Each item has a folder of its own. An attempt has
  * numbered files of JSON lines, and a state that says how much of them counts. So a write that
- * breaks off leaves nothing behind.
+ * breaks off leaves nothing behind. Where someone has removed or cut a file, the log has a gap.
  */
 public final class DirectoryLogStore implements LogStore {
   private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
@@ -68,12 +72,47 @@ public final class DirectoryLogStore implements LogStore {
 
   private State state(String itemId, int attempt) {
     try {
-      return GSON.fromJson(Files.readString(file(itemId, attempt, "state")), State.class);
+      State state = parse(Files.readString(file(itemId, attempt, "state")), State.class);
+      return state != null ? state : new State(newestFile(itemId, attempt), Long.MAX_VALUE, "");
     } catch (NoSuchFileException e) {
       return new State(0, 0, "");
     } catch (IOException e) {
       throw failure(e);
     }
+  }
+
+  /** Returns null for a text that has been cut. */
+  private static <T> @Nullable T parse(String json, Class<T> type) {
+    try {
+      return GSON.fromJson(json, type);
+    } catch (JsonParseException e) {
+      return null;
+    }
+  }
+
+  private int newestFile(String itemId, int attempt) throws IOException {
+    try (Stream<Path> files = Files.list(folder(itemId))) {
+      return files
+          .map(file -> file.getFileName().toString())
+          .filter(name -> name.matches(attempt + "\\.\\d+\\.jsonl"))
+          .mapToInt(name -> Integer.parseInt(name.split("\\.", -1)[1]))
+          .max()
+          .orElse(0);
+    }
+  }
+
+  /** Returns what keeps others out of a new file or folder, since a log may hold anything. */
+  private FileAttribute<?>[] allowOnly(String permissions) {
+    return root.getFileSystem().supportedFileAttributeViews().contains("posix")
+        ? new FileAttribute<?>[] {
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))
+        }
+        : new FileAttribute<?>[0];
+  }
+
+  private FileChannel openToWrite(Path file) throws IOException {
+    return FileChannel.open(
+        file, Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE), allowOnly("rw-rw----"));
   }
 
   private LaunchException failure(IOException cause) {
@@ -92,9 +131,10 @@ public final class DirectoryLogStore implements LogStore {
     Path lock = file(itemId, attempt, "lock");
     synchronized (TURNS.get(Math.floorMod(itemId.hashCode(), TURNS.size()))) {
       try {
-        Files.createDirectories(folder(itemId));
-        try (FileChannel channel =
-                FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        if (!Files.isDirectory(folder(itemId))) {
+          Files.createDirectories(folder(itemId), allowOnly("rwxrwx---"));
+        }
+        try (FileChannel channel = openToWrite(lock);
             FileLock held = channel.tryLock()) {
           if (held == null) {
             throw new IOException("another process is writing " + lock);
@@ -117,8 +157,14 @@ public final class DirectoryLogStore implements LogStore {
     int number = before.file();
     long offset = before.bytes();
     ByteArrayOutputStream pending = new ByteArrayOutputStream();
-    for (LogLine line : lines) {
-      byte[] json = encode(line);
+    boolean gap = file(itemId, attempt, number).toFile().length() < offset;
+    if (gap) {
+      number++;
+      offset = 0;
+    }
+    for (LogLine line : gap && lines.isEmpty() ? List.of(gapAt(Instant.now())) : lines) {
+      byte[] json = encode(line, gap);
+      gap = false;
       if (offset + pending.size() + json.length > fileBytes && offset + pending.size() > 0) {
         writeAt(file(itemId, attempt, number++), offset, pending.toByteArray());
         offset = 0;
@@ -142,9 +188,9 @@ public final class DirectoryLogStore implements LogStore {
   }
 
   /** A line that is larger than a whole file keeps only its end. */
-  private byte[] encode(LogLine line) {
+  private byte[] encode(LogLine line, boolean afterGap) {
     for (String text = line.text(); ; text = Terminal.end(text, text.length() / 2)) {
-      boolean gap = line.isAfterGap() || text.length() < line.text().length();
+      boolean gap = afterGap || line.isAfterGap() || text.length() < line.text().length();
       byte[] json =
           (GSON.toJson(
                       new Line(
@@ -162,12 +208,14 @@ public final class DirectoryLogStore implements LogStore {
     }
   }
 
-  private static void writeAt(Path file, long offset, byte[] bytes) throws IOException {
-    try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
-      out.setLength(offset);
-      out.seek(offset);
-      out.write(bytes);
-      out.getFD().sync();
+  private static LogLine gapAt(Instant time) {
+    return LogLine.builder(time, "").afterGap(true).build();
+  }
+
+  private void writeAt(Path file, long offset, byte[] bytes) throws IOException {
+    try (FileChannel out = openToWrite(file)) {
+      Channels.newOutputStream(out.truncate(offset).position(offset)).write(bytes);
+      out.force(false);
     }
   }
 
@@ -184,6 +232,7 @@ public final class DirectoryLogStore implements LogStore {
     private @Nullable BufferedReader file;
     private long bytesLeft;
     private boolean gap;
+    private Instant latest = Instant.EPOCH;
     private volatile boolean closed;
 
     Reading(String itemId, int attempt, State state) {
@@ -199,12 +248,20 @@ public final class DirectoryLogStore implements LogStore {
           String json = file == null || bytesLeft <= 0 ? null : file.readLine();
           if (json != null) {
             bytesLeft -= json.getBytes(UTF_8).length + 1;
-            return decode(json);
+            // A file that was cut and then written to has NULs in place of what it lost.
+            int start = json.lastIndexOf(0) + 1;
+            Line line = parse(json.substring(start), Line.class);
+            gap |= start > 0 || line == null;
+            if (line != null) {
+              return decode(line);
+            }
+          } else if (number < state.file()) {
+            openNext();
+          } else {
+            boolean lacksItsEnd = bytesLeft > 0 || (gap && state.bytes() > 0);
+            close();
+            return lacksItsEnd ? gapAt(latest) : null;
           }
-          if (number == state.file()) {
-            break;
-          }
-          openNext();
         }
         return null;
       } catch (IOException e) {
@@ -226,15 +283,15 @@ public final class DirectoryLogStore implements LogStore {
             new BufferedReader(
                 new InputStreamReader(Files.newInputStream(file(itemId, attempt, number)), UTF_8));
       } catch (NoSuchFileException e) {
-        gap = true;
-      } // a writer has reached the cap since we began
+        gap = true; // removed, or a writer has reached the cap since we began
+      }
     }
 
-    private LogLine decode(String json) {
-      Line line = GSON.fromJson(json, Line.class);
+    private LogLine decode(Line line) {
+      latest = Instant.parse(line.time());
       boolean afterGap = gap || line.gap() != null;
       gap = false;
-      return LogLine.builder(Instant.parse(line.time()), line.text())
+      return LogLine.builder(latest, line.text())
           .source(line.pod(), line.container(), line.restart())
           .afterGap(afterGap)
           .build();
