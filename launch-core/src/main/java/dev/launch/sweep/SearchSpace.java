@@ -5,6 +5,7 @@ import com.google.gson.JsonParser;
 import dev.launch.internal.macros.Values;
 import dev.launch.internal.util.Require;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,10 +81,15 @@ public final class SearchSpace {
 
     /**
      * Adds a parameter that is one of these values: strings, numbers, booleans, {@link
-     * Parameter#NONE}, or lists or maps of those.
+     * Parameter#NONE}, or lists or maps of those. One list is one value: see {@link #choiceOf}.
      */
     public Builder choice(String name, Object... values) {
-      return add(new Parameter(name, checked(name, List.of(values)), List.of()));
+      return choiceOf(name, List.of(values));
+    }
+
+    /** As {@link #choice}, where each element of the collection is a value. */
+    public Builder choiceOf(String name, Collection<?> values) {
+      return add(new Parameter(name, checked(name, List.copyOf(values)), List.of()));
     }
 
     /** As {@link #choice}, where random search draws each value in proportion to its weight. */

@@ -46,7 +46,7 @@ final class SweepFile {
   }
 
   private static SweepSpec.Builder read(String id, RunSpec template, Mapping file) {
-    // The last four only say where W&B shows the sweep.
+    // The last five only say where W&B runs and shows the sweep.
     file.allowOnly(
         "method",
         "metric",
@@ -58,7 +58,8 @@ final class SweepFile {
         "name",
         "description",
         "project",
-        "entity");
+        "entity",
+        "controller");
     String method =
         file.oneOf("method", "grid", "random", "bayes").orElseThrow(() -> file.missing("method"));
     SearchSpace space =

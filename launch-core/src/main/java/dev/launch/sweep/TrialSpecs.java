@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -141,14 +142,25 @@ final class TrialSpecs {
     if (!trial.labels().containsKey(SWEEP_LABEL)) {
       Macros ofFirstRelease = new Macros(parameters, Values.toJson(parameters), Map.of(), false);
       return sweep.metric().isEmpty()
-          && trial.equals(
+          && isSame(
+              trial,
               fill(sweep.template(), id(sweep.id(), index), parameters, ofFirstRelease).build());
     }
     try {
-      return trial.equals(of(sweep, index, parameters));
+      return isSame(trial, of(sweep, index, parameters));
     } catch (IllegalArgumentException e) {
       return false; // this template needs a parameter that the trial lacks
     }
+  }
+
+  /** Earlier releases stored a whole floating-point value from 1e7 up without its {@code .0}. */
+  private static boolean isSame(RunSpec stored, RunSpec made) {
+    UnaryOperator<RunSpec> plain =
+        spec ->
+            RunSpec.fromJson(spec.withoutCode().toJson().replaceAll("(?<=\\d{8})\\.0(?!\\d)", ""));
+    return !made.hasSecretValues()
+        && stored.code().equals(made.code())
+        && plain.apply(stored).equals(plain.apply(made));
   }
 
   /**

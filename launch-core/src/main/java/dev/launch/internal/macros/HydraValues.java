@@ -29,9 +29,6 @@ final class HydraValues {
           .collect(Collectors.joining(",", "{", "}"));
     }
     String text = Values.NONE.equals(value) ? "null" : Values.text(value);
-    if (value instanceof Double) {
-      return text.contains(".") ? text : text + ".0";
-    }
     if (!(value instanceof String) || PLAIN_TEXT.matcher(text).matches()) {
       return text;
     }

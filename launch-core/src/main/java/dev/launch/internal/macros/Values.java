@@ -110,7 +110,7 @@ public final class Values {
 
   /**
    * Writes a value as Python's {@code str} would, which scripts written for W&B expect. A number
-   * has no exponent.
+   * has no exponent, and a floating-point one always has a point.
    */
   public static String text(Object value) {
     if (value instanceof Boolean set) {
@@ -124,9 +124,13 @@ public final class Values {
           .map(entry -> literal(entry.getKey()) + ": " + literal(entry.getValue()))
           .collect(Collectors.joining(", ", "{", "}"));
     }
-    return value instanceof Double number && number.toString().contains("E")
-        ? BigDecimal.valueOf(number).stripTrailingZeros().toPlainString()
-        : value.toString();
+    if (value instanceof Double number) {
+      BigDecimal digits = BigDecimal.valueOf(number).stripTrailingZeros();
+      return number.toString().contains("E")
+          ? digits.setScale(Math.max(1, digits.scale())).toPlainString()
+          : number.toString();
+    }
+    return value.toString();
   }
 
   private static String literal(Object value) {
