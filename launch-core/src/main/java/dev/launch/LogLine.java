@@ -15,6 +15,7 @@ public final class LogLine {
   private final Instant time;
   private final String text;
   private final boolean afterGap;
+  private final boolean mayHoldSecrets;
   private final Supplier<String> cursor;
 
   private LogLine(Builder builder) {
@@ -24,6 +25,7 @@ public final class LogLine {
     time = builder.time;
     text = builder.text;
     afterGap = builder.afterGap;
+    mayHoldSecrets = builder.mayHoldSecrets;
     cursor = builder.cursor;
   }
 
@@ -62,6 +64,14 @@ public final class LogLine {
     return afterGap;
   }
 
+  /**
+   * Returns whether it was to be {@linkplain LogOptions#masked masked}, and some of the run's
+   * secret values could not be read.
+   */
+  public boolean mayHoldSecrets() {
+    return mayHoldSecrets;
+  }
+
   /** Returns text to store, with which {@link LogOptions#after} goes on behind this line. */
   public String cursor() {
     return cursor.get();
@@ -96,6 +106,7 @@ public final class LogLine {
     private String container = "main";
     private int restart;
     private boolean afterGap;
+    private boolean mayHoldSecrets;
     private Supplier<String> cursor = () -> "";
 
     private Builder(Instant time, String text) {
@@ -112,6 +123,11 @@ public final class LogLine {
 
     public Builder afterGap(boolean afterGap) {
       this.afterGap = afterGap;
+      return this;
+    }
+
+    public Builder mayHoldSecrets(boolean mayHoldSecrets) {
+      this.mayHoldSecrets = mayHoldSecrets;
       return this;
     }
 

@@ -13,25 +13,28 @@ import org.jspecify.annotations.Nullable;
 
 /** Which lines of a run to read. Immutable: each option gives a new value. */
 public final class LogOptions {
-  private static final LogOptions ALL = new LogOptions(Set.of(), Set.of(), 0, null, null);
+  private static final LogOptions ALL = new LogOptions(Set.of(), Set.of(), 0, null, null, false);
 
   private final Set<String> pods;
   private final Set<String> containers;
   private final int tail;
   private final @Nullable Instant since;
   private final @Nullable String cursor;
+  private final boolean masked;
 
   private LogOptions(
       Set<String> pods,
       Set<String> containers,
       int tail,
       @Nullable Instant since,
-      @Nullable String cursor) {
+      @Nullable String cursor,
+      boolean masked) {
     this.pods = pods;
     this.containers = containers;
     this.tail = tail;
     this.since = since;
     this.cursor = cursor;
+    this.masked = masked;
   }
 
   /** Returns the options for every line of every pod, container and restart. */
@@ -41,12 +44,12 @@ public final class LogOptions {
 
   /** Reads only these pods, at least one. */
   public LogOptions onlyPods(String... names) {
-    return new LogOptions(some(names), containers, tail, since, cursor);
+    return new LogOptions(some(names), containers, tail, since, cursor, masked);
   }
 
   /** Reads only these containers, at least one. */
   public LogOptions onlyContainers(String... names) {
-    return new LogOptions(pods, some(names), tail, since, cursor);
+    return new LogOptions(pods, some(names), tail, since, cursor, masked);
   }
 
   private static Set<String> some(String... names) {
@@ -57,17 +60,29 @@ public final class LogOptions {
   /** Starts at the last {@code lines} lines, at least 1, that each container has written. */
   public LogOptions tail(int lines) {
     Require.that(lines > 0, "tail must be at least 1, not " + lines);
-    return new LogOptions(pods, containers, lines, since, cursor);
+    return new LogOptions(pods, containers, lines, since, cursor, masked);
   }
 
   /** Leaves out lines written before {@code time}. */
   public LogOptions since(Instant time) {
-    return new LogOptions(pods, containers, tail, requireNonNull(time), cursor);
+    return new LogOptions(pods, containers, tail, requireNonNull(time), cursor, masked);
   }
 
   /** Goes on behind the line that gave this {@link LogLine#cursor()}. */
   public LogOptions after(String cursor) {
-    return new LogOptions(pods, containers, tail, since, Require.text(cursor, "cursor"));
+    return new LogOptions(pods, containers, tail, since, Require.text(cursor, "cursor"), masked);
+  }
+
+  /**
+   * Puts {@code <redacted>} in place of the run's secret values, and those of the Secrets that it
+   * refers to. See {@link LogLine#mayHoldSecrets}.
+   */
+  public LogOptions masked() {
+    return new LogOptions(pods, containers, tail, since, cursor, true);
+  }
+
+  public boolean isMasked() {
+    return masked;
   }
 
   /** Returns whether this container is to be read. */
@@ -95,17 +110,18 @@ public final class LogOptions {
         && containers.equals(that.containers)
         && tail == that.tail
         && Objects.equals(since, that.since)
-        && Objects.equals(cursor, that.cursor);
+        && Objects.equals(cursor, that.cursor)
+        && masked == that.masked;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(pods, containers, tail, since, cursor);
+    return Objects.hash(pods, containers, tail, since, cursor, masked);
   }
 
   @Override
   public String toString() {
-    return "LogOptions{pods=%s, containers=%s, tail=%s, since=%s, cursor=%s}"
-        .formatted(pods, containers, tail, since, cursor);
+    return "LogOptions{pods=%s, containers=%s, tail=%s, since=%s, cursor=%s, masked=%s}"
+        .formatted(pods, containers, tail, since, cursor, masked);
   }
 }

@@ -1,6 +1,6 @@
 package dev.launch;
 
-import dev.launch.internal.logs.ReportParser;
+import dev.launch.internal.metrics.Numbers;
 import dev.launch.internal.util.Require;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -10,9 +10,14 @@ import org.jspecify.annotations.Nullable;
  * RunSpec.Builder#metricPattern}. Immutable.
  */
 public final class MetricPattern {
-  private static final String VALUE = "(?<value>" + ReportParser.NUMBER + ")";
+  // Specs store a pattern as its text, so that of a ready one must never change. It only names the
+  // pattern: each is read by code that knows the framework's output.
+  private static final String VALUE = "(?<value>" + Numbers.REGEX + ")";
 
-  /** Reads {@code step=3 loss=0.3}, also at the end of a tqdm bar. */
+  /**
+   * Reads {@code step=3 loss=0.3}, also at the end of a tqdm bar, and all that {@link #LIGHTNING}
+   * does.
+   */
   public static final MetricPattern NAME_EQUALS_VALUE =
       of("(?<![\\w./-])(?<name>[A-Za-z_][\\w./-]{0,127}+)=" + VALUE + "(?!\\w|\\.\\d)");
 
@@ -24,11 +29,26 @@ public final class MetricPattern {
       of("(?:\\{|\\G, )'(?<name>[^']{1,128})': '?" + VALUE + "'?(?=[,}])");
 
   /**
-   * Reads the last state of each bar of Keras, such as {@code - loss: 0.31}, with the epoch as its
-   * step.
+   * Reads the values with which each epoch of Keras's {@code fit()} ends, such as {@code - loss:
+   * 0.31}, with the epoch as their step.
    */
   public static final MetricPattern KERAS =
       of("^Epoch (?<step>\\d{1,9})/| - (?<name>\\w{1,128}): " + VALUE + "(?!\\w|\\.\\d)");
+
+  /** Reads Lightning's progress bar. The step counts batches, across epochs. */
+  public static final MetricPattern LIGHTNING =
+      of("(?:Epoch \\d+:.*?|\\G), (?<name>[^,=]+)=" + VALUE);
+
+  /** Reads XGBoost's {@code [3] train-auc:0.91}, with the round as its step. */
+  public static final MetricPattern XGBOOST =
+      of("(?:\\[(?<step>\\d+)]|\\G)\\t(?<name>[^\\t:]+):" + VALUE);
+
+  /**
+   * Reads LightGBM's {@code [3] valid_0's auc: 0.91} as {@code valid_0-auc}, with the round as its
+   * step.
+   */
+  public static final MetricPattern LIGHTGBM =
+      of("(?:\\[(?<step>\\d+)]|\\G)\\t(?<name>[^\\t:]+): " + VALUE);
 
   private final String regex;
 

@@ -2,23 +2,25 @@ package dev.launch;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.launch.internal.logs.ReportParser;
+import dev.launch.internal.metrics.Curves;
+import dev.launch.internal.metrics.PrintedReport;
+import dev.launch.internal.metrics.ReportParser;
+import dev.launch.internal.metrics.Series;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.AbstractList;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
+import java.util.RandomAccess;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * What a run has reported. A program prints a line such as <code>
@@ -26,20 +28,17 @@ import org.jspecify.annotations.Nullable;
  * metrics and texts are outputs. Immutable.
  *
  * <p>It holds up to 256 metrics and 256 outputs. A metric with more than 10,000 points is thinned
- * out evenly, and keeps its first and its last.
+ * out evenly. It keeps its first, last, lowest and highest point, and its first NaN.
  */
 public final class Metrics {
-  private static final int MAX_NAMES = 256;
-  private static final int MAX_POINTS = 10_000;
-
   private final Map<String, List<Point>> series = new TreeMap<>();
-  private final Map<String, String> outputs = new TreeMap<>();
+  private final Map<String, String> outputs;
   private final List<String> warnings;
 
-  private Metrics(Builder builder) {
-    builder.series.forEach((name, points) -> series.put(name, List.copyOf(thinned(points))));
-    builder.outputs.forEach((name, output) -> outputs.put(name, output.text()));
-    warnings = List.copyOf(builder.warnings);
+  private Metrics(Curves curves) {
+    curves.names().forEach(name -> series.put(name, new Points(curves.series(name).snapshot())));
+    outputs = curves.outputs();
+    warnings = curves.warnings();
   }
 
   /** Starts metrics, for tests and for collecting what {@link SubmittedRun#followMetrics} gives. */
@@ -49,12 +48,19 @@ public final class Metrics {
 
   /** Reads the reports in these lines, and whatever the patterns find. It closes the stream. */
   public static Metrics read(Stream<LogLine> lines, List<MetricPattern> patterns) {
-    Builder metrics = builder();
-    ReportParser parser = new ReportParser(patterns, metrics::warning);
+    Curves curves = new Curves();
+    ReportParser parser = new ReportParser(patterns, false, curves::warn);
     try (lines) {
-      lines.forEach(line -> parser.parse(line).forEach(metrics::add));
+      lines.forEach(line -> parser.parse(line).forEach(curves::add));
     }
-    return metrics.build();
+    return new Metrics(curves);
+  }
+
+  /** As {@link #read}, but gives each report as its line comes, and logs the warnings. */
+  public static Stream<Report> reports(Stream<LogLine> lines, List<MetricPattern> patterns) {
+    ReportParser parser =
+        new ReportParser(patterns, false, LoggerFactory.getLogger(Metrics.class)::warn);
+    return lines.flatMap(line -> parser.parse(line).stream()).map(Report::new);
   }
 
   /** Returns the names of the metrics, sorted. */
@@ -84,8 +90,8 @@ public final class Metrics {
   }
 
   /**
-   * Returns what is missing and why: one warning for broken lines, one for gaps in the log, and one
-   * for names beyond the limit.
+   * Returns what is missing and why, with one warning for each kind: broken lines, values that are
+   * no numbers, gaps in the log, and names beyond the limit.
    */
   public List<String> warnings() {
     return warnings;
@@ -109,31 +115,28 @@ public final class Metrics {
     return "Metrics{names=" + names() + ", outputs=" + outputs.keySet() + "}";
   }
 
-  /**
-   * Sorts by time, and beyond the limit keeps points that are evenly many steps apart. So thinning
-   * again and again does not empty the early part.
-   */
-  private static List<Point> thinned(List<Point> points) {
-    points.sort(Comparator.comparing(Point::time));
-    if (points.size() <= MAX_POINTS) {
-      return points;
+  /** Makes each point when it is asked for, since objects would take twice the memory. */
+  private static final class Points extends AbstractList<Point> implements RandomAccess {
+    private final Series series;
+
+    Points(Series series) {
+      this.series = series;
     }
-    double[] distance = new double[points.size()];
-    for (int i = 1; i < distance.length; i++) {
-      distance[i] =
-          distance[i - 1]
-              + Math.max(1, Math.abs((double) points.get(i).step - points.get(i - 1).step));
+
+    @Override
+    public Point get(int index) {
+      Objects.checkIndex(index, size());
+      return new Point(
+          series.step(index),
+          series.value(index),
+          Instant.EPOCH.plusNanos(series.nanos(index)),
+          series.source(index).pod());
     }
-    double spacing = distance[distance.length - 1] / (MAX_POINTS * 0.75);
-    List<Point> kept = new ArrayList<>();
-    for (int i = 0; i < distance.length; i++) {
-      if (i == 0
-          || i == distance.length - 1
-          || (long) (distance[i] / spacing) > (long) (distance[i - 1] / spacing)) {
-        kept.add(points.get(i));
-      }
+
+    @Override
+    public int size() {
+      return series.size();
     }
-    return kept;
   }
 
   /** One value of one metric. Immutable. */
@@ -194,23 +197,10 @@ public final class Metrics {
 
   /** What one line has reported. Immutable. */
   public static final class Report {
-    private final Instant time;
-    private final String pod;
-    private final OptionalLong step;
-    private final Map<String, Double> values;
-    private final Map<String, String> outputs;
+    private final PrintedReport printed;
 
-    private Report(
-        Instant time,
-        String pod,
-        OptionalLong step,
-        Map<String, Double> values,
-        Map<String, String> outputs) {
-      this.time = requireNonNull(time);
-      this.pod = requireNonNull(pod);
-      this.step = requireNonNull(step);
-      this.values = Collections.unmodifiableMap(new LinkedHashMap<>(values));
-      this.outputs = Collections.unmodifiableMap(new LinkedHashMap<>(outputs));
+    private Report(PrintedReport printed) {
+      this.printed = printed;
     }
 
     /** Makes one, for tests and your own runners. */
@@ -220,118 +210,90 @@ public final class Metrics {
         OptionalLong step,
         Map<String, Double> values,
         Map<String, String> outputs) {
-      return new Report(time, pod, step, values, outputs);
+      return new Report(
+          new PrintedReport(
+              PrintedReport.nanosOf(time),
+              requireNonNull(pod),
+              null,
+              step.isPresent() ? Long.valueOf(step.getAsLong()) : null,
+              false,
+              new LinkedHashMap<>(values),
+              new LinkedHashMap<>(outputs)));
     }
 
     public Instant time() {
-      return time;
+      return Instant.EPOCH.plusNanos(printed.nanos());
     }
 
     public String pod() {
-      return pod;
+      return printed.pod();
     }
 
     /** Returns the step, if the line has one. */
     public OptionalLong step() {
-      return step;
+      return printed.step() == null ? OptionalLong.empty() : OptionalLong.of(printed.step());
     }
 
     /** Returns its numbers, without the step. */
     public Map<String, Double> values() {
-      return values;
+      return Collections.unmodifiableMap(printed.values());
     }
 
     /** Returns its texts. */
     public Map<String, String> outputs() {
-      return outputs;
+      return Collections.unmodifiableMap(printed.outputs());
     }
 
     @Override
     public String toString() {
-      return (step.isPresent() ? "step " + step.getAsLong() + " " : "")
-          + values
-          + (outputs.isEmpty() ? "" : " " + outputs);
+      return (printed.step() == null ? "" : "step " + printed.step() + " ")
+          + values()
+          + (outputs().isEmpty() ? "" : " " + outputs());
     }
   }
 
   /** Builds {@link Metrics}. Not thread-safe. */
   public static final class Builder {
-    private record Output(String text, Instant time) {}
-
-    private final Map<String, List<Point>> series = new HashMap<>();
-    private final Map<String, Output> outputs = new HashMap<>();
-    private final Set<String> warnings = new LinkedHashSet<>();
-    private final Map<String, Long> stepOfPod = new HashMap<>();
-    private final Map<List<String>, Long> stepOfPodAndName = new HashMap<>();
+    private final Curves curves = new Curves();
 
     private Builder() {}
+
+    /** Lets this metric have 1,000,000 points before it is thinned. Call it before adding any. */
+    public Builder keepWhole(String name) {
+      curves.keepWhole(requireNonNull(name));
+      return this;
+    }
 
     /** Adds one point, behind those added before in this way. */
     public Builder add(String name, long step, double value) {
       return add(
-          new Report(Instant.EPOCH, "", OptionalLong.of(step), Map.of(name, value), Map.of()));
+          Report.of(Instant.EPOCH, "", OptionalLong.of(step), Map.of(name, value), Map.of()));
     }
 
     /** Adds a point as a pod has reported it. */
     public Builder add(String name, long step, double value, Instant time, String pod) {
-      if (hasRoom(series, name)) {
-        addPoint(new Report(time, pod, OptionalLong.of(step), Map.of(), Map.of()), name, value);
-      }
+      curves.add(
+          name,
+          step,
+          value,
+          PrintedReport.nanosOf(time),
+          new Series.Source(requireNonNull(pod), null, false));
       return this;
     }
 
     /** Adds a report. Those of one pod must come in order. */
     public Builder add(Report report) {
-      report.step.ifPresent(step -> stepOfPod.put(report.pod, step));
-      report.values.forEach(
-          (name, value) -> {
-            if (hasRoom(series, name)) {
-              addPoint(report, name, value);
-            }
-          });
-      report.outputs.forEach(
-          (name, text) -> {
-            if (hasRoom(outputs, name)) {
-              outputs.merge(
-                  name,
-                  new Output(text, report.time),
-                  (old, next) -> next.time().isBefore(old.time()) ? old : next);
-            }
-          });
+      curves.add(report.printed);
       return this;
     }
 
-    private void addPoint(Report report, String name, double value) {
-      List<String> source = List.of(report.pod, name);
-      Long last = stepOfPodAndName.get(source);
-      long step =
-          report.step.orElse(
-              last == null
-                  ? stepOfPod.getOrDefault(report.pod, 1L)
-                  : Math.max(last + 1, stepOfPod.getOrDefault(report.pod, 0L)));
-      stepOfPodAndName.put(source, step);
-      List<Point> points = series.computeIfAbsent(name, key -> new ArrayList<>());
-      points.add(new Point(step, value, report.time, report.pod));
-      if (points.size() > 2 * MAX_POINTS) {
-        series.put(name, thinned(points));
-      }
-    }
-
-    private boolean hasRoom(Map<String, ?> named, String name) {
-      boolean room = named.size() < MAX_NAMES || named.containsKey(name);
-      if (!room) {
-        warning("More than " + MAX_NAMES + " names were reported, and the later ones are left out");
-      }
-      return room;
-    }
-
     public Builder warning(String warning) {
-      warnings.add(requireNonNull(warning));
+      curves.warn(requireNonNull(warning));
       return this;
     }
 
     public Metrics build() {
-      return new Metrics(this);
+      return new Metrics(curves);
     }
   }
 }

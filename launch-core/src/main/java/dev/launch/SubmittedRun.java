@@ -1,6 +1,5 @@
 package dev.launch;
 
-import dev.launch.internal.logs.ReportParser;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
 import java.util.List;
@@ -85,7 +84,7 @@ public interface SubmittedRun {
    * #followLogs(LogOptions)}.
    */
   default Stream<Metrics.Report> followMetrics() {
-    return ReportParser.reports(id(), followLogs(), List.of());
+    return Metrics.reports(followLogs(), List.of());
   }
 
   /**

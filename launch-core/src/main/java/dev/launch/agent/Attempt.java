@@ -96,6 +96,11 @@ public final class Attempt {
     return entry.map(AttemptRecord::lastStep).map(OptionalLong::of).orElse(OptionalLong.empty());
   }
 
+  /** Returns whether its curve came further than the earlier attempts', whatever its steps say. */
+  boolean advanced() {
+    return entry.filter(AttemptRecord::advanced).isPresent();
+  }
+
   @Override
   public String toString() {
     return "Attempt " + number + status().map(status -> " " + status).orElse("");

@@ -2,7 +2,10 @@ package dev.launch.agent;
 
 import dev.launch.Cause;
 import dev.launch.LaunchException;
+import dev.launch.Metrics;
 import dev.launch.RunSpec;
+import dev.launch.internal.collect.MetricChunks;
+import dev.launch.internal.metrics.Curves;
 import dev.launch.internal.store.Store;
 import java.time.Duration;
 import java.util.List;
@@ -103,6 +106,16 @@ public final class ItemGroup {
    */
   public QueueItem add(RunSpec spec, Placement placement, List<String> warnings) {
     return queue.add(List.of(spec), placement, name, warnings, null).get(0);
+  }
+
+  /**
+   * Returns one metric of an item, as {@link RunQueue#metrics(String)} has it. The metric that
+   * gives the item's objective is not thinned out below 1,000,000 points.
+   */
+  public List<Metrics.Point> series(String id, String metric) {
+    Curves curves = MetricChunks.join(queue.chunks(id, 0), metric);
+    return MetricChunks.toMetrics(curves, List.of(metric), Metrics.builder().keepWhole(metric))
+        .series(metric);
   }
 
   /**

@@ -45,8 +45,9 @@ final class LongTrainingPolicy implements RetryPolicy {
     long highest = Long.MIN_VALUE;
     int count = 0;
     for (Attempt attempt : item.attempts()) {
-      if (attempt.lastStep().orElse(Long.MIN_VALUE) > highest) {
-        highest = attempt.lastStep().getAsLong();
+      long step = attempt.lastStep().orElse(Long.MIN_VALUE);
+      if (step > highest || attempt.advanced()) {
+        highest = Math.max(highest, step);
         count = 0;
       } else if (attempt.number() > item.item.progress().retriedAfter()
           && attempt.status().filter(OutcomeRules::onlyWaitedForRoom).isEmpty()) {

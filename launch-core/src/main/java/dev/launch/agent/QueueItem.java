@@ -281,7 +281,7 @@ public final class QueueItem {
       attempts.add(
           AttemptRecord.begin(number, run, placement.runner(), Map.of(), now)
               .withStatus(status, now)
-              .withOutcome(lastStep, null));
+              .withProgress(lastStep, false));
       return this;
     }
 

@@ -16,6 +16,7 @@ import dev.launch.internal.item.Edits;
 import dev.launch.internal.item.Item;
 import dev.launch.internal.item.Progress;
 import dev.launch.internal.item.StopRequest;
+import dev.launch.internal.metrics.Curves;
 import dev.launch.internal.store.Feed;
 import dev.launch.internal.store.LocalChanges;
 import dev.launch.internal.store.MemoryStore;
@@ -294,21 +295,25 @@ public final class RunQueue {
   }
 
   /**
-   * Returns what all of an item's attempts have reported so far. In each metric, a later attempt
-   * replaces the earlier ones from its first step on.
+   * Returns what all of an item's attempts have reported so far. Each metric is one curve: an
+   * attempt replaces what the earlier ones reported behind the checkpoint from which it resumed.
    *
    * @throws LaunchException if there is no such item
    */
   public Metrics metrics(String id) {
-    return MetricChunks.merge(chunks(id, 0));
+    return metricsOf(MetricChunks.join(chunks(id, 0), null));
   }
 
   /** As {@link #metrics(String)}, for one attempt. */
   public Metrics metrics(String id, int attempt) {
-    return MetricChunks.read(chunks(id, Require.atLeast(1, attempt, "attempt")));
+    return metricsOf(MetricChunks.read(chunks(id, Require.atLeast(1, attempt, "attempt")), null));
   }
 
-  private List<Store.Chunk> chunks(String id, int attempt) {
+  private static Metrics metricsOf(Curves curves) {
+    return MetricChunks.toMetrics(curves, curves.names(), Metrics.builder());
+  }
+
+  List<Store.Chunk> chunks(String id, int attempt) {
     List<Store.Chunk> chunks = store.metrics().chunks(id(id), attempt);
     if (chunks.isEmpty()) {
       existing(id);

@@ -16,6 +16,7 @@ import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
 import dev.launch.Timeline;
 import dev.launch.internal.logs.LogSettings;
+import dev.launch.internal.logs.Secrets;
 import dev.launch.internal.run.AbstractRun;
 import dev.launch.internal.run.CleanUps;
 import dev.launch.internal.run.StallTimer;
@@ -25,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
@@ -176,12 +178,10 @@ final class BackendRun extends AbstractRun {
 
   private RunStatus explained(RunStatus failed, RunHandle source) {
     try {
-      // The secret values of a run that another JVM submitted are not known, so they could not be
-      // masked.
-      return receipt().hasSecrets() && secrets.isEmpty()
-          ? failed
-          : new BackendLogs(source, logSettings()).explain(failed, secrets);
-    } catch (RuntimeException | OutOfMemoryError e) {
+      return secrets().complete()
+          ? new BackendLogs(source, logSettings()).explain(failed, secrets)
+          : failed;
+    } catch (RuntimeException | Error e) {
       log.warn("Cannot read the last output of run '{}'", id, e);
       return failed;
     }
@@ -276,13 +276,14 @@ final class BackendRun extends AbstractRun {
   }
 
   @Override
-  public Stream<LogLine> logs(LogOptions options) {
-    return handle().logs(requireNonNull(options), false);
+  protected Stream<LogLine> openLogs(LogOptions options, boolean follow) {
+    return handle().logs(options, follow);
   }
 
+  /** The secret values of a run that another JVM submitted are not known. */
   @Override
-  public Stream<LogLine> followLogs(LogOptions options) {
-    return handle().logs(requireNonNull(options), true);
+  protected Secrets secrets() {
+    return new Secrets(Set.copyOf(secrets), !receipt().hasSecrets() || !secrets.isEmpty());
   }
 
   @Override

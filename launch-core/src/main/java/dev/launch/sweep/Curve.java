@@ -3,13 +3,13 @@ package dev.launch.sweep;
 import dev.launch.Metrics;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,13 +23,31 @@ public final class Curve {
   private final double[] values;
   private final long[] millis;
 
+  private final OptionalDouble lastValue;
+  private final boolean hasNaN;
+
   /** Takes points in order of time. Of several at one step, the latest counts. */
   Curve(List<Metrics.Point> points) {
-    SortedMap<Long, Metrics.Point> byStep = new TreeMap<>();
-    points.forEach(point -> byStep.put(point.step(), point));
-    steps = byStep.values().stream().mapToLong(Metrics.Point::step).toArray();
-    values = byStep.values().stream().mapToDouble(Metrics.Point::value).toArray();
-    millis = byStep.values().stream().mapToLong(point -> point.time().toEpochMilli()).toArray();
+    long[] all = points.stream().mapToLong(Metrics.Point::step).toArray();
+    int[] byStep =
+        IntStream.range(0, all.length)
+            .boxed()
+            .sorted(Comparator.comparingLong(i -> all[i]))
+            .mapToInt(i -> i)
+            .toArray();
+    int[] kept =
+        IntStream.range(0, all.length)
+            .filter(i -> i == all.length - 1 || all[byStep[i]] != all[byStep[i + 1]])
+            .map(i -> byStep[i])
+            .toArray();
+    steps = IntStream.of(kept).mapToLong(i -> all[i]).toArray();
+    values = IntStream.of(kept).mapToDouble(i -> points.get(i).value()).toArray();
+    millis = IntStream.of(kept).mapToLong(i -> points.get(i).time().toEpochMilli()).toArray();
+    lastValue =
+        points.isEmpty()
+            ? OptionalDouble.empty()
+            : OptionalDouble.of(points.get(all.length - 1).value());
+    hasNaN = points.stream().anyMatch(point -> Double.isNaN(point.value()));
   }
 
   /** Returns the number of reports. */
@@ -65,8 +83,14 @@ public final class Curve {
     return size() == 0 ? OptionalLong.empty() : OptionalLong.of(steps[size() - 1]);
   }
 
+  /** Returns the value that was reported last in time, whatever its step. */
   public OptionalDouble lastValue() {
-    return size() == 0 ? OptionalDouble.empty() : OptionalDouble.of(values[size() - 1]);
+    return lastValue;
+  }
+
+  /** Returns whether any report was NaN, even one that a later report of its step has replaced. */
+  boolean hasNaN() {
+    return hasNaN;
   }
 
   DoubleStream values() {
@@ -78,7 +102,9 @@ public final class Curve {
     return other instanceof Curve that
         && Arrays.equals(steps, that.steps)
         && Arrays.equals(values, that.values)
-        && Arrays.equals(millis, that.millis);
+        && Arrays.equals(millis, that.millis)
+        && lastValue.equals(that.lastValue)
+        && hasNaN == that.hasNaN;
   }
 
   @Override

@@ -3,7 +3,6 @@ package dev.launch.sweep;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
 import dev.launch.internal.util.Failures;
 import java.time.Duration;
@@ -189,7 +188,9 @@ final class Scheduler {
   private void advance() {
 
     if (hasEndedEarly()) {
-      withdrawWaitingTrials();
+      sweep
+          .trials()
+          .forEach(trial -> sweep.withdrawIfNotStarted(trial.item(), "whose budget was spent"));
     } else {
       retryWithdrawnTrials();
       addTrials();
@@ -212,17 +213,6 @@ final class Scheduler {
 
   private boolean hasEndedEarly() {
     return spentBudget().filter(budget -> budget != Sweep.Budget.TRIALS).isPresent();
-  }
-
-  private void withdrawWaitingTrials() {
-    sweep.trials().stream()
-        .map(Trial::item)
-        .filter(
-            item ->
-                item.state() == ItemState.WAITING
-                    && item.attempts().isEmpty()
-                    && !item.isCancelRequested())
-        .forEach(item -> sweep.withdraw(item, "whose budget was spent"));
   }
 
   private void retryWithdrawnTrials() {

@@ -88,7 +88,7 @@ final class StoppingRules {
   }
 
   static boolean reportedNaN(Trial trial) {
-    return trial.curve().values().anyMatch(Double::isNaN);
+    return trial.curve().hasNaN();
   }
 
   private static EarlyStopping guarded(EarlyStopping rule) {

@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.agent.ItemGroup;
+import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
 import dev.launch.agent.RunQueue;
 import dev.launch.internal.macros.Values;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -87,8 +89,12 @@ final class StoredSweep {
         && trial.item().cancelCause().equals(Optional.of(WITHDRAWN));
   }
 
-  void withdraw(QueueItem item, String why) {
-    queue.group(id).cancel(item.id(), WITHDRAWN, "Withdrawn by its sweep, " + why, null);
+  void withdrawIfNotStarted(QueueItem item, String why) {
+    if (item.state() == ItemState.WAITING
+        && item.attempts().isEmpty()
+        && !item.isCancelRequested()) {
+      group.cancel(item.id(), WITHDRAWN, "Withdrawn by its sweep, " + why, null);
+    }
   }
 
   /** Makes the sweep, or joins the stored one and gives it this spec's budgets. */
@@ -205,7 +211,7 @@ final class StoredSweep {
       trials =
           Stream.concat(
                   trials.stream(),
-                  Stream.of(new Trial(index, item, Curve.EMPTY, description.direction())))
+                  Stream.of(new Trial(index, item, KeptCurve.EMPTY, description.direction())))
               .toList();
     }
   }
@@ -258,7 +264,7 @@ final class StoredSweep {
               new Trial(
                   index,
                   item,
-                  stale ? readCurve(item) : all.get(index).curve(),
+                  stale ? readCurve(item) : all.get(index).curve,
                   description.direction()));
         }
       }
@@ -270,10 +276,13 @@ final class StoredSweep {
     }
   }
 
-  private Curve readCurve(QueueItem item) {
-    return description.metric().isEmpty() || item.attempts().isEmpty()
-        ? Curve.EMPTY
-        : new Curve(queue.metrics(item.id()).series(description.metric()));
+  private KeptCurve readCurve(QueueItem item) {
+    String metric = description.metric();
+    if (metric.isEmpty() || item.attempts().isEmpty()) {
+      return KeptCurve.EMPTY;
+    }
+    Supplier<Curve> source = () -> new Curve(group.series(item.id(), metric));
+    return item.state().isFinal() ? KeptCurve.ofEnded(source) : KeptCurve.of(source.get());
   }
 
   /** Cancels the trials that a sweep which has ended does not let go on. */
@@ -287,7 +296,7 @@ final class StoredSweep {
       }
       switch (ended) {
         case CANCELLED -> queue.cancel(item.id());
-        case FAILED -> withdraw(item, "which failed");
+        case FAILED -> withdrawIfNotStarted(item, "which failed");
         default -> queue.cancelIfNotTaken(item.id());
       }
     }

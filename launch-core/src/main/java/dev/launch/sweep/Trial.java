@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of a sweep, as it was when it was read. Immutable. */
 public final class Trial {
-  /** Starts the reason with which a pruned trial is cancelled. It is part of the stored format. */
+  /** Why a pruned trial was cancelled. A stored format. */
   static final Cause PRUNED_CAUSE = Cause.of("PRUNED");
 
   /** How far a trial has come. Later releases may add states. */
@@ -37,24 +37,23 @@ public final class Trial {
   private final Map<String, Object> parameters;
   private final State state;
   private final OptionalDouble objective;
-  private final Curve curve;
+  final KeptCurve curve;
   private final Direction direction;
 
-  Trial(int index, QueueItem item, Curve curve, Direction direction) {
+  Trial(int index, QueueItem item, KeptCurve curve, Direction direction) {
     this.index = index;
     this.item = item;
     this.curve = curve;
     this.direction = direction;
     parameters = TrialSpecs.parameters(item.spec());
     state = stateOf(item);
-    objective =
-        item.objective().isPresent() ? item.objective() : resultOf(state, curve.lastValue());
+    objective = item.objective();
   }
 
   private Trial(Builder builder) {
     index = builder.index;
     item = null;
-    curve = new Curve(builder.reports.build().series(""));
+    curve = KeptCurve.of(new Curve(builder.reports.build().series("")));
     direction = builder.direction;
     parameters = builder.parameters;
     state = builder.state;
@@ -125,12 +124,15 @@ public final class Trial {
 
   /** Returns its objective, or else the last value that it reported, as a pruned trial has. */
   public OptionalDouble lastValue() {
-    return objective.isPresent() ? objective : curve.lastValue();
+    return objective.isPresent() ? objective : curve.lastValue;
   }
 
-  /** Returns its reports. It is empty unless the sweep names a metric or stops trials early. */
+  /**
+   * Returns its reports. It is empty unless the sweep names a metric or stops trials early. A long
+   * curve may have to be read from the queue again.
+   */
   public Curve curve() {
-    return curve;
+    return curve.get();
   }
 
   /** Returns its sweep's direction. */
@@ -155,7 +157,7 @@ public final class Trial {
   public static final class Builder {
     private final int index;
     private final Map<String, Object> parameters;
-    private final Metrics.Builder reports = Metrics.builder();
+    private final Metrics.Builder reports = Metrics.builder().keepWhole("");
     private State state = State.RUNNING;
     private OptionalDouble objective = OptionalDouble.empty();
     private Direction direction = Direction.MINIMIZE;

@@ -600,6 +600,7 @@ class OperatingTest extends AgentFixture {
               spans,
               null,
               null,
+              false,
               null));
     }
     release(claimed.with(Progress.of(attempts)).with(ItemState.FINISHED));

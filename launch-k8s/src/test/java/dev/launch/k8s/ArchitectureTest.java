@@ -37,7 +37,7 @@ class ArchitectureTest {
   private static final List<List<String>> LAYERS =
       Stream.of(
               // The values check their arguments with these, and these throw the values' exception.
-              "-+internal.util+internal.format+internal.code+internal.logs+internal.diagnosis",
+              "-+internal.util+internal.format+internal.code+internal.logs+internal.metrics+internal.diagnosis",
               "internal.run internal.files image internal.search internal.macros internal.chart",
               "spi",
               "local testing agent+internal.item+internal.store+internal.store.postgres+internal.worker+internal.collect",

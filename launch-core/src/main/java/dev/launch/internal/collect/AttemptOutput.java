@@ -5,11 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.MetricPattern;
-import dev.launch.Metrics;
 import dev.launch.agent.LogStore;
-import dev.launch.internal.item.Lease;
-import dev.launch.internal.logs.ReportParser;
-import dev.launch.internal.store.Store;
+import dev.launch.internal.metrics.PrintedReport;
+import dev.launch.internal.metrics.ReportParser;
 import dev.launch.internal.util.Failures;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,51 +19,39 @@ import org.jspecify.annotations.Nullable;
  * stored is kept for the next try. Not thread-safe.
  */
 public final class AttemptOutput {
-  private static final int FULL_CHARS = 256 << 10;
-  private static final int MAX_CHUNKS = 500;
+  /** About what the objects of a line take, and those of one reported value. */
+  private static final int CHARS_PER_LINE = 200;
 
-  /** So many of the latest chunks stay as they are, since their reports may come again. */
-  private static final int UNCOMPACTED_CHUNKS = 4;
+  private static final int CHARS_PER_VALUE = 100;
 
-  private final Store.Chunks metrics;
+  private final StoredReports storedReports;
   private final @Nullable LogStore logs;
-  private final Lease lease;
-  private final int attempt;
-  private final ReportParser parser;
+  private final String itemId;
+  private final List<MetricPattern> patterns;
   private final boolean expectsReports;
   private final List<LogLine> lines = new ArrayList<>();
-  private final List<Metrics.Report> reports = new ArrayList<>();
+  private final List<PrintedReport> reports = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
+  private @Nullable ReportParser parser;
   private long chars;
   private @Nullable LogLine last;
 
   /** The cursor of the last line that is stored, or null if that must be looked up. */
   private @Nullable String stored;
 
-  private boolean mayHaveChunks;
-  private int chunks;
   private volatile boolean reported;
 
-  /**
-   * Makes one, with no I/O.
-   *
-   * @param takenOver whether another agent may have stored some of it
-   */
+  /** Makes one, with no I/O. */
   public AttemptOutput(
-      Store.Chunks metrics,
+      StoredReports storedReports,
       @Nullable LogStore logs,
-      Lease lease,
-      int attempt,
       List<MetricPattern> patterns,
-      boolean expectsReports,
-      boolean takenOver) {
-    this.metrics = metrics;
+      boolean expectsReports) {
+    this.storedReports = storedReports;
     this.logs = logs;
-    this.lease = lease;
-    this.attempt = attempt;
+    this.patterns = patterns;
     this.expectsReports = expectsReports;
-    parser = new ReportParser(patterns, warnings::add);
-    mayHaveChunks = takenOver;
+    itemId = storedReports.lease.id();
   }
 
   /** Returns whether it has any reports, once all of it has been read. Any thread may call it. */
@@ -85,26 +71,28 @@ public final class AttemptOutput {
   /** Returns the options with which to read on behind the last line that was taken. */
   LogOptions rest() {
     if (stored == null) {
-      List<Store.Chunk> earlier = mayHaveChunks ? metrics.chunks(lease.id(), attempt) : List.of();
-      chunks = earlier.size();
-      reported |= chunks > 0;
-      stored = logs != null ? logs.cursor(lease.id(), attempt) : MetricChunks.lastCursor(earlier);
-      mayHaveChunks = true;
+      String ofReports = storedReports.load();
+      reported |= !storedReports.isEmpty();
+      stored = logs != null ? logs.cursor(itemId, storedReports.attempt) : ofReports;
+      parser = new ReportParser(patterns, !stored.isEmpty(), warnings::add);
     }
     String cursor = last != null ? last.cursor() : stored;
-    return cursor.isEmpty() ? LogOptions.all() : LogOptions.all().after(cursor);
+    LogOptions all = LogOptions.all().masked();
+    return cursor.isEmpty() ? all : all.after(cursor);
   }
 
+  /** Adds a line that was read with the options of {@link #rest}. */
   void add(LogLine line) {
-    List<Metrics.Report> found = parser.parse(line);
-    if (!found.isEmpty()) {
-      reports.addAll(found);
+    List<PrintedReport> found = requireNonNull(parser).parse(line);
+    for (PrintedReport report : found) {
+      reports.add(line.mayHoldSecrets() ? report.withoutOutputs() : report);
+      chars += CHARS_PER_LINE + (long) CHARS_PER_VALUE * report.values().size();
       reported = true;
     }
     if (logs != null) {
       lines.add(line);
     }
-    chars += logs != null || !found.isEmpty() ? line.text().length() + 200 : 0;
+    chars += logs != null || !found.isEmpty() ? line.text().length() + CHARS_PER_LINE : 0;
     last = line;
   }
 
@@ -119,8 +107,13 @@ public final class AttemptOutput {
             .build());
   }
 
-  boolean isFull() {
-    return chars >= FULL_CHARS;
+  /** Returns about how much memory the batch takes. */
+  long chars() {
+    return chars;
+  }
+
+  boolean hasBatch() {
+    return chars > 0 || !warnings.isEmpty();
   }
 
   /**
@@ -138,22 +131,25 @@ public final class AttemptOutput {
     }
     // The reports go first, since the log's cursor says where the next agent goes on.
     if (!reports.isEmpty() || !warnings.isEmpty()) {
-      if (!metrics.append(lease, attempt, MetricChunks.write(reports, warnings, cursor))) {
+      if (!storedReports.append(reports, warnings, cursor)) {
         forget(null);
         return false;
       }
       reports.clear();
       warnings.clear();
-      chunks++;
     }
     boolean appended =
         logs == null
-            || logs.append(lease.id(), attempt, requireNonNull(stored), List.copyOf(lines), cursor);
+            || logs.append(
+                itemId, storedReports.attempt, requireNonNull(stored), List.copyOf(lines), cursor);
     forget(appended ? cursor : null);
-    if (chunks > MAX_CHUNKS) {
-      compact();
-    }
+    storedReports.compactIfDue();
     return appended;
+  }
+
+  /** Returns whether reading must start again, with the options of {@link #rest}. */
+  boolean hasLostItsPlace() {
+    return stored == null;
   }
 
   private void forget(@Nullable String storedUpTo) {
@@ -162,14 +158,6 @@ public final class AttemptOutput {
     chars = 0;
     last = null;
     stored = storedUpTo;
-  }
-
-  private void compact() {
-    List<Store.Chunk> all = metrics.chunks(lease.id(), attempt);
-    if (all.size() > UNCOMPACTED_CHUNKS) {
-      metrics.compact(lease, MetricChunks.compact(all.subList(0, all.size() - UNCOMPACTED_CHUNKS)));
-    }
-    chunks = UNCOMPACTED_CHUNKS + 1;
   }
 
   /** Flags the end of the log of an attempt whose run can no longer be found. */

@@ -6,81 +6,74 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
-import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.util.ChangeSignal;
 import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Threads;
 import java.util.Iterator;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one run's log into its {@link AttemptOutput} until the run has ended, through any trouble.
- * Thread-safe.
+ * Follows one run's log into its {@link AttemptOutput} until the run has ended, through any
+ * trouble. One thread takes the lines, and a timer stores them. Thread-safe.
  */
 public final class LogCollector implements AutoCloseable {
-  /** A run with more pods is not followed, since each would take a thread. */
-  private static final int MAX_FOLLOWED_PODS = 16;
+  private static final int MAX_BACKOFF_POLLS = 16;
 
-  /** A run that has never reported is read ever less often, up to this many turns apart. */
-  private static final int MAX_IDLE_TURNS = 64;
-
-  private static final int MAX_BACKOFF_TURNS = 16;
+  /** The longest pause for a run that nobody expects reports of, as when its Role has no logs. */
+  private static final int MAX_UNWANTED_BACKOFF_POLLS = 64;
 
   private final LogReaders readers;
   private final SubmittedRun run;
-  private final Runnable onChange;
+  private final Consumer<String> warnings;
+  private final Runnable onDone;
   private final UnreadPods unread;
+  private final FollowedPods pods;
+  private final ChangeSignal changes = new ChangeSignal();
 
-  /** Is held during I/O, so only this class's own threads take it. */
-  private final Object working = new Object();
-
-  @GuardedBy("working")
+  /** Is also the lock for itself and the fields that it guards, and is held during I/O. */
   private final AttemptOutput output;
 
-  @GuardedBy("working")
-  private boolean followedToEnd;
+  @GuardedBy("output")
+  private long countedChars;
 
-  @GuardedBy("working")
+  @GuardedBy("output")
+  private boolean flushIsDue;
+
   private boolean readToEnd;
+  private boolean warnedOfSecrets;
 
-  @GuardedBy("working")
-  private int idleTurns = 1;
+  /** The open stream. Whoever wants it opened anew takes it away. */
+  private final AtomicReference<@Nullable Stream<LogLine>> stream = new AtomicReference<>();
 
-  @GuardedBy("working")
-  private int backoffTurns;
-
-  @GuardedBy("this")
-  private @Nullable Future<?> nextTurn;
-
-  @GuardedBy("this")
-  private long nextTurnAt;
-
-  @GuardedBy("this")
-  private boolean closed;
-
-  @GuardedBy("this")
-  private @Nullable RunStatus lastSeen;
-
-  private volatile @Nullable Stream<LogLine> stream;
-  private volatile String problem = "";
+  private volatile int backoffPolls;
+  private volatile boolean closed;
   private volatile boolean done;
 
-  /**
-   * Makes one, which starts at the first {@link #statusChanged}. It calls {@code onChange} when it
-   * is done, or has a new problem.
-   */
+  /** Makes one. It may give the same warning many times. */
   public LogCollector(
-      LogReaders readers, SubmittedRun run, AttemptOutput output, Runnable onChange) {
+      LogReaders readers,
+      SubmittedRun run,
+      AttemptOutput output,
+      Consumer<String> warnings,
+      Runnable onDone) {
     this.readers = readers;
     this.run = run;
     this.output = output;
-    this.onChange = onChange;
+    this.warnings = warnings;
+    this.onDone = onDone;
     unread = new UnreadPods(run::status);
-    readers.runs.incrementAndGet();
+    pods = new FollowedPods(readers.furtherPods);
+  }
+
+  public void start() {
+    statusChanged();
+    readers.follow(this::collect);
   }
 
   /** Returns whether the run has ended, and all that can be had of its output is stored. */
@@ -88,262 +81,237 @@ public final class LogCollector implements AutoCloseable {
     return done;
   }
 
-  /** Returns its latest trouble, or nothing. */
-  public String problem() {
-    return problem;
-  }
-
-  /**
-   * Takes a turn at once if the run has started or is stopping, since a pod's log may soon be gone.
-   * It does not block.
-   */
-  public void statusChanged(RunStatus status) {
+  /** Takes note of the run's present status. It does not block. */
+  public void statusChanged() {
+    RunStatus status = run.status();
     unread.look();
-    turnIfChanged(status);
+    // The stream of a run that has ended comes to its own end, and may hold the only copy of it.
+    if (pods.update(status) && !status.state().isFinal()) {
+      closeStream();
+    }
+    changes.changed();
   }
 
-  private synchronized void turnIfChanged(RunStatus status) {
-    if (lastSeen == null
-        || lastSeen.state() != status.state()
-        || lastSeen.interruptions() != status.interruptions()) {
-      turnIn(0);
-    }
-    lastSeen = status;
-  }
-
-  private synchronized void turnIn(long millis) {
-    long at = System.nanoTime() + MILLISECONDS.toNanos(millis);
-    if (!closed && (nextTurn == null || at - nextTurnAt < 0)) {
-      if (nextTurn != null) {
-        nextTurn.cancel(false);
-      }
-      nextTurnAt = at;
-      nextTurn = readers.schedule(millis, this::turn);
-    }
-  }
-
-  private synchronized boolean beginTurn() {
-    nextTurn = null;
-    return !closed && !done;
-  }
-
-  private void turn() {
-    synchronized (working) {
-      if (beginTurn()) {
-        RunStatus status = run.status();
-        try {
-          collect(status);
-          backoffTurns = 0;
-        } catch (RuntimeException | Error e) {
-          failed(e, status);
-        }
-      }
-    }
-  }
-
-  @GuardedBy("working")
-  private void collect(RunStatus status) {
-    flush();
-    boolean ended = status.state().isFinal();
-    boolean stopping =
-        ended || status.state() == RunState.STOPPING || status.state() == RunState.SUSPENDED;
-    if (stream != null) {
-      if (!stopping && !readers.hasFewRuns()) {
-        stopFollowing();
-      } else {
-        return;
-      }
-    }
-    if (ended) {
-      finish();
-      return;
-    }
-    // A stream is opened before the pods start, so that it does not miss a short life.
-    boolean worthFollowing =
-        output.isWanted()
-            && backoffTurns == 0
-            && status.pods().size() <= MAX_FOLLOWED_PODS
-            && (readers.hasFewRuns() || status.state() == RunState.STOPPING);
-    if (followedToEnd || (worthFollowing && follow())) {
-      return;
-    }
-    if (status.state() != RunState.QUEUED
-        && (status.state() != RunState.STARTING || !status.pods().isEmpty())) {
-      read();
-      idleTurns = output.isWanted() ? 1 : Math.min(MAX_IDLE_TURNS, idleTurns * 2);
-    }
-    turnIn(readers.turnMillis() * idleTurns);
-  }
-
-  @GuardedBy("working")
-  private void read() {
-    try (Stream<LogLine> lines = run.logs(output.rest())) {
-      lines.forEach(this::take);
-    }
-    flush();
-  }
-
-  private void take(LogLine line) {
-    synchronized (working) {
-      output.add(line);
-      unread.printed(line.pod());
-      if (output.isFull()) {
-        flush();
-      }
-    }
-  }
-
-  @GuardedBy("working")
-  private void flush() {
-    if (!output.flush()) {
-      stopFollowing();
-      followedToEnd = false;
-      readToEnd = false;
-      throw new LaunchException(
-          LaunchException.Reason.UNAVAILABLE, "Another agent is storing the log");
-    }
-  }
-
-  @GuardedBy("working")
-  private boolean follow() {
-    LogOptions rest = output.rest();
-    if (!readers.tryFollow()) {
-      return false;
-    }
-    Stream<LogLine> lines;
+  private void collect() {
     try {
-      lines = run.followLogs(rest);
-    } catch (RuntimeException e) {
-      readers.stoppedFollowing();
-      throw e;
-    }
-    unread.following();
-    stream = lines;
-    Threads.start("agent-follow", () -> consume(lines));
-    return true;
-  }
-
-  @SuppressWarnings("ReferenceEquality") // a stream is only ever the same as itself
-  private void consume(Stream<LogLine> lines) {
-    RuntimeException failure = null;
-    try (lines) {
-      for (Iterator<LogLine> next = lines.iterator(); !isClosed() && next.hasNext(); ) {
-        LogLine line = next.next();
-        synchronized (working) {
-          if (stream != lines) {
-            break;
-          }
-          take(line);
+      while (!closed && !done) {
+        long seen = changes.count();
+        try {
+          done = readOn();
+          backoffPolls = 0;
+        } catch (RuntimeException | Error e) {
+          done = givesUp(e);
         }
-        turnIn(readers.flushMillis());
+        if (!done && !closed) {
+          changes.await(seen, MILLISECONDS.toNanos(pauseMillis()));
+        }
       }
-    } catch (RuntimeException e) {
-      failure = e;
+    } catch (InterruptedException e) {
+      close();
     } finally {
-      readers.stoppedFollowing();
+      synchronized (output) {
+        readers.resized(countedChars, 0);
+        countedChars = 0;
+      }
     }
-    synchronized (working) {
-      if (stream == lines) {
-        stream = null;
-        followedToEnd = failure == null;
-      }
-      if (failure != null) {
-        failed(failure, RunStatus.of(RunState.RUNNING));
-      } else {
-        turnIn(0);
-      }
+    if (done) {
+      onDone.run();
     }
   }
 
-  private void stopFollowing() {
-    Stream<LogLine> open = stream;
-    stream = null;
-    if (open != null) {
-      open.close();
-    }
+  private long pauseMillis() {
+    return readers.pollMillis * Math.max(1, backoffPolls);
   }
 
-  @GuardedBy("working")
-  private void finish() {
-    if (!readToEnd) {
-      if (!followedToEnd) {
-        read();
-      }
-      if (output.isWanted()) {
-        vanishedPods().forEach(output::addGap);
+  /** Follows the log from where we are, and returns whether all of it is now stored. */
+  private boolean readOn() throws InterruptedException {
+    if (!readToEnd && follow() && run.status().state().isFinal()) {
+      Set<String> vanished = output.isWanted() ? vanishedPods() : Set.of();
+      synchronized (output) {
+        vanished.forEach(output::addGap);
       }
       readToEnd = true;
     }
-    flush();
-    done = true;
-    onChange.run();
+    synchronized (output) {
+      try {
+        flush();
+      } finally {
+        readToEnd &= !output.hasLostItsPlace();
+      }
+    }
+    return readToEnd;
+  }
+
+  /** Returns whether a stream of all pods has come to its own end. */
+  private boolean follow() throws InterruptedException {
+    LogOptions rest;
+    synchronized (output) {
+      rest = output.rest();
+    }
+    String only = pods.only();
+    if (only != null && output.isWanted()) {
+      warnings.accept(
+          "The agent follows as many pods as it can, so of this run only the first. The others' logs are read when there is room or the run has ended, if they are still there");
+    }
+    try (Stream<LogLine> lines = run.followLogs(only == null ? rest : rest.onlyPods(only))) {
+      unread.following(only);
+      stream.set(lines);
+      if (closed || !Objects.equals(only, pods.only())) {
+        return false;
+      }
+      Iterator<LogLine> next = lines.iterator();
+      while (stream.get() != null && next.hasNext()) {
+        take(next.next());
+      }
+      return stream.getAndSet(null) != null && only == null;
+    }
+  }
+
+  private void take(LogLine line) throws InterruptedException {
+    boolean full;
+    synchronized (output) {
+      if (output.hasLostItsPlace()) {
+        return;
+      }
+      output.add(line);
+      full = recount();
+      if (output.hasBatch() && !flushIsDue) {
+        flushIsDue = true;
+        readers.writeIn(readers.pollMillis / 2, this::flushWhenDue);
+      }
+    }
+    unread.printed(line.pod());
+    if (line.mayHoldSecrets() && !warnedOfSecrets && output.isWanted()) {
+      warnedOfSecrets = true;
+      warnings.accept(
+          "A Secret of the run cannot be read, so its values cannot be masked. The run's outputs are left out, and a kept log may hold the values. Let the runner get the Secret");
+    }
+    // While the store is down the stream stays open and unread, since it may outlast its pod.
+    while (full && stream.get() != null && !tryFlush()) {
+      changes.await(changes.count(), MILLISECONDS.toNanos(pauseMillis()));
+    }
+  }
+
+  /** Returns whether the batch is full. */
+  @GuardedBy("output")
+  private boolean recount() {
+    long before = countedChars;
+    countedChars = closed || done ? 0 : output.chars();
+    return readers.resized(before, countedChars);
+  }
+
+  private void flushWhenDue() {
+    synchronized (output) {
+      flushIsDue = !closed && !done && !tryFlush();
+      if (flushIsDue) {
+        readers.writeIn(pauseMillis(), this::flushWhenDue);
+      }
+    }
+  }
+
+  private boolean tryFlush() {
+    try {
+      synchronized (output) {
+        if (output.hasBatch()) {
+          flush();
+          backoffPolls = 0;
+        }
+      }
+      return true;
+    } catch (RuntimeException | Error e) {
+      noteFailure(e);
+      return false;
+    }
+  }
+
+  @GuardedBy("output")
+  private void flush() {
+    try {
+      if (!closed && !output.flush()) {
+        throw new LaunchException(
+            LaunchException.Reason.UNAVAILABLE, "Another agent is storing the log");
+      }
+    } finally {
+      recount();
+      if (output.hasLostItsPlace()) {
+        closeStream();
+      }
+    }
   }
 
   /**
    * Returns the pods that may have printed more after we last read them, and whose logs have gone.
    */
-  @GuardedBy("working")
   private Set<String> vanishedPods() {
-    Set<String> pods = unread.atEnd(followedToEnd);
-    if (!pods.isEmpty()) {
+    Set<String> missed = unread.atEnd();
+    if (!missed.isEmpty()) {
       try (Stream<LogLine> ends = run.logs(LogOptions.all().tail(1))) {
-        UnreadPods.removeThoseWithLogs(pods, ends);
+        UnreadPods.removeThoseWithLogs(missed, ends);
       }
     }
-    return pods;
+    return missed;
   }
 
   /**
-   * Tries again later. It gives up on an ended run's log if that can never be read, or if only
-   * metrics would be lost.
+   * Returns whether to give up on an ended run's log, since only metrics would be lost. If a kept
+   * log can never be read, it ends in a gap.
    */
-  @GuardedBy("working")
-  private void failed(Throwable failure, RunStatus status) {
+  private boolean givesUp(Throwable failure) {
+    boolean patient =
+        output.keepsLines()
+            || (output.isWanted()
+                && Failures.isInconclusive(failure)
+                && backoffPolls < MAX_BACKOFF_POLLS);
     boolean hopeless =
         failure instanceof LaunchException known
             && !Failures.isInconclusive(known)
             && known.reason() != LaunchException.Reason.FORBIDDEN
             && known.reason() != LaunchException.Reason.CLOSED;
-    boolean patient =
-        output.keepsLines()
-            || (output.isWanted()
-                && Failures.isInconclusive(failure)
-                && backoffTurns < MAX_BACKOFF_TURNS);
-    backoffTurns = Math.min(MAX_BACKOFF_TURNS, Math.max(1, backoffTurns * 2));
-    if (status.state().isFinal() && !patient) {
-      done = true;
-    } else if (status.state().isFinal() && hopeless && !readToEnd) {
-      readToEnd = true;
-      output.addGap(UnreadPods.UNSEEN);
+    noteFailure(failure);
+    if (!run.status().state().isFinal()) {
+      return false;
     }
-    if (output.isWanted() && !isClosed()) {
-      problem =
+    if (!patient) {
+      tryFlush();
+    } else if (hopeless && !readToEnd) {
+      try {
+        synchronized (output) {
+          output.addGap(UnreadPods.UNSEEN);
+        }
+        readToEnd = true;
+      } catch (RuntimeException | Error e) {
+        noteFailure(e);
+      }
+    }
+    return !patient;
+  }
+
+  private void noteFailure(Throwable failure) {
+    int most = output.isWanted() ? MAX_BACKOFF_POLLS : MAX_UNWANTED_BACKOFF_POLLS;
+    int polls = backoffPolls;
+    backoffPolls = Math.min(most, Math.max(1, polls * 2));
+    if (output.isWanted() && !closed) {
+      warnings.accept(
           "Its "
               + (output.keepsLines() ? "log" : "metrics")
               + " could not be stored: "
-              + Failures.describe(failure);
+              + Failures.describe(failure));
     }
-    turnIn(readers.turnMillis() * Math.max(backoffTurns, idleTurns));
-    onChange.run();
   }
 
-  private synchronized boolean isClosed() {
-    return closed;
+  private void closeStream() {
+    Stream<LogLine> open = stream.getAndSet(null);
+    if (open != null) {
+      open.close();
+    }
   }
 
   /** Stops reading. What is not stored yet is left to the next agent. It does not block. */
   @Override
   public void close() {
-    synchronized (this) {
-      if (closed) {
-        return;
-      }
-      closed = true;
-      if (nextTurn != null) {
-        nextTurn.cancel(false);
-      }
-    }
-    readers.runs.decrementAndGet();
-    stopFollowing();
+    closed = true;
+    pods.close();
+    closeStream();
+    changes.changed();
   }
 }

@@ -3,84 +3,89 @@ package dev.launch.internal.collect;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.internal.util.Threads;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.IntSupplier;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 
-/**
- * The threads that read the logs of one runner's runs.
- *
- * <p>Following a log misses nothing, and takes a few threads for each run. So a few runs are
- * followed. Many are read in turns, from their cursors, and followed only while they stop.
- */
+/** The threads that one agent's {@link LogCollector}s run on, and the limits that they share. */
 public final class LogReaders implements AutoCloseable {
-  private static final int THREADS = 8;
-  private static final int MAX_FOLLOWED = 16;
-  private static final int MAX_FOLLOWED_AMONG_MANY = 4;
-  private static final long MILLIS_PER_RUN = 8;
-  private static final long LONGEST_TURN_MILLIS = 8000;
+  /** How many pods an agent follows, beside the first of each run. */
+  public static final int MAX_FURTHER_PODS = 2000;
 
-  private final ScheduledThreadPoolExecutor pool;
-  private final long pollMillis;
-  private final IntSupplier expectedRuns;
-  final AtomicInteger runs = new AtomicInteger();
+  private static final int WRITERS = 32;
 
-  @GuardedBy("this")
-  private int followed;
+  /** Leaves the other connections of the application's pool to it, and to the leases. */
+  private static final int MAX_QUEUE_CALLS = 4;
 
-  /**
-   * Takes a count of the runs that are going or being submitted, so that a burst of them is not
-   * followed at first.
-   */
-  public LogReaders(String runner, Duration pollInterval, IntSupplier expectedRuns) {
-    this.expectedRuns = expectedRuns;
+  private static final long MAX_BATCH_CHARS = 1 << 20;
+  private static final long MAX_CHARS_OF_ALL_BATCHES = 32 << 20;
+
+  /** How long a line waits to be stored, and the first pause after a failure. */
+  final long pollMillis;
+
+  /** The pods that may still be followed. */
+  final Semaphore furtherPods;
+
+  /** Is held while all of an attempt's points are in memory. */
+  final Semaphore wholeCurves = new Semaphore(1);
+
+  // Before Java 24, a virtual thread that waits in a synchronized block holds its carrier. Users'
+  // runners and log stores may do so.
+  private final ThreadPoolExecutor followers =
+      Threads.unboundedPool(Threads.virtualFrom(24, "agent-follow"));
+  private final ScheduledThreadPoolExecutor writers =
+      new ScheduledThreadPoolExecutor(
+          WRITERS, Threads.named("agent-logs"), new ThreadPoolExecutor.DiscardPolicy());
+  private final Semaphore queueCalls = new Semaphore(MAX_QUEUE_CALLS, true);
+  private final AtomicLong batchedChars = new AtomicLong();
+
+  public LogReaders(Duration pollInterval, int maxFurtherPods) {
     pollMillis = Math.max(1, Math.min(1000, pollInterval.toMillis()));
-    pool =
-        new ScheduledThreadPoolExecutor(
-            THREADS, Threads.named("agent-logs-" + runner), new ThreadPoolExecutor.DiscardPolicy());
-    pool.setKeepAliveTime(5, SECONDS);
-    pool.allowCoreThreadTimeOut(true);
-    pool.setRemoveOnCancelPolicy(true);
+    furtherPods = new Semaphore(maxFurtherPods);
+    writers.setKeepAliveTime(5, SECONDS);
+    writers.allowCoreThreadTimeOut(true);
   }
 
-  Future<?> schedule(long millis, Runnable task) {
-    return pool.schedule(task, millis, MILLISECONDS);
+  void follow(Runnable task) {
+    followers.execute(task);
   }
 
-  /** Returns how long followed lines wait to be stored. */
-  long flushMillis() {
-    return pollMillis;
+  void writeIn(long millis, Runnable task) {
+    Future<?> unused = writers.schedule(task, millis, MILLISECONDS);
   }
 
-  /** Returns the time between two reads of a log that is not followed. */
-  long turnMillis() {
-    return Math.max(pollMillis, Math.min(LONGEST_TURN_MILLIS, runs.get() * MILLIS_PER_RUN));
+  <T> T inQueue(Supplier<T> call) {
+    return holding(queueCalls, call);
   }
 
-  boolean hasFewRuns() {
-    return Math.max(runs.get(), expectedRuns.getAsInt()) <= MAX_FOLLOWED;
+  /** Makes a call that has all of an item's points in memory, once no other such call is going. */
+  public <T> T oneAtATime(Supplier<T> call) {
+    return holding(wholeCurves, call);
   }
 
-  boolean tryFollow() {
-    int most = hasFewRuns() ? MAX_FOLLOWED : MAX_FOLLOWED_AMONG_MANY;
-    synchronized (this) {
-      boolean room = followed < most;
-      followed += room ? 1 : 0;
-      return room;
+  private static <T> T holding(Semaphore permits, Supplier<T> call) {
+    permits.acquireUninterruptibly();
+    try {
+      return call.get();
+    } finally {
+      permits.release();
     }
   }
 
-  synchronized void stoppedFollowing() {
-    followed--;
+  /** Notes a batch's change in size, and returns whether it must be stored before it grows on. */
+  boolean resized(long before, long after) {
+    long all = batchedChars.addAndGet(after - before);
+    return after >= MAX_BATCH_CHARS || (after > 0 && all >= MAX_CHARS_OF_ALL_BATCHES);
   }
 
   @Override
   public void close() {
-    pool.shutdownNow();
+    followers.shutdownNow();
+    writers.shutdownNow();
   }
 }

@@ -3,18 +3,20 @@ package dev.launch.internal.collect;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import dev.launch.Metrics;
+import dev.launch.internal.metrics.Curves;
+import dev.launch.internal.metrics.JoinedCurves;
+import dev.launch.internal.metrics.PrintedReport;
+import dev.launch.internal.metrics.Series;
 import dev.launch.internal.store.Store;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,168 +27,160 @@ public final class MetricChunks {
   private static final Gson GSON =
       new GsonBuilder().disableHtmlEscaping().serializeSpecialFloatingPointValues().create();
 
+  /** How far back a repeated report is recognized. One batch has far fewer. */
+  private static final int REMEMBERED_REPORTS = 50_000;
+
   /**
    * One chunk.
    *
    * @param cursor that of the last line that was read
-   * @param series the points of earlier chunks, once they have been compacted into this one
+   * @param packed what earlier chunks held, once they have been compacted into this one
+   * @param series the same, as 0.2.0 compacted them
    */
   private record Stored(
       String cursor,
-      Map<String, List<Point>> series,
-      List<Report> reports,
+      Curves.@Nullable Packed packed,
+      @Nullable Map<String, List<Point>> series,
+      List<PrintedReport> reports,
       List<String> warnings) {}
 
   private record Point(long step, double value, long nanos, String pod) {}
 
-  private record Report(
-      long nanos,
-      String pod,
-      @Nullable Long step,
-      Map<String, Double> values,
-      Map<String, String> outputs) {
-    static Report of(Metrics.Report report) {
-      return new Report(
-          toNanos(report.time()),
-          report.pod(),
-          report.step().isPresent() ? Long.valueOf(report.step().getAsLong()) : null,
-          report.values(),
-          report.outputs());
-    }
-
-    Metrics.Report toReport() {
-      return Metrics.Report.of(
-          Instant.EPOCH.plusNanos(nanos),
-          pod,
-          step == null ? OptionalLong.empty() : OptionalLong.of(step),
-          values,
-          outputs);
+  /** What a report has in common with its repeat. */
+  private record Identity(long nanos, int content) {
+    static Identity of(PrintedReport report) {
+      return new Identity(
+          report.nanos(),
+          Objects.hash(report.pod(), report.step(), report.values(), report.outputs()));
     }
   }
 
   private MetricChunks() {}
 
-  private static long toNanos(Instant time) {
-    return ChronoUnit.NANOS.between(Instant.EPOCH, time);
-  }
-
   private static Stored parse(Store.Chunk chunk) {
     return GSON.fromJson(chunk.json(), Stored.class);
   }
 
-  static String write(List<Metrics.Report> reports, List<String> warnings, String cursor) {
-    return GSON.toJson(
-        new Stored(cursor, Map.of(), reports.stream().map(Report::of).toList(), warnings));
+  static String write(List<PrintedReport> reports, List<String> warnings, String cursor) {
+    return GSON.toJson(new Stored(cursor, null, null, reports, warnings));
   }
 
   static String lastCursor(List<Store.Chunk> chunks) {
     return chunks.isEmpty() ? "" : parse(chunks.get(chunks.size() - 1)).cursor();
   }
 
-  /** Returns the highest step that an attempt's reports have named. */
-  public static OptionalLong lastStep(List<Store.Chunk> chunks) {
-    return chunks.stream()
-        .flatMap(chunk -> parse(chunk).reports().stream())
-        .flatMap(report -> Stream.ofNullable(report.step()))
-        .mapToLong(step -> step)
-        .max();
-  }
-
   /**
-   * Returns one attempt's metrics. An agent that died between storing reports and storing their
+   * Returns one attempt's curves. An agent that died between storing reports and storing their
    * lines leaves those reports to be stored again, so repeats are dropped.
+   *
+   * @param whole see {@link Curves#keepWhole}
    */
-  public static Metrics read(List<Store.Chunk> chunks) {
-    Metrics.Builder metrics = Metrics.builder();
-    Set<Report> seen = new HashSet<>();
+  public static Curves read(List<Store.Chunk> chunks, @Nullable String whole) {
+    Curves curves = new Curves().keepWhole(whole);
+    Set<Identity> recent = new HashSet<>();
+    Set<Identity> older = Set.of();
     for (Store.Chunk chunk : chunks) {
       Stored stored = parse(chunk);
+      addCompacted(stored, curves);
+      for (PrintedReport report : stored.reports()) {
+        if (!recent.contains(Identity.of(report)) && !older.contains(Identity.of(report))) {
+          curves.add(report);
+        }
+      }
+      if (recent.size() > REMEMBERED_REPORTS) {
+        older = recent;
+        recent = new HashSet<>();
+      }
+      stored.reports().stream().map(Identity::of).forEach(recent::add);
+      stored.warnings().forEach(curves::warn);
+    }
+    return curves;
+  }
+
+  private static void addCompacted(Stored stored, Curves curves) {
+    if (stored.packed() != null) {
+      curves.unpack(stored.packed());
+    }
+    if (stored.series() != null) {
+      // Beside its points, such a chunk has the last report with a step of each pod that made one.
+      Set<String> podsWithSteps =
+          stored.reports().stream()
+              .filter(report -> report.step() != null)
+              .map(PrintedReport::pod)
+              .collect(Collectors.toSet());
       stored
           .series()
           .forEach(
-              (name, points) ->
-                  points.forEach(
-                      point ->
-                          metrics.add(
-                              name,
-                              point.step(),
-                              point.value(),
-                              Instant.EPOCH.plusNanos(point.nanos()),
-                              point.pod())));
-      stored.reports().stream()
-          .filter(report -> !seen.contains(report))
-          .forEach(report -> metrics.add(report.toReport()));
-      seen.addAll(stored.reports());
-      stored.warnings().forEach(metrics::warning);
+              (name, points) -> {
+                for (Point point : points) {
+                  Series.Source source =
+                      new Series.Source(point.pod(), null, !podsWithSteps.contains(point.pod()));
+                  curves.add(name, point.step(), point.value(), point.nanos(), source);
+                }
+              });
     }
-    return metrics.build();
   }
 
   /** Returns one chunk that says as much as these, with each metric thinned out to its limit. */
-  static Store.Chunk compact(List<Store.Chunk> chunks) {
-    Metrics metrics = read(chunks);
-    Map<String, List<Point>> series = new TreeMap<>();
-    metrics
-        .names()
-        .forEach(
-            name ->
-                series.put(
-                    name,
-                    metrics.series(name).stream()
-                        .map(
-                            point ->
-                                new Point(
-                                    point.step(),
-                                    point.value(),
-                                    toNanos(point.time()),
-                                    point.pod()))
-                        .toList()));
-    // Later reports with no step go on from their pod's latest.
-    Map<String, Report> steps = new TreeMap<>();
-    chunks.stream()
-        .flatMap(chunk -> parse(chunk).reports().stream())
-        .filter(report -> report.step() != null)
-        .forEach(
-            report ->
-                steps.put(
-                    report.pod(),
-                    new Report(report.nanos(), report.pod(), report.step(), Map.of(), Map.of())));
-    List<Report> reports = new ArrayList<>(steps.values());
-    reports.add(new Report(0, "", null, Map.of(), metrics.outputs()));
+  static Store.Chunk compact(List<Store.Chunk> chunks, @Nullable String whole) {
     Store.Chunk last = chunks.get(chunks.size() - 1);
+    Curves curves = read(chunks, whole);
     return new Store.Chunk(
         last.attempt(),
         last.number(),
-        GSON.toJson(new Stored(lastCursor(chunks), series, reports, metrics.warnings())));
+        GSON.toJson(
+            new Stored(lastCursor(chunks), curves.pack(), null, List.of(), curves.warnings())));
   }
 
   /**
-   * Returns the metrics of all attempts. In each metric, a later attempt replaces the earlier ones
-   * from its first step on, since it resumed from there.
+   * What an item's attempts have reported.
+   *
+   * @param curves one for each metric, through all attempts
+   * @param highestStep the highest that the last attempt named
+   * @param advanced whether the last attempt came further than those before, in a way that its
+   *     highest step does not show
    */
-  public static Metrics merge(List<Store.Chunk> chunks) {
-    Map<String, List<Metrics.Point>> series = new TreeMap<>();
-    Metrics.Builder merged = Metrics.builder();
-    for (List<Store.Chunk> ofAttempt :
+  public record Joined(Curves curves, @Nullable Long highestStep, boolean advanced) {}
+
+  /** Joins the attempts from the first up to the last. */
+  public static Joined join(List<Store.Chunk> chunks, int lastAttempt, @Nullable String whole) {
+    JoinedCurves joined = new JoinedCurves(whole);
+    Map<Integer, List<Store.Chunk>> attempts =
         chunks.stream()
-            .collect(Collectors.groupingBy(Store.Chunk::attempt, TreeMap::new, Collectors.toList()))
-            .values()) {
-      Metrics attempt = read(ofAttempt);
-      for (String name : attempt.names()) {
-        long first =
-            attempt.series(name).stream().mapToLong(Metrics.Point::step).min().orElseThrow();
-        List<Metrics.Point> points = series.computeIfAbsent(name, key -> new ArrayList<>());
-        points.removeIf(point -> point.step() >= first);
-        points.addAll(attempt.series(name));
+            .collect(
+                Collectors.groupingBy(Store.Chunk::attempt, TreeMap::new, Collectors.toList()));
+    Joined result = new Joined(joined.curves(), null, false);
+    for (Map.Entry<Integer, List<Store.Chunk>> attempt : attempts.entrySet()) {
+      Curves curves = read(attempt.getValue(), whole);
+      boolean advanced = joined.add(curves);
+      if (attempt.getKey() == lastAttempt) {
+        result = new Joined(joined.curves(), curves.highestStep(), advanced);
       }
-      merged.add(
-          Metrics.Report.of(Instant.EPOCH, "", OptionalLong.empty(), Map.of(), attempt.outputs()));
-      attempt.warnings().forEach(merged::warning);
     }
-    series.forEach(
-        (name, points) ->
-            points.forEach(
-                point -> merged.add(name, point.step(), point.value(), point.time(), point.pod())));
-    return merged.build();
+    return result;
+  }
+
+  /** Joins all attempts. */
+  public static Curves join(List<Store.Chunk> chunks, @Nullable String whole) {
+    return join(chunks, 0, whole).curves();
+  }
+
+  /** Moves these metrics, and the outputs and warnings, into a builder. */
+  public static Metrics toMetrics(Curves curves, List<String> names, Metrics.Builder metrics) {
+    for (String name : names) {
+      Series points = curves.remove(name);
+      for (int i = 0; i < points.size(); i++) {
+        metrics.add(
+            name,
+            points.step(i),
+            points.value(i),
+            Instant.EPOCH.plusNanos(points.nanos(i)),
+            points.source(i).pod());
+      }
+    }
+    curves.warnings().forEach(metrics::warning);
+    return metrics
+        .add(Metrics.Report.of(Instant.EPOCH, "", OptionalLong.empty(), Map.of(), curves.outputs()))
+        .build();
   }
 }

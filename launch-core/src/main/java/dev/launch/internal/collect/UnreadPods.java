@@ -35,6 +35,10 @@ final class UnreadPods {
   @GuardedBy("this")
   private @Nullable Set<String> followed;
 
+  /** The one pod of that stream, or null if it has all. */
+  @GuardedBy("this")
+  private @Nullable String only;
+
   /** Takes the source of the run's present status, which must not block. */
   UnreadPods(Supplier<RunStatus> status) {
     this.status = status;
@@ -46,14 +50,17 @@ final class UnreadPods {
       if (pod.isRunning()) {
         seenRunning.add(pod.name());
       }
-      if (followed != null && (pod.isRunning() || isPending(pod))) {
+      if (followed != null
+          && (only == null || only.equals(pod.name()))
+          && (pod.isRunning() || isPending(pod))) {
         followed.add(pod.name());
       }
     }
   }
 
-  /** Notes that a stream that follows has just been opened. */
-  synchronized void following() {
+  /** Notes that a stream has just been opened, of one pod or with null of all. */
+  synchronized void following(@Nullable String onlyPod) {
+    only = onlyPod;
     followed = new HashSet<>();
     look();
   }
@@ -66,12 +73,10 @@ final class UnreadPods {
   }
 
   /**
-   * Returns the pods of an ended run whose last lines are lost if their logs have gone.
-   *
-   * @param followedToEnd whether the latest stream went on to the run's end, and so has flagged the
-   *     losses of its own pods
+   * Returns the pods of an ended run whose last lines are lost if their logs have gone. The latest
+   * stream went on to the run's end, and so has flagged the losses of its own pods.
    */
-  synchronized Set<String> atEnd(boolean followedToEnd) {
+  synchronized Set<String> atEnd() {
     RunStatus end = status.get();
     boolean ownEnd =
         end.state() == RunState.FINISHED || end.cause().equals(Optional.of(Cause.EXIT_CODE));
@@ -84,7 +89,7 @@ final class UnreadPods {
       }
     }
     pods.addAll(printed);
-    if (followedToEnd && followed != null) {
+    if (followed != null) {
       pods.removeAll(followed);
     }
     // A pod may start, print and be deleted while the watch is behind, or no agent is there.
@@ -108,7 +113,7 @@ final class UnreadPods {
             });
   }
 
-  private static boolean isPending(PodSummary pod) {
+  static boolean isPending(PodSummary pod) {
     return pod.phase().equals("Pending");
   }
 }

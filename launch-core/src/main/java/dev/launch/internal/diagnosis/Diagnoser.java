@@ -6,7 +6,6 @@ import dev.launch.Cause;
 import dev.launch.Diagnosis;
 import dev.launch.RunStatus;
 import dev.launch.internal.logs.LogTails;
-import dev.launch.internal.logs.SecretMask;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +29,10 @@ public final class Diagnoser {
    * Adds a diagnosis to a failed status, if there is one, and leads the message with it.
    *
    * @param summary the status's message without the program's output
+   * @param mask takes secret values out of that output
    */
   public static RunStatus explain(
-      RunStatus status, String summary, List<Suspect> suspects, SecretMask mask) {
+      RunStatus status, String summary, List<Suspect> suspects, UnaryOperator<String> mask) {
     // A run that was stopped for its time limit or by its host had no error to find.
     boolean ofProgram =
         status

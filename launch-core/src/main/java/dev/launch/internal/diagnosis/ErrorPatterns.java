@@ -2,6 +2,7 @@ package dev.launch.internal.diagnosis;
 
 import dev.launch.Cause;
 import dev.launch.internal.logs.LogSettings;
+import dev.launch.internal.logs.UserPattern;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -75,12 +76,11 @@ public final class ErrorPatterns {
               Meaning.LOST_PEER,
               "(?i:gloo|c10d|TCPStore|NCCL|Dist\\w+Error).{0,300}(Connection reset by peer|Broken pipe|Connection refused|Socket closed|Socket unexpectedly closed)"));
 
-  private final List<Row> rows = new ArrayList<>();
+  private final List<Row> own = new ArrayList<>();
 
   /** Puts the spec's own patterns first. */
   public ErrorPatterns(LogSettings settings) {
-    settings.errorPatterns().forEach((regex, kind) -> rows.add(error(Cause.of(kind), regex)));
-    rows.addAll(BUILT_IN);
+    settings.errorPatterns().forEach((regex, kind) -> own.add(error(Cause.of(kind), regex)));
   }
 
   private static Row error(Cause kind, String regex) {
@@ -92,7 +92,12 @@ public final class ErrorPatterns {
   }
 
   @Nullable Row find(String line) {
-    for (Row row : rows) {
+    for (Row row : own) {
+      if (UserPattern.finds(row.pattern(), line, false)) {
+        return row;
+      }
+    }
+    for (Row row : BUILT_IN) {
       if (row.pattern().matcher(line).find()) {
         return row;
       }

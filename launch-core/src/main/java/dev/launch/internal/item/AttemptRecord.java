@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * One attempt that was submitted. The names are a stored format, and times are epoch milliseconds.
  *
  * @param status the latest, in brief. Nobody changes it
+ * @param advanced whether its curve came further than the earlier attempts', in a way that {@code
+ *     lastStep} does not show
  * @param nextSpec the spec of the attempts after this one, if a retry policy changed it
  */
 public record AttemptRecord(
@@ -28,6 +30,7 @@ public record AttemptRecord(
     List<Span> spans,
     @Nullable JsonObject status,
     @Nullable Long lastStep,
+    boolean advanced,
     @Nullable String nextSpec) {
   /** The state of the first span, before the submit. */
   public static final String WAITING = "WAITING";
@@ -48,6 +51,7 @@ public record AttemptRecord(
         List.of(new Span(WAITING, waitingSince)),
         null,
         null,
+        false,
         null);
   }
 
@@ -74,7 +78,7 @@ public record AttemptRecord(
     Span next = new Span(state.name(), Math.max(time, spans.get(spans.size() - 1).from()));
     List<Span> all = Stream.concat(spans.stream(), Stream.of(next)).toList();
     return new AttemptRecord(
-        number, run, runner, nodes, resources, all, status, lastStep, nextSpec);
+        number, run, runner, nodes, resources, all, status, lastStep, advanced, nextSpec);
   }
 
   /** Notes the run's latest status. A final one stands. */
@@ -96,6 +100,7 @@ public record AttemptRecord(
         entering(latest.state(), time).spans,
         StatusJson.writeBrief(latest),
         lastStep,
+        advanced,
         nextSpec);
   }
 
@@ -119,8 +124,13 @@ public record AttemptRecord(
         : caught;
   }
 
-  public AttemptRecord withOutcome(@Nullable Long highestStep, @Nullable String specFromNowOn) {
+  public AttemptRecord withProgress(@Nullable Long highestStep, boolean cameFurther) {
     return new AttemptRecord(
-        number, run, runner, nodes, resources, spans, status, highestStep, specFromNowOn);
+        number, run, runner, nodes, resources, spans, status, highestStep, cameFurther, nextSpec);
+  }
+
+  AttemptRecord withNextSpec(@Nullable String spec) {
+    return new AttemptRecord(
+        number, run, runner, nodes, resources, spans, status, lastStep, advanced, spec);
   }
 }

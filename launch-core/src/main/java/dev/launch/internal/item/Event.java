@@ -57,8 +57,12 @@ public sealed interface Event {
 
   record Warned(String warning) implements Event {}
 
-  /** All that can be had of an ended run's output is stored. */
-  record Collected(RunStatus status, @Nullable Long lastStep) implements Event {}
+  /**
+   * All that can be had of an ended run's output is stored.
+   *
+   * @param advanced see {@link AttemptRecord#advanced}
+   */
+  record Collected(RunStatus status, @Nullable Long lastStep, boolean advanced) implements Event {}
 
   /**
    * A finished run was checked.

@@ -70,7 +70,7 @@ public record OutcomeRules(ItemRules rules) {
     Progress progress =
         before
             .progress()
-            .recording(attempt.withOutcome(collected.lastStep(), null))
+            .recording(attempt.withProgress(collected.lastStep(), collected.advanced()))
             .with(
                 next ->
                     next.status =
@@ -109,10 +109,7 @@ public record OutcomeRules(ItemRules rules) {
       String spec = decided.spec() == null ? null : decided.spec().withoutCode().toJson();
       AttemptRecord attempt = present(before);
       return again(
-          before.with(progress.recording(attempt.withOutcome(attempt.lastStep(), spec))),
-          status,
-          failures,
-          now);
+          before.with(progress.recording(attempt.withNextSpec(spec))), status, failures, now);
     }
     if (state == ItemState.WAITING) {
       state = ItemState.RETRIES_EXHAUSTED;

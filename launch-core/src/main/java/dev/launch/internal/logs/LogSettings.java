@@ -78,7 +78,10 @@ public record LogSettings(
     return metricPatterns.stream().map(MetricPattern::of).toList();
   }
 
-  /** Returns the test of whether a line counts as output for the stall timeout. */
+  /**
+   * Returns the test of whether a line counts as output for the stall timeout. One that the pattern
+   * cannot cope with does, since it may be the sign of a healthy run.
+   */
   public Predicate<String> isProgress() {
     if (progressPattern == null) {
       return line -> true;
@@ -86,6 +89,6 @@ public record LogSettings(
     Pattern pattern = Pattern.compile(progressPattern);
     return line ->
         Terminal.pieces(line).stream()
-            .anyMatch(piece -> pattern.matcher(Terminal.end(piece, 16 << 10)).find());
+            .anyMatch(piece -> UserPattern.finds(pattern, Terminal.end(piece, 16 << 10), true));
   }
 }

@@ -25,14 +25,15 @@ public final class LogTails {
     return new String(bytes, from, bytes.length - from, UTF_8);
   }
 
-  /** Reads a run's last lines, or nothing if they cannot be had. */
+  /** Reads a run's last lines, masked. It leaves out those that cannot be had, or be masked. */
   public static String read(
       Function<LogOptions, Stream<LogLine>> logs, Collection<String> secrets) {
     SecretMask mask = new SecretMask(secrets);
-    try (Stream<LogLine> lines = logs.apply(LogOptions.all().tail(100))) {
+    try (Stream<LogLine> lines = logs.apply(LogOptions.all().tail(100).masked())) {
       return cut(
           mask.apply(
               lines
+                  .filter(line -> !line.mayHoldSecrets())
                   .map(line -> end(line.text()))
                   .reduce("", (text, line) -> end(text.isEmpty() ? line : text + "\n" + line))));
     } catch (LaunchException e) {

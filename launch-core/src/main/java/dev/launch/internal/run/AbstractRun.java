@@ -5,12 +5,15 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.Cause;
+import dev.launch.LogLine;
+import dev.launch.LogOptions;
 import dev.launch.Metrics;
 import dev.launch.RunMonitor;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.logs.LineMask;
 import dev.launch.internal.logs.LogSettings;
-import dev.launch.internal.logs.ReportParser;
+import dev.launch.internal.logs.Secrets;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Require;
 import java.time.Duration;
@@ -141,14 +144,35 @@ public abstract class AbstractRun implements SubmittedRun {
 
   protected abstract LogSettings logSettings();
 
+  /** Returns the run's secret values. It may block. */
+  protected abstract Secrets secrets();
+
+  /** Opens the log as the program wrote it. */
+  protected abstract Stream<LogLine> openLogs(LogOptions options, boolean follow);
+
+  @Override
+  public final Stream<LogLine> logs(LogOptions options) {
+    return readLogs(options, false);
+  }
+
+  @Override
+  public final Stream<LogLine> followLogs(LogOptions options) {
+    return readLogs(options, true);
+  }
+
+  private Stream<LogLine> readLogs(LogOptions options, boolean follow) {
+    Stream<LogLine> lines = openLogs(requireNonNull(options), follow);
+    return options.isMasked() ? lines.map(new LineMask(this::secrets)) : lines;
+  }
+
   @Override
   public final Metrics metrics() {
-    return Metrics.read(logs(), logSettings().metrics());
+    return Metrics.read(logs(LogOptions.all().masked()), logSettings().metrics());
   }
 
   @Override
   public final Stream<Metrics.Report> followMetrics() {
-    return ReportParser.reports(id(), followLogs(), logSettings().metrics());
+    return Metrics.reports(followLogs(LogOptions.all().masked()), logSettings().metrics());
   }
 
   /** A null grace period stands for the run's own. */

@@ -85,7 +85,7 @@ public final class StallTimer {
               host.read(
                   Math.max(current.start, current.lastOutput), now - settings.stallMillis() / 2),
               now);
-    } catch (RuntimeException unreadable) {
+    } catch (RuntimeException | Error unreadable) {
       current.notBefore = now + settings.stallMillis();
       lookAt(current, retryAt);
       return;

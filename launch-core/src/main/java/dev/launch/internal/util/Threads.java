@@ -18,6 +18,25 @@ public final class Threads {
     return task -> unstarted(name + "-" + count.incrementAndGet(), task);
   }
 
+  /**
+   * Returns a factory of virtual threads from this Java release on, and else of platform threads.
+   */
+  public static ThreadFactory virtualFrom(int release, String name) {
+    if (Runtime.version().feature() < release) {
+      return named(name);
+    }
+    try {
+      Class<?> builder = Class.forName("java.lang.Thread$Builder");
+      Object virtual = Thread.class.getMethod("ofVirtual").invoke(null);
+      builder
+          .getMethod("name", String.class, long.class)
+          .invoke(virtual, "launch-" + name + "-", 1);
+      return (ThreadFactory) builder.getMethod("factory").invoke(virtual);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Cannot make virtual threads", e);
+    }
+  }
+
   public static Thread start(String name, Runnable task) {
     Thread thread = unstarted(name, task);
     thread.start();
@@ -50,13 +69,17 @@ public final class Threads {
    * once it is shut down.
    */
   public static ThreadPoolExecutor unboundedPool(String name) {
+    return unboundedPool(named(name));
+  }
+
+  public static ThreadPoolExecutor unboundedPool(ThreadFactory threads) {
     return new ThreadPoolExecutor(
         0,
         Integer.MAX_VALUE,
         5,
         SECONDS,
         new SynchronousQueue<>(),
-        named(name),
+        threads,
         new ThreadPoolExecutor.DiscardPolicy());
   }
 

@@ -18,6 +18,7 @@ import dev.launch.internal.collect.AttemptOutput;
 import dev.launch.internal.collect.LogCollector;
 import dev.launch.internal.collect.MetricChunks;
 import dev.launch.internal.collect.Objectives;
+import dev.launch.internal.collect.StoredReports;
 import dev.launch.internal.item.AttemptRecord;
 import dev.launch.internal.item.Effect;
 import dev.launch.internal.item.Event;
@@ -32,7 +33,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -180,10 +180,10 @@ final class Effects {
     if (settings.keepsMetrics() || settings.logs() != null || !item.group().isEmpty()) {
       LogCollector started =
           new LogCollector(
-              lane.logReaders, found, openOutput(item, !isNew), this::collectorChanged);
+              worker.logReaders, found, openOutput(item, !isNew), this::warnOnce, this::collected);
       collector = started;
       subscriptions.add(started::close);
-      started.statusChanged(found.status());
+      started.start();
     }
     if (!found.status().state().isFinal()) {
       subscriptions.add(
@@ -208,15 +208,17 @@ final class Effects {
   private AttemptOutput openOutput(Item item, boolean takenOver) {
     int attempt = item.progress().attempt();
     List<MetricPattern> patterns = item.specAt(attempt).metricPatterns();
-    AttemptOutput opened =
-        new AttemptOutput(
+    StoredReports reports =
+        new StoredReports(
+            worker.logReaders,
             worker.store.metrics(),
-            settings.logs(),
             held.lease,
             attempt,
-            patterns,
-            !patterns.isEmpty() || !item.group().isEmpty(),
+            sweepMetric(item),
             takenOver);
+    AttemptOutput opened =
+        new AttemptOutput(
+            reports, settings.logs(), patterns, !patterns.isEmpty() || !item.group().isEmpty());
     output = opened;
     return opened;
   }
@@ -225,18 +227,23 @@ final class Effects {
     held.on(() -> new Event.StatusChanged(followed.status()));
     LogCollector reading = collector;
     if (reading != null) {
-      reading.statusChanged(followed.status());
+      reading.statusChanged();
     }
   }
 
-  private void collectorChanged() {
-    LogCollector reading = requireNonNull(collector);
-    String problem = reading.problem();
-    if (!problem.isEmpty() && !held.item().progress().warnings().contains(problem)) {
+  private static @Nullable String sweepMetric(Item item) {
+    return item.group().isEmpty() ? null : Objectives.metricOf(item.spec().bare());
+  }
+
+  private void warnOnce(String problem) {
+    if (!held.item().progress().warnings().contains(problem)) {
       log.warn("Item '{}': {}", held.lease.id(), problem);
       held.on(told(new Event.Warned(problem)));
     }
-    if (reading.isDone() && held.item().phase() == Phase.COLLECTING) {
+  }
+
+  private void collected() {
+    if (held.item().phase() == Phase.COLLECTING) {
       held.start(new Effect.Collect(requireNonNull(run).status()));
     }
   }
@@ -245,31 +252,41 @@ final class Effects {
   private Event collect(Item item, RunStatus status) {
     LogCollector reading = collector;
     if (reading != null && !reading.isDone()) {
-      reading.statusChanged(status);
+      reading.statusChanged();
       return new Event.NoNews();
     }
     if (run == null && settings.logs() != null) {
       openOutput(item, true).flagLoss();
     }
     AttemptOutput read = output;
-    boolean mayHaveSteps = run == null || (read != null && read.hasReports());
-    OptionalLong step =
-        mayHaveSteps
-            ? MetricChunks.lastStep(
-                worker.store.metrics().chunks(item.id(), item.progress().attempt()))
-            : OptionalLong.empty();
-    return new Event.Collected(status, step.isPresent() ? step.getAsLong() : null);
+    if (run != null && (read == null || !read.hasReports())) {
+      return new Event.Collected(status, null, false);
+    }
+    MetricChunks.Joined reported =
+        worker.logReaders.oneAtATime(
+            () ->
+                MetricChunks.join(
+                    worker.store.metrics().chunks(item.id(), 0), item.progress().attempt(), null));
+    return new Event.Collected(status, reported.highestStep(), reported.advanced());
+  }
+
+  private @Nullable String objectiveOf(Item item, RunStatus status) {
+    String metric = sweepMetric(item);
+    int attempt = item.progress().attempt();
+    return metric == null
+        ? null
+        : worker.logReaders.oneAtATime(
+            () ->
+                Objectives.of(
+                    MetricChunks.read(worker.store.metrics().chunks(item.id(), attempt), metric),
+                    metric,
+                    status,
+                    attempt,
+                    warning -> held.on(told(new Event.Warned(warning)))));
   }
 
   private Event check(Item item, SubmittedRun finished) {
-    String objective =
-        item.group().isEmpty()
-            ? null
-            : Objectives.read(
-                finished,
-                item.spec().bare(),
-                item.progress().attempt(),
-                warning -> held.on(told(new Event.Warned(warning))));
+    String objective = objectiveOf(item, finished.status());
     try {
       if (settings.check() != null) {
         settings.check().check(held.item(), finished);

@@ -12,7 +12,6 @@ import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.agent.Agent;
-import dev.launch.internal.collect.LogReaders;
 import dev.launch.internal.item.Event;
 import dev.launch.internal.store.Heartbeat;
 import dev.launch.internal.util.Backoff;
@@ -83,7 +82,6 @@ final class RunnerLane {
   final String name;
   final Runner runner;
   final ThreadPoolExecutor workers;
-  final LogReaders logReaders;
   private final AgentSettings settings;
   private final Backoff pauses;
   private final AtomicBoolean checking = new AtomicBoolean();
@@ -121,7 +119,6 @@ final class RunnerLane {
     this.name = name;
     this.settings = settings;
     this.runner = runner;
-    logReaders = new LogReaders(name, settings.pollInterval(), this::runs);
     workers = Threads.pool("agent-worker-" + name, WORKERS);
     pauses =
         new Backoff(
@@ -230,7 +227,7 @@ final class RunnerLane {
                 answered();
               }
               watchHealth = used ? runner.monitor().health() : watchHealth;
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
               if (failedProbe != null) {
                 pauseAfter(e);
               }
@@ -271,6 +268,5 @@ final class RunnerLane {
 
   void close() {
     workers.shutdownNow();
-    logReaders.close();
   }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.launch.LaunchException;
 import dev.launch.Subscription;
 import dev.launch.agent.Agent;
+import dev.launch.internal.collect.LogReaders;
 import dev.launch.internal.item.Lease;
 import dev.launch.internal.item.StopRequest;
 import dev.launch.internal.store.Heartbeat;
@@ -38,6 +39,7 @@ public final class Worker {
   final AgentSettings settings;
   final Map<String, RunnerLane> lanes = new TreeMap<>();
   final ThreadPoolExecutor callbacks = Threads.unboundedPool("agent-callback");
+  final LogReaders logReaders;
   final Writer writer;
   final Deletions deletions;
   final Claimer claimer;
@@ -61,6 +63,7 @@ public final class Worker {
     settings
         .runners()
         .forEach((name, runner) -> lanes.put(name, new RunnerLane(name, runner, settings)));
+    logReaders = new LogReaders(settings.pollInterval(), LogReaders.MAX_FURTHER_PODS);
     writer = new Writer(this);
     deletions = new Deletions(writer);
     claimer = new Claimer(this);
@@ -185,6 +188,7 @@ public final class Worker {
       writing.interrupt();
       List.copyOf(held).forEach(HeldItem::drop);
       lanes.values().forEach(RunnerLane::close);
+      logReaders.close();
       callbacks.shutdownNow();
     }
   }

@@ -10,11 +10,13 @@ import dev.launch.agent.LogStore;
 import dev.launch.agent.Placement;
 import dev.launch.internal.item.Item;
 import dev.launch.internal.item.Lease;
+import dev.launch.internal.metrics.Curves;
 import dev.launch.internal.store.MemoryStore;
 import dev.launch.internal.store.Store;
 import dev.launch.internal.store.postgres.PostgresStore;
 import dev.launch.support.TestPostgres;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -48,8 +50,7 @@ class AttemptOutputTest {
                         .cursor(() -> "c" + step)
                         .build())
             .toList();
-    AttemptOutput output =
-        new AttemptOutput(store.metrics(), null, lease, 1, List.of(), true, false);
+    AttemptOutput output = output(store, null, lease, 1, false);
     for (LogLine line : lines) {
       output.rest();
       output.add(line);
@@ -58,20 +59,27 @@ class AttemptOutputTest {
 
     List<Store.Chunk> chunks = store.metrics().chunks("x", 1);
     assertThat(chunks).hasSizeLessThan(30);
-    assertThat(MetricChunks.merge(chunks)).isEqualTo(Metrics.read(lines.stream(), List.of()));
-    assertThat(
-            new AttemptOutput(store.metrics(), null, lease, 1, List.of(), true, true)
-                .rest()
-                .cursor())
-        .contains("c520");
+    Curves curves = MetricChunks.join(chunks, null);
+    assertThat(MetricChunks.toMetrics(curves, curves.names(), Metrics.builder()))
+        .isEqualTo(Metrics.read(lines.stream(), List.of()));
+    assertThat(output(store, null, lease, 1, true).rest().cursor()).contains("c520");
 
     // If the log went on without its reports, the next agent would never read them.
     LogStore logs = LogStore.directory(folder);
-    AttemptOutput late =
-        new AttemptOutput(store.metrics(), logs, new Lease("x", 0, 7), 2, List.of(), true, false);
+    AttemptOutput late = output(store, logs, new Lease("x", 0, 7), 2, false);
     late.rest();
     late.add(lines.get(0));
     assertThat(late.flush()).isFalse();
     assertThat(logs.cursor("x", 2)).isEmpty();
+  }
+
+  private static AttemptOutput output(
+      Store store, LogStore logs, Lease lease, int attempt, boolean takenOver) {
+    LogReaders readers = new LogReaders(Duration.ofSeconds(1), 0);
+    return new AttemptOutput(
+        new StoredReports(readers, store.metrics(), lease, attempt, null, takenOver),
+        logs,
+        List.of(),
+        true);
   }
 }

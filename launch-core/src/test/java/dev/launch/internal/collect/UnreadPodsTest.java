@@ -43,10 +43,10 @@ class UnreadPodsTest {
   @Test
   void aStreamDoesNotVouchForAPodThatHadGoneWhenItWasOpened() {
     sees();
-    unread.following();
+    unread.following(null);
     ends(cancelled(), exited("gone", 143));
 
-    assertThat(unread.atEnd(true)).containsExactly("gone");
+    assertThat(unread.atEnd()).containsExactly("gone");
   }
 
   @Test
@@ -54,13 +54,12 @@ class UnreadPodsTest {
     sees(running("early"), running("quiet"));
     unread.printed("early");
     sees(running("quiet"));
-    unread.following();
+    unread.following(null);
     sees(running("quiet"), running("late"));
     unread.printed("brief");
     ends(cancelled(), exited("quiet", 143), exited("late", 143), exited("brief", 143));
 
-    assertThat(unread.atEnd(true)).containsExactly("early");
-    assertThat(unread.atEnd(false)).containsExactly("brief", "early", "late", "quiet");
+    assertThat(unread.atEnd()).containsExactly("early");
   }
 
   @Test
@@ -77,11 +76,12 @@ class UnreadPodsTest {
   }
 
   @Test
-  void aPodThatWasReplacedBetweenTwoReadsCountsThoughTheRunFinished() {
+  void aPodThatWasReplacedBetweenTwoStreamsCountsThoughTheRunFinished() {
     sees(running("replaced"));
     sees(running("quiet"));
+    unread.following(null);
     ends(RunStatus.builder(RunState.FINISHED), exited("quiet", 0));
 
-    assertThat(unread.atEnd(false)).containsExactly("replaced");
+    assertThat(unread.atEnd()).containsExactly("replaced");
   }
 }

@@ -158,7 +158,7 @@ class ItemRulesPropertyTest {
       } else if (effect instanceof Effect.Find || effect instanceof Effect.Attach) {
         give(item, chance(20) ? refusal(false) : look(ref));
       } else if (effect instanceof Effect.Collect collect) {
-        give(item, new Event.Collected(collect.status(), null));
+        give(item, new Event.Collected(collect.status(), null, false));
       } else if (effect instanceof Effect.Check) {
         give(item, new Event.Checked(null, null, ""));
       } else if (effect instanceof Effect.Decide decide) {

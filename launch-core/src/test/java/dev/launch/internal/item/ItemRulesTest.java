@@ -83,7 +83,7 @@ class ItemRulesTest {
 
   private void end(RunStatus status) {
     apply(new Event.Found("fake:x", Map.of(), status, null));
-    apply(new Event.Collected(status, null));
+    apply(new Event.Collected(status, null, false));
   }
 
   private void neverStart(Cause cause, String message) {
@@ -114,7 +114,7 @@ class ItemRulesTest {
                   null));
       case "runnerDown" -> apply(new Event.Refused(new IllegalStateException(), false, PAUSE));
       case "status" -> apply(new Event.StatusChanged(status.get()));
-      case "collected" -> apply(new Event.Collected(status.get(), null));
+      case "collected" -> apply(new Event.Collected(status.get(), null, false));
       case "ends" -> end(status.get());
       case "endsOnLostNode" ->
           end(

@@ -22,7 +22,11 @@ public final class LabelKeys {
   /** Annotation with the stall timeout, and the patterns for metrics and errors, as JSON. */
   public static final String LOG_SETTINGS = PREFIX + "log-settings";
 
+  /** Annotation with the names of the Secrets that the run owns, with commas between. */
   public static final String SECRETS = PREFIX + "secrets";
+
+  /** Annotation with the other Secrets that its containers get. */
+  public static final String USED_SECRETS = PREFIX + "used-secrets";
 
   /** Annotation on a Job whose failure policy retries pods without counting them. */
   public static final String UNCOUNTED_RETRIES = PREFIX + "uncounted-retries";

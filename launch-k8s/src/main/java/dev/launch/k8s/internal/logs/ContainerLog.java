@@ -8,6 +8,7 @@ import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.model.Pod;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -215,6 +216,9 @@ final class ContainerLog {
     behind = true;
     if (!runEnded && following.isOver()) {
       return true; // we cut the request ourselves
+    }
+    if (failure instanceof SocketTimeoutException && session.follow && !runEnded) {
+      return true; // a quiet container looks like a dead connection, and may end at any moment
     }
     if (pass.madeProgress() || failures == 0) {
       failures = 0;

@@ -13,6 +13,7 @@ import dev.launch.k8s.internal.model.PodReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.net.SocketTimeoutException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
@@ -193,7 +194,7 @@ final class LogPass {
       stuck = !caughtUp && !first && rest.isEmpty();
       gap |= first && !position.isStart() && rest.isEmpty() && !follow;
     } catch (IOException e) {
-      stuck = !progress && !first;
+      stuck = !progress && !first && !(caughtUp && e instanceof SocketTimeoutException);
       throw e;
     }
     tail = unfinished.isEmpty() ? 0 : tail; // a line with no newline gives no position yet

@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.logs;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
@@ -19,15 +19,24 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One stream of a run's logs: readers of its containers, and a bounded queue to the caller. */
+/**
+ * One stream of a run's logs: readers of its containers, and a bounded queue to the caller. The
+ * readers are virtual threads where the JVM has them, so they wait on a lock and not on a monitor.
+ */
 public final class LogSession implements LogSource {
-  private static final int QUEUE_CHARS = 1 << 20;
+  private static final ThreadFactory READERS = Threads.virtualFrom(21, "logs");
+  private static final int QUEUE_CHARS = 64 << 10;
   private static final int MAX_READERS_OF_ENDED = 8;
 
   final Api api;
@@ -39,6 +48,10 @@ public final class LogSession implements LogSource {
   private final Map<String, Position> resumeFrom;
   private final Map<String, ContainerLog> sources = new ConcurrentHashMap<>();
   private final Deque<LogLine> queue = new ArrayDeque<>();
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition linesOrEnd = lock.newCondition();
+  private final Condition room = lock.newCondition();
+  private final Condition runChanged = lock.newCondition();
   private final Subscription observing;
 
   /** The UIDs of the pods that had gone when the stream was opened, and so are no part of it. */
@@ -59,7 +72,10 @@ public final class LogSession implements LogSource {
   private long queuedChars;
   private int readers;
   private long changes;
-  private long scanned = -1;
+
+  /** Whether a task is looking for new containers, or the constructor still is. */
+  private boolean discovering = true;
+
   private boolean runEnded;
   private @Nullable LaunchException failure;
 
@@ -83,27 +99,44 @@ public final class LogSession implements LogSource {
   }
 
   /**
-   * Runs apart from the caller, so that a short-lived pod is read even while the caller is busy.
+   * Runs after each change of the run, apart from the caller, so that a short-lived pod is read
+   * even while the caller is busy.
    */
-  private void discover() throws InterruptedException {
-    while (!lifetime.isOver()) {
+  private void discover() {
+    for (boolean again = true; again; ) {
       long seen = changeCount();
       boolean over = run.hasEnded();
-      if (seen != scanned || over) {
-        newSources(run.pods(), false).forEach(this::follow);
-        // A pod that came and went between two looks still gets a reader, which flags the gap.
-        newSources(run.deletedPods(), false).forEach(this::follow);
-        scanned = seen;
-      }
+      newSources(run.pods(), false).forEach(this::follow);
+      // A pod that came and went between two looks still gets a reader, which flags the gap.
+      newSources(run.deletedPods(), false).forEach(this::follow);
       if (over) {
         sources.values().forEach(ContainerLog::runEnded);
-        synchronized (this) {
-          runEnded = true;
-        }
-        return;
       }
-      awaitChange(seen, 1000);
-      api.pause(0); // fails once the runner is closed
+      again =
+          locked(
+              () -> {
+                runEnded = over;
+                discovering = !over && changes != seen;
+                return discovering;
+              });
+    }
+  }
+
+  private <T> T locked(Supplier<T> action) {
+    lock.lock();
+    try {
+      return action.get();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private void whileLocked(Runnable action) {
+    lock.lock();
+    try {
+      action.run();
+    } finally {
+      lock.unlock();
     }
   }
 
@@ -134,30 +167,32 @@ public final class LogSession implements LogSource {
       start(log::read);
       return;
     }
-    synchronized (this) {
-      ended.add(log);
-      if (readersOfEnded < MAX_READERS_OF_ENDED) {
-        readersOfEnded++;
-        start(
-            () -> {
-              for (ContainerLog next = nextEnded(); next != null; next = nextEnded()) {
-                if (!next.readUntilTrouble()) {
-                  waitAgain(next);
-                }
-              }
-            });
+    whileLocked(
+        () -> {
+          ended.add(log);
+          if (readersOfEnded < MAX_READERS_OF_ENDED) {
+            readersOfEnded++;
+            start(this::readEnded);
+          }
+        });
+  }
+
+  private void readEnded() throws InterruptedException {
+    for (Optional<ContainerLog> next = nextEnded(); next.isPresent(); next = nextEnded()) {
+      ContainerLog log = next.get();
+      if (!log.readUntilTrouble()) {
+        // A container on a node that does not answer must not keep a reader from the others.
+        whileLocked(() -> ended.add(log));
       }
     }
   }
 
-  /** A container on a node that does not answer must not keep a reader from the others. */
-  private synchronized void waitAgain(ContainerLog log) {
-    ended.add(log);
-  }
-
-  private synchronized @Nullable ContainerLog nextEnded() {
-    readersOfEnded -= ended.isEmpty() ? 1 : 0;
-    return ended.poll();
+  private Optional<ContainerLog> nextEnded() {
+    return locked(
+        () -> {
+          readersOfEnded -= ended.isEmpty() ? 1 : 0;
+          return Optional.ofNullable(ended.poll());
+        });
   }
 
   private interface Task {
@@ -173,45 +208,70 @@ public final class LogSession implements LogSource {
         });
   }
 
-  private synchronized void start(Task task) {
-    readers++;
-    Threads.start(
-        "logs",
+  private void start(Task task) {
+    whileLocked(() -> readers++);
+    try {
+      READERS.newThread(() -> perform(task)).start();
+    } catch (OutOfMemoryError noThread) {
+      finished(Refusal.explain("read logs", noThread));
+    }
+  }
+
+  private void perform(Task task) {
+    LaunchException problem = null;
+    try {
+      task.run();
+    } catch (InterruptedException e) {
+      problem = Failures.interrupted(e);
+    } catch (RuntimeException | Error e) {
+      problem = e instanceof LaunchException known ? known : Refusal.explain("read logs", e);
+    } finally {
+      finished(problem);
+    }
+  }
+
+  private void finished(@Nullable LaunchException problem) {
+    whileLocked(
         () -> {
-          LaunchException problem = null;
-          try {
-            task.run();
-          } catch (InterruptedException e) {
-            problem = Failures.interrupted(e);
-          } catch (RuntimeException | Error e) {
-            problem = e instanceof LaunchException known ? known : Refusal.explain("read logs", e);
-          } finally {
-            finished(problem);
+          readers--;
+          failure = failure != null ? failure : problem;
+          linesOrEnd.signalAll();
+        });
+  }
+
+  private void changed() {
+    whileLocked(
+        () -> {
+          changes++;
+          runChanged.signalAll();
+          if (!discovering && !runEnded && !lifetime.isOver()) {
+            discovering = true;
+            start(this::discover);
           }
         });
   }
 
-  private synchronized void finished(@Nullable LaunchException problem) {
-    readers--;
-    if (failure == null) {
-      failure = problem;
+  long changeCount() {
+    return locked(() -> changes);
+  }
+
+  void awaitChange(long seen, long millis) throws InterruptedException {
+    lock.lock();
+    try {
+      for (long left = MILLISECONDS.toNanos(millis);
+          changes == seen && !lifetime.isOver() && left > 0; ) {
+        left = runChanged.awaitNanos(left);
+      }
+    } finally {
+      lock.unlock();
     }
-    notifyAll();
   }
 
-  private synchronized void changed() {
-    changes++;
-    notifyAll();
-  }
-
-  synchronized long changeCount() {
-    return changes;
-  }
-
-  synchronized void awaitChange(long seen, long millis) throws InterruptedException {
-    long deadline = System.nanoTime() + MILLISECONDS.toNanos(millis);
-    while (changes == seen && !lifetime.isOver() && deadline - System.nanoTime() > 0) {
-      NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+  /** Waits for a second at most, and then fails if the runner is closed. */
+  @SuppressWarnings("WaitNotInLoop") // the callers loop
+  private void awaitBriefly(Condition condition) throws InterruptedException {
+    if (!condition.await(1, SECONDS)) {
+      api.pause(0);
     }
   }
 
@@ -224,22 +284,24 @@ public final class LogSession implements LogSource {
     }
   }
 
-  private synchronized LogLine withCursor(LogLine.Builder line, String source, Position position) {
+  private LogLine withCursor(LogLine.Builder line, String source, Position position) {
     cursor = cursor.with(source, position);
     return line.cursor(cursor::toString).build();
   }
 
-  private synchronized void enqueue(LogLine.Builder line, String source, Position position)
+  private void enqueue(LogLine.Builder line, String source, Position position)
       throws InterruptedException {
-    while (queuedChars > QUEUE_CHARS && !lifetime.isOver()) {
-      wait(1000);
-      api.pause(0);
-    }
-    LogLine built = withCursor(line, source, position);
-    queuedChars += weight(built);
-    queue.add(built);
-    if (queue.size() == 1) {
-      notifyAll();
+    lock.lock();
+    try {
+      while (queuedChars > QUEUE_CHARS && !lifetime.isOver()) {
+        awaitBriefly(room);
+      }
+      LogLine built = withCursor(line, source, position);
+      queuedChars += weight(built);
+      queue.add(built);
+      linesOrEnd.signal();
+    } finally {
+      lock.unlock();
     }
   }
 
@@ -248,31 +310,36 @@ public final class LogSession implements LogSource {
   }
 
   @Override
-  public synchronized @Nullable LogLine next() throws InterruptedException {
-    if (!unstarted.isEmpty()) {
-      start(takeUnstarted());
+  public @Nullable LogLine next() throws InterruptedException {
+    lock.lock();
+    try {
+      if (!unstarted.isEmpty()) {
+        start(takeUnstarted());
+      }
+      while (queue.isEmpty()
+          && !lifetime.isOver()
+          && failure == null
+          && !(runEnded && readers == 0)) {
+        awaitBriefly(linesOrEnd);
+      }
+      if (lifetime.isOver()) {
+        return null;
+      }
+      LogLine line = queue.poll();
+      if (line == null && failure != null) {
+        throw Failures.again(failure);
+      }
+      queuedChars -= line == null ? 0 : weight(line);
+      if (queue.isEmpty()) {
+        room.signalAll();
+      }
+      return line;
+    } finally {
+      lock.unlock();
     }
-    while (queue.isEmpty()
-        && !lifetime.isOver()
-        && failure == null
-        && !(runEnded && readers == 0)) {
-      wait();
-    }
-    if (lifetime.isOver()) {
-      return null;
-    }
-    LogLine line = queue.poll();
-    if (line == null && failure != null) {
-      throw Failures.again(failure);
-    }
-    queuedChars -= line == null ? 0 : weight(line);
-    if (queue.isEmpty()) {
-      notifyAll();
-    }
-    return line;
   }
 
-  private synchronized List<ContainerLog> takeUnstarted() {
+  private List<ContainerLog> takeUnstarted() {
     List<ContainerLog> logs = unstarted;
     unstarted = List.of();
     return logs;
@@ -281,7 +348,7 @@ public final class LogSession implements LogSource {
   /** A caller that wants every line of a stream that does not follow needs no second thread. */
   @Override
   public void drainTo(Consumer<? super LogLine> action) throws InterruptedException {
-    List<ContainerLog> logs = takeUnstarted();
+    List<ContainerLog> logs = locked(this::takeUnstarted);
     if (logs.isEmpty()) {
       LogSource.super.drainTo(action);
       return;
@@ -297,6 +364,6 @@ public final class LogSession implements LogSource {
     lifetime.close();
     sources.values().forEach(ContainerLog::close);
     observing.close();
-    changed();
+    whileLocked(() -> List.of(linesOrEnd, room, runChanged).forEach(Condition::signalAll));
   }
 }

@@ -38,8 +38,9 @@ final class Rotations {
   /** A first line this soon after the container's start is the first that it wrote. */
   private static final long PROMPT_START_MILLIS = 2000;
 
-  /** Programs are often silent for this long, as while they import their libraries. */
-  private static final long QUIET_START_MILLIS = 60_000;
+  private static final long LONGEST_BURST_MILLIS = 60_000;
+  private static final long STEADY_MILLIS = 10_000;
+  private static final int HALF_A_USUAL_FILE = 5 << 20;
 
   private final LogSession session;
   private final String path;
@@ -103,32 +104,40 @@ final class Rotations {
 
   /**
    * Returns whether a log that starts this long after its container has probably lost its
-   * beginning. Within the first minute, that takes a container which writes fast enough to have
-   * filled a file.
+   * beginning. That takes a container which writes fast enough to have filled a file.
    */
   boolean mayHaveLostStart(Instant first, long delayMillis, boolean previous) {
-    if (delayMillis <= PROMPT_START_MILLIS || delayMillis > QUIET_START_MILLIS) {
-      return delayMillis > QUIET_START_MILLIS;
+    if (delayMillis <= PROMPT_START_MILLIS) {
+      return false;
     }
     Instant secondLater = first.plusSeconds(1);
     session.api.pause(Math.min(1000, secondLater.toEpochMilli() - session.api.now()));
     long charsInOneSecond = 0;
+    long chars = 0;
+    Instant last = first;
     try (InputStream in = openHead(previous, SMALLEST_FILE)) {
       LineReader lines = new LineReader(in);
       for (String line = lines.next(); line != null; line = lines.next()) {
-        if (requireNonNullElse(LogPass.timeOf(line), first).isAfter(secondLater)) {
-          return fillsAFile(charsInOneSecond, delayMillis);
-        }
-        charsInOneSecond += line.length();
+        last = requireNonNullElse(LogPass.timeOf(line), last);
+        chars += line.length();
+        charsInOneSecond = last.isAfter(secondLater) ? charsInOneSecond : chars;
       }
-      return fillsAFile(charsInOneSecond + lines.rest().length(), delayMillis);
+      charsInOneSecond += last.isAfter(secondLater) ? 0 : lines.rest().length();
     } catch (IOException e) {
       return true;
     }
+    return couldHaveFilledAFile(
+        charsInOneSecond, chars, last.toEpochMilli() - first.toEpochMilli(), delayMillis);
   }
 
-  private static boolean fillsAFile(long charsPerSecond, long millis) {
-    return charsPerSecond * millis / 1000 >= SMALLEST_FILE;
+  /**
+   * Judges by the start of the log. A burst, such as a program's settings, says little about more
+   * than a minute. A rate that has held for a while stands for all the time before.
+   */
+  static boolean couldHaveFilledAFile(
+      long charsInOneSecond, long chars, long spanMillis, long delayMillis) {
+    return charsInOneSecond * Math.min(delayMillis, LONGEST_BURST_MILLIS) / 1000 >= SMALLEST_FILE
+        || (spanMillis >= STEADY_MILLIS && chars * delayMillis / spanMillis >= HALF_A_USUAL_FILE);
   }
 
   private InputStream openHead(boolean previous, int bytes) throws IOException {

@@ -5,6 +5,7 @@ import dev.launch.internal.logs.LogSettings;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key what the run's pods carry: our run label, or a Job's UID
  * @param startTimeoutMillis 0 for none
- * @param secrets names of the Secrets that it owns, with commas between
+ * @param secrets the Secrets that it owns or refers to
  * @param files how its output folder is reached, or empty if it has none
  */
 public record Workload(
@@ -29,7 +30,7 @@ public record Workload(
     boolean deleting,
     long startTimeoutMillis,
     @Nullable CleanUp cleanUp,
-    String secrets,
+    List<SecretRef> secrets,
     String files,
     LogSettings logSettings,
     @Nullable Verdict verdict,

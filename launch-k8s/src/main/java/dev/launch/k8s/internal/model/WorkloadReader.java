@@ -138,7 +138,8 @@ public final class WorkloadReader {
         meta.deletion != 0,
         wholeNumber(timeout) * 1000,
         cleanUp(meta.annotation(LabelKeys.CLEAN_UP)),
-        meta.annotation(LabelKeys.SECRETS),
+        SecretRef.parse(
+            meta.annotation(LabelKeys.SECRETS) + "," + meta.annotation(LabelKeys.USED_SECRETS)),
         meta.annotation(LabelKeys.FILES),
         LogSettings.parse(meta.annotation(LabelKeys.LOG_SETTINGS)),
         Verdict.parse(meta.annotation(LabelKeys.VERDICT)),

@@ -208,13 +208,16 @@ final class PodSettings {
     }
     applyToContainer(template, main);
     avoidNodes(pod);
-    Stream.concat(
-            Stream.of(main),
-            Json.objects(pod, "initContainers").stream()
-                .filter(init -> !Json.has(init, "restartPolicy")))
-        .forEach(
-            container ->
-                Json.setIfAbsent(container, "terminationMessagePolicy", "FallbackToLogsOnError"));
+    // The kubelet would copy secret values with the log, into a status that many may read.
+    if (RunSecrets.referredTo(pod).isEmpty()) {
+      Stream.concat(
+              Stream.of(main),
+              Json.objects(pod, "initContainers").stream()
+                  .filter(init -> !Json.has(init, "restartPolicy")))
+          .forEach(
+              container ->
+                  Json.setIfAbsent(container, "terminationMessagePolicy", "FallbackToLogsOnError"));
+    }
     settings
         .nodeSelector()
         .forEach((key, value) -> Json.ensure(pod, "nodeSelector").addProperty(key, value));

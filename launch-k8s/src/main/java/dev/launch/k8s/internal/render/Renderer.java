@@ -16,6 +16,7 @@ import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.KindCatalog;
+import dev.launch.k8s.internal.model.SecretRef;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -26,7 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -245,12 +245,16 @@ public record Renderer(
       annotations.addProperty(LabelKeys.LOG_SETTINGS, logSettings.toJson());
     }
     spec.cleanUp().ifPresent(policy -> annotations.addProperty(LabelKeys.CLEAN_UP, policy.name()));
-    if (!secrets.isEmpty()) {
-      annotations.addProperty(
-          LabelKeys.SECRETS,
-          secrets.stream()
-              .map(secret -> Json.text(secret, "metadata.name"))
-              .collect(Collectors.joining(",")));
+    List<String> owned =
+        secrets.stream().map(secret -> Json.text(secret, "metadata.name")).toList();
+    if (!owned.isEmpty()) {
+      annotations.addProperty(LabelKeys.SECRETS, String.join(",", owned));
+    }
+    Set<SecretRef> used = RunSecrets.referredTo(workload);
+    used.removeIf(ref -> owned.contains(ref.name()));
+    annotations.remove(LabelKeys.USED_SECRETS);
+    if (!used.isEmpty()) {
+      annotations.addProperty(LabelKeys.USED_SECRETS, SecretRef.write(used));
     }
   }
 

@@ -2,18 +2,27 @@ package dev.launch.k8s.internal.render;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import dev.launch.RunSpec;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Hashes;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.model.SecretRef;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /** The Secrets that hold a spec's secret values. */
 public final class RunSecrets {
+  private static final Set<String> REFERRING_FIELDS = Set.of("secretKeyRef", "secretRef", "secret");
+  private static final Pattern SECRET_NAME = Pattern.compile("[-a-z0-9.]+");
+
   private RunSecrets() {}
 
   static String envName(String runName) {
@@ -78,6 +87,38 @@ public final class RunSecrets {
 
   private static String base64(String text) {
     return Base64.getEncoder().encodeToString(text.getBytes(UTF_8));
+  }
+
+  /** Returns the Secrets whose values the workload's containers get, as variables or files. */
+  static Set<SecretRef> referredTo(JsonObject workload) {
+    Set<SecretRef> refs = new LinkedHashSet<>();
+    addReferences("", workload, refs);
+    return refs;
+  }
+
+  /** Goes through all of it, since operators also take variables outside their pod templates. */
+  private static void addReferences(String field, JsonElement json, Set<SecretRef> refs) {
+    if (json instanceof JsonArray array) {
+      array.forEach(item -> addReferences(field, item, refs));
+    } else if (json instanceof JsonObject object) {
+      String name = Json.text(object, object.has("secretName") ? "secretName" : "name");
+      if (REFERRING_FIELDS.contains(field) && SECRET_NAME.matcher(name).matches()) {
+        refs.add(
+            new SecretRef(
+                name, Json.text(object, "key"), Json.text(object, "optional").equals("true")));
+      }
+      object
+          .asMap()
+          .forEach(
+              (key, value) -> {
+                // A volume driver's secretRef is for the driver, and the containers never see it.
+                if (!(field.equals("volumes")
+                    && !key.equals("secret")
+                    && !key.equals("projected"))) {
+                  addReferences(key, value, refs);
+                }
+              });
+    }
   }
 
   static boolean isSecret(JsonObject object) {

@@ -1,6 +1,5 @@
 package dev.launch.k8s.internal.tracking;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.RunState;
@@ -10,17 +9,12 @@ import dev.launch.internal.diagnosis.PodLog;
 import dev.launch.internal.diagnosis.Suspect;
 import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.logs.SecretMask;
-import dev.launch.k8s.internal.api.Reply;
-import dev.launch.k8s.internal.api.Resource;
-import dev.launch.k8s.internal.json.Json;
+import dev.launch.internal.logs.Secrets;
 import dev.launch.k8s.internal.model.Verdict;
-import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.ContainerRules;
 import dev.launch.k8s.internal.rules.Evidence;
 import dev.launch.k8s.internal.rules.PodFailure;
 import dev.launch.k8s.internal.rules.PodHistory;
-import java.util.ArrayList;
-import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -30,24 +24,33 @@ import org.jspecify.annotations.Nullable;
  * Adds the last output and a diagnosis to the verdict on a failed run, with the run's secret values
  * taken out.
  */
-record FailureDetails(Cluster cluster) {
-  Verdict add(TrackedRun run, Verdict verdict, PodFailure.@Nullable Source culprit) {
+final class FailureDetails {
+  private FailureDetails() {}
+
+  static Verdict add(TrackedRun run, Verdict verdict, PodFailure.@Nullable Source culprit) {
     RunStatus status = verdict.status();
     if (status.state() != RunState.FAILED) {
       return verdict;
     }
     List<Suspect> suspects =
         run.lastLogs().suspects(podsToRead(run.copyEvidence(), culprit), culprit);
-    List<String> secrets = secretValues(run.workload());
+    Secrets known = run.secrets();
     RunStatus detailed;
-    if (secrets == null) {
-      // What cannot be checked stays off the workload.
+    if (!known.complete()) {
+      // What cannot be checked stays off the workload. The kind of failure still decides on a
+      // retry.
+      String message = ContainerRules.withoutOutput(status.message());
       detailed =
-          status.toBuilder()
-              .message(ContainerRules.withoutOutput(status.message()))
+          Diagnoser.explain(
+                  status.toBuilder().message(message).build(),
+                  message,
+                  suspects,
+                  text -> SecretMask.MASK)
+              .toBuilder()
               .logTail("")
               .build();
     } else {
+      List<String> secrets = List.copyOf(known.values());
       SecretMask mask = new SecretMask(secrets);
       String tail =
           suspects.stream()
@@ -93,22 +96,5 @@ record FailureDetails(Cluster cluster) {
         .distinct()
         .sorted(Comparator.comparing(history -> history.pod().name()))
         .toList();
-  }
-
-  /** Returns the values, or null if they cannot be read. */
-  private @Nullable List<String> secretValues(Workload workload) {
-    List<String> values = new ArrayList<>();
-    for (String name :
-        workload.secrets().isEmpty() ? new String[0] : workload.secrets().split(",", -1)) {
-      Reply reply = cluster.api().get(Resource.SECRETS.path(workload.namespace(), name));
-      if (!reply.ok()) {
-        return null;
-      }
-      for (String encoded : Json.textMap(reply.body(), "data").values()) {
-        values.add(new String(Base64.getDecoder().decode(encoded), UTF_8));
-      }
-    }
-
-    return values;
   }
 }

@@ -27,12 +27,10 @@ import org.jspecify.annotations.Nullable;
 final class Steps {
   private final Cluster cluster;
   private final WorkloadControls controls;
-  private final FailureDetails details;
 
   Steps(Cluster cluster) {
     this.cluster = cluster;
     controls = new WorkloadControls(cluster);
-    details = new FailureDetails(cluster);
   }
 
   /** Returns false if the step should be decided on again in a moment. */
@@ -110,7 +108,7 @@ final class Steps {
 
   /** As {@link #cancel}, for a failure. The logs are read first, since they go with the pods. */
   void fail(TrackedRun run, Verdict failed) {
-    cancel(run, details.add(run, failed, null));
+    cancel(run, FailureDetails.add(run, failed, null));
   }
 
   private boolean record(TrackedRun run, Decision.RecordVerdict step) {
@@ -130,7 +128,7 @@ final class Steps {
     Verdict verdict =
         namespaceDeleted
             ? run.scope.read(run, WorkloadRules::namespaceDeleted)
-            : details.add(run, step.verdict(), step.culprit());
+            : FailureDetails.add(run, step.verdict(), step.culprit());
     if (!stillStands(step, WorkloadRules.decide(run.copyEvidence(), run.view()))) {
       return false;
     }

@@ -13,6 +13,7 @@ import dev.launch.Subscription;
 import dev.launch.Timeline;
 import dev.launch.internal.files.RunFolders;
 import dev.launch.internal.logs.LogSettings;
+import dev.launch.internal.logs.Secrets;
 import dev.launch.internal.run.AbstractRun;
 import dev.launch.k8s.internal.files.ClaimFolder;
 import dev.launch.k8s.internal.json.Times;
@@ -51,6 +52,9 @@ final class TrackedRun extends AbstractRun implements RunPods {
 
   @GuardedBy("this")
   private @Nullable LastLogs lastLogs;
+
+  @GuardedBy("this")
+  private @Nullable SecretValues secretValues;
 
   private final RunDriver driver = new RunDriver(this);
 
@@ -96,6 +100,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
     publish(status);
     if (hasEnded()) {
       lastLogs = null;
+      observers.forEach(Runnable::run);
     }
   }
 
@@ -119,16 +124,19 @@ final class TrackedRun extends AbstractRun implements RunPods {
   }
 
   @Override
-  public Stream<LogLine> logs(LogOptions options) {
-    return openLogs(options, false);
+  protected Secrets secrets() {
+    return workload().secrets().isEmpty()
+        ? Secrets.NONE
+        : secretValues().read(scope.tracker.cluster.api(), workload());
+  }
+
+  private synchronized SecretValues secretValues() {
+    secretValues = secretValues != null ? secretValues : new SecretValues();
+    return secretValues;
   }
 
   @Override
-  public Stream<LogLine> followLogs(LogOptions options) {
-    return openLogs(options, true);
-  }
-
-  private Stream<LogLine> openLogs(LogOptions options, boolean follow) {
+  protected Stream<LogLine> openLogs(LogOptions options, boolean follow) {
     scope.tracker.checkOpen();
     return new LogSession(scope.tracker.cluster.api(), this, options, follow).stream();
   }
