@@ -110,4 +110,26 @@ class MetricsTest {
     assertThat(metrics.names()).hasSize(256);
     assertThat(metrics.warnings()).hasSize(1);
   }
+
+  @Test
+  void thinningIsEvenWhateverTheStepsAndKeepsTheNotablePoints() {
+    Map<Integer, Double> notable = Map.of(123_457, -1.0, 654_321, 2e6, 700_001, Double.NaN);
+    Metrics.Builder builder = Metrics.builder();
+    IntStream.range(0, 1_000_000)
+        .forEach(i -> builder.add("loss", i / 100_000, notable.getOrDefault(i, (double) i)));
+
+    List<Metrics.Point> points = builder.build().series("loss");
+
+    assertThat(
+            points.stream()
+                .collect(Collectors.groupingBy(Metrics.Point::step, Collectors.counting()))
+                .values())
+        .hasSize(10)
+        .allMatch(count -> count >= 781 && count <= 784);
+    assertThat(points)
+        .map(Metrics.Point::value)
+        .startsWith(0.0)
+        .endsWith(999_999.0)
+        .containsAll(notable.values());
+  }
 }

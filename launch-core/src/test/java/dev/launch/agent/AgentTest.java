@@ -353,8 +353,8 @@ class AgentTest extends AgentFixture {
   }
 
   @Test
-  void aSweepWhoseStrategyFailsCancelsItsTrials() throws Exception {
-    start(settings -> settings);
+  void aSweepWhoseStrategyFailsLetsItsTrialsGoOnAndStartsNoMore() throws Exception {
+    Agent agent = start(settings -> settings);
     Sweep sweep =
         sweeps(1)
             .start(
@@ -367,9 +367,13 @@ class AgentTest extends AgentFixture {
     FakeRun other = submitted("s/trial-1");
     submitted("s/trial-0").become(RunState.FINISHED);
 
+    eventually(() -> assertThat(sweep.state()).isEqualTo(Sweep.State.FAILED));
+    awaitPolls(agent);
+    other.become(RunState.FINISHED);
+
     assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.FAILED);
     assertThat(sweep.failure()).containsInstanceOf(ArithmeticException.class);
-    assertThat(other.status().state()).isEqualTo(RunState.STOPPED);
+    assertThat(sweep.trials()).hasSize(2).noneMatch(trial -> trial.item().isCancelRequested());
   }
 
   @Test

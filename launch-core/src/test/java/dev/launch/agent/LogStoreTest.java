@@ -8,13 +8,20 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LogStoreTest {
@@ -90,5 +97,49 @@ class LogStoreTest {
         .matches(line -> line.isAfterGap() && line.text().endsWith("end"));
     assertThat(Stream.of(dir.toFile().listFiles()[0].listFiles()).mapToLong(File::length).sum())
         .isLessThan(8100);
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void othersCannotReadIt() throws IOException {
+    LogStore.directory(dir.resolve("logs")).append("x", 1, "", lines("one"), "c1");
+
+    try (Stream<Path> all = Files.walk(dir.resolve("logs"))) {
+      assertThat(all)
+          .hasSizeGreaterThan(3)
+          .allSatisfy(
+              path ->
+                  assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+                      .endsWith("---"));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1.0.jsonl, -1, ' gap', 'three gap,four'",
+    "1.0.jsonl, 0, ' gap', 'three gap,four'",
+    "1.0.jsonl, 120, 'one, gap', 'one,three gap,four'",
+    "1.state, 5, 'one,two, gap', 'one,two,three gap,four'"
+  })
+  void aFileThatWasRemovedOrCutIsAGap(String name, int length, String atOnce, String later)
+      throws IOException {
+    LogStore logs = LogStore.directory(dir);
+    logs.append("x", 1, "", lines("one", "two"), "c1");
+    Path file = dir.toFile().listFiles()[0].toPath().resolve(name);
+    Supplier<String> read =
+        () ->
+            logs.read("x", 1)
+                .map(line -> line.text() + (line.isAfterGap() ? " gap" : ""))
+                .collect(Collectors.joining(","));
+
+    if (length < 0) {
+      Files.delete(file);
+    } else {
+      Files.write(file, Arrays.copyOf(Files.readAllBytes(file), length));
+    }
+
+    assertThat(read.get()).isEqualTo(atOnce);
+    logs.append("x", 1, logs.cursor("x", 1), lines("three", "four"), "c2");
+    assertThat(read.get()).isEqualTo(later);
   }
 }

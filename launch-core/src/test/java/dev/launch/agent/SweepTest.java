@@ -20,9 +20,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Sweeps as a whole: early stopping, budgets, and starting again. */
@@ -193,7 +196,7 @@ class SweepTest extends AgentFixture {
   }
 
   @Test
-  void aSweepWhoseStrategyThrewIsResumedWithTheTrialsThatItCancelled() throws Exception {
+  void aSweepWhoseStrategyThrewIsResumedWithTheTrialsThatHadNotStarted() throws Exception {
     AtomicBoolean broken = new AtomicBoolean(true);
     Sweep sweep =
         run(
@@ -218,15 +221,138 @@ class SweepTest extends AgentFixture {
   }
 
   @Test
-  void aStoppingRuleThatThrowsFailsTheSweep() throws Exception {
+  void aStoppingRuleThatThrowsFailsTheSweepAndItsTrialGoesOn() throws Exception {
     runner.onSubmit(run -> run.become(RunState.RUNNING).log("launch-objective: 1"));
+    Agent agent = start(settings -> settings);
+    Sweep sweep =
+        sweeps(1)
+            .start(
+                grid("s", 2)
+                    .workers(1)
+                    .earlyStopping((trial, all) -> trial.curve().value(9) > 0)
+                    .build());
+    eventually(() -> assertThat(sweep.state()).isEqualTo(Sweep.State.FAILED));
+    awaitPolls(agent);
+
+    submitted("s/trial-0").become(RunState.FINISHED);
+
+    assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.FAILED);
+    assertThat(sweep.failure()).containsInstanceOf(ArrayIndexOutOfBoundsException.class);
+    assertThat(sweep.trials()).map(Trial::state).containsExactly(Trial.State.FINISHED);
+    assertThat(item("s/trial-0").isCancelRequested()).isFalse();
+  }
+
+  @Test
+  void aTrialThatEndsInNanHasNoObjectiveThoughItsStepsRestart() throws Exception {
+    runner.onSubmit(
+        run ->
+            run.log(
+                    report(1, 3),
+                    report(2, parameterOf(run) * 0.2),
+                    report(1, parameterOf(run) == 1 ? "NaN" : 0.5))
+                .become(RunState.FINISHED));
     start(settings -> settings);
-    assertThat(
-            run(
-                    grid("s", 1).earlyStopping((trial, all) -> trial.curve().value(9) > 0),
-                    Sweep.State.FAILED)
-                .failure())
-        .containsInstanceOf(ArrayIndexOutOfBoundsException.class);
+
+    Sweep sweep = run(grid("s", 2).metric("loss"), Sweep.State.FINISHED);
+
+    assertThat(sweep.trials().get(0).objective()).isEmpty();
+    assertThat(sweep.trials().get(0).lastValue().orElseThrow()).isNaN();
+    assertThat(sweep.best().orElseThrow().objective()).hasValue(0.5);
+  }
+
+  @Test
+  void aLongCurveIsNotThinnedForAStoppingRule() throws Exception {
+    start(settings -> settings);
+    Sweep sweep =
+        sweeps(1)
+            .start(
+                SweepSpec.fromYaml(
+                        "s",
+                        spec("t"),
+                        """
+            program: train.py
+            method: grid
+            metric: {name: loss}
+            parameters: {n: {values: [1, 2, 3]}}
+            controller: {type: local}
+            early_terminate: {type: hyperband, min_iter: 1000, eta: 3, strict: true}
+            """)
+                    .workers(1)
+                    .build());
+    // The last trial is the best at each band, and the worst everywhere else.
+    Set<Integer> bands = Set.of(1000, 3000, 9000, 27_000);
+    for (int trial = 0; trial < 2; trial++) {
+      submitted("s/trial-" + trial)
+          .log(reports(trial == 0 ? 40_000 : 39_000, step -> 2))
+          .become(RunState.FINISHED);
+    }
+    FakeRun best =
+        submitted("s/trial-2")
+            .become(RunState.RUNNING)
+            .log(reports(39_500, step -> bands.contains(step) ? 1 : 3));
+    eventually(() -> assertThat(sweep.trials().get(2).curve().size()).isEqualTo(39_500));
+    best.log(report(39_501, 0));
+    eventually(() -> assertThat(sweep.trials().get(2).curve().size()).isEqualTo(39_501));
+    best.become(RunState.FINISHED);
+
+    assertThat(sweep.await(Eventually.PATIENCE)).isEqualTo(Sweep.State.FINISHED);
+    assertThat(sweep.best().orElseThrow().index()).isEqualTo(2);
+    assertThat(sweep.best().orElseThrow().item().isCancelRequested()).isFalse();
+    assertThat(sweep.trials().get(0).curve().step(999)).isEqualTo(1000);
+  }
+
+  private static String[] reports(int steps, IntUnaryOperator loss) {
+    return IntStream.rangeClosed(1, steps)
+        .mapToObj(step -> report(step, loss.applyAsInt(step)))
+        .toArray(String[]::new);
+  }
+
+  @Test
+  void theWordsOfACancelDoNotMakeATrialPruned() throws Exception {
+    start(settings -> settings);
+    Sweep sweep = sweeps(1).start(grid("s", 1).build());
+    submitted("s/trial-0");
+
+    queue.cancel("s/trial-0", "Pruned by hand");
+
+    sweep.await(Eventually.PATIENCE);
+    assertThat(sweep.trials()).map(Trial::state).containsExactly(Trial.State.STOPPED);
+  }
+
+  @Test
+  void aDoubleAlwaysReadsAsOneAndACollectionGivesTheChoices() {
+    SearchSpace space =
+        SearchSpace.builder().choiceOf("x", List.of(2.0, 1e6, 1e7, 1.5e10, 1e-7, 12)).build();
+    Sweep sweep = sweeps(1).start(over(SearchStrategy.grid(space)).build());
+
+    eventually(
+        () ->
+            assertThat(sweep.trials())
+                .map(trial -> trial.item().spec().args().get(1))
+                .containsExactly(
+                    "2.0", "1000000.0", "10000000.0", "15000000000.0", "0.0000001", "12"));
+  }
+
+  @Test
+  void aSweepThatStoredADoubleWithoutItsPointGoesOn() {
+    queue.group("s").create();
+    RunSpec stored =
+        RunSpec.builder()
+            .id("s/trial-0")
+            .image("i")
+            .args("--x", "10000000")
+            .env("LAUNCH_PARAMETERS", "{\"x\":1.0E7}")
+            .label("sweep.launch.dev/id", "s")
+            .build();
+    queue.group("s").add(stored, Placement.defaults(), List.of());
+
+    Sweep sweep =
+        sweeps(1)
+            .start(
+                over(SearchStrategy.grid(SearchSpace.builder().choice("x", 1e7, 1e8).build()))
+                    .build());
+
+    eventually(() -> assertThat(sweep.trials()).hasSize(2));
   }
 
   @Test
