@@ -20,10 +20,16 @@ import java.util.regex.Pattern;
 
 /**
  * One agent on PostgreSQL that keeps the logs and metrics of many runs. The replay server plays the
- * cluster: each Job gets a pod at once, which prints 10 lines a second, one of them a report.
+ * cluster: each Job gets a pod at once, which prints 10 lines a second, one of them a report. The
+ * first run prints 50 MB a minute.
  */
 final class KeptLogsBench {
-  private static final long LINE_MILLIS = 100;
+  private static final long TICK_MILLIS = 100;
+  private static final String TEXT =
+      " of a training run, with about as much text as a framework's progress has\n";
+
+  /** With their numbers, such lines have 86 bytes. */
+  private static final long LOUD_LINES_PER_TICK = 50_000_000 / 86 / (60_000 / TICK_MILLIS);
 
   private final Fleet.Templates real;
   private final ReplayServer server;
@@ -49,7 +55,10 @@ final class KeptLogsBench {
       bench.report("Threads of an agent that keeps logs, at most", subject, result[0]);
       bench.report("Its heap, in -Xmx256m (MB)", subject, result[1] / 1e6);
       bench.report("The latest that it stored a line (s)", subject, result[2] / 1000);
+      bench.report("The same while the runs were submitted (s)", subject, result[6] / 1000);
       bench.report("Its CPU (cores)", subject, result[3]);
+      bench.report("Its loudest run (MB a minute)", subject, result[4] / 1e6);
+      bench.report("Lines that it lost or repeated", subject, result[5]);
     }
   }
 
@@ -57,7 +66,8 @@ final class KeptLogsBench {
     JsonObject job =
         JsonParser.parseString(new String(exchange.getRequestBody().readAllBytes(), UTF_8))
             .getAsJsonObject();
-    Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+    Instant start = Instant.now();
+    Instant now = start.truncatedTo(ChronoUnit.SECONDS);
     JsonObject metadata = job.getAsJsonObject("metadata");
     String name = metadata.get("name").getAsString();
     metadata.addProperty("uid", name);
@@ -73,7 +83,7 @@ final class KeptLogsBench {
     pod.getAsJsonObject("metadata").addProperty("namespace", "ml");
     pod.getAsJsonObject("metadata").addProperty("uid", "pod-" + name);
     pod.getAsJsonObject("metadata").getAsJsonObject("labels").addProperty(LabelKeys.JOB_UID, name);
-    starts.put(name, now);
+    starts.put(name, start);
     server.awaitWatches();
     server.send("jobs", ReplayServer.event("ADDED", job.toString()));
     server.send("pods", ReplayServer.event("ADDED", pod.toString()));
@@ -87,27 +97,30 @@ final class KeptLogsBench {
         requireNonNull(
             starts.get(exchange.getRequestURI().getPath().replaceFirst(".*/pods/(.*)/log", "$1")));
     Matcher since = Pattern.compile("sinceTime=([^&]+)").matcher(query);
+    long perTick =
+        exchange.getRequestURI().getPath().contains("/item-0-1-") ? LOUD_LINES_PER_TICK : 1;
+    long lineNanos = TICK_MILLIS * 1_000_000 / perTick;
     long line =
         since.find()
             ? Math.max(
-                0, Duration.between(start, Instant.parse(since.group(1))).toMillis() / LINE_MILLIS)
+                0, Duration.between(start, Instant.parse(since.group(1))).toNanos() / lineNanos)
             : 0;
     exchange.sendResponseHeaders(200, 0);
     do {
       StringBuilder lines = new StringBuilder();
-      for (; start.plusMillis(line * LINE_MILLIS).isBefore(Instant.now()); line++) {
+      for (; start.plusNanos(line * lineNanos).isBefore(Instant.now()); line++) {
         lines
-            .append(start.plusMillis(line * LINE_MILLIS))
+            .append(start.plusNanos(line * lineNanos))
             .append(" line ")
             .append(line)
             .append(
                 line % 10 == 0
                     ? " launch-report: {\"step\": " + line + ", \"loss\": 0.25}\n"
-                    : " of a training run, with about as much text as a framework's progress has\n");
+                    : TEXT);
       }
       exchange.getResponseBody().write(lines.toString().getBytes(UTF_8));
       exchange.getResponseBody().flush();
-      LockSupport.parkNanos(query.contains("follow=true") ? LINE_MILLIS * 1_000_000 : 0);
+      LockSupport.parkNanos(query.contains("follow=true") ? TICK_MILLIS * 1_000_000 : 0);
     } while (query.contains("follow=true") && !Thread.currentThread().isInterrupted());
   }
 }

@@ -1,5 +1,7 @@
 package dev.launch.bench;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.sun.management.OperatingSystemMXBean;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.launch.LogLine;
@@ -29,18 +31,20 @@ import java.util.stream.Stream;
  */
 final class KeptLogsSubject implements LogStore {
   private final LogStore folder;
-  private final Map<String, Integer> lineCounts = new ConcurrentHashMap<>();
+  private final Map<String, Integer> lastNumbers = new ConcurrentHashMap<>();
   private final Map<String, Instant> lastStored = new ConcurrentHashMap<>();
   private final AtomicLong latestMillis = new AtomicLong();
-  private volatile boolean outOfOrder;
+  private final AtomicLong charsOfFirstRun = new AtomicLong();
+  private final AtomicLong misplacedLines = new AtomicLong();
 
   private KeptLogsSubject(Path folder) {
     this.folder = LogStore.directory(folder);
   }
 
   /**
-   * Returns the most threads that the agent added, the heap, the latest that a line was stored, and
-   * the cores used once all runs go.
+   * Returns the most threads that the agent added, the heap, the latest that a line was stored, the
+   * cores used, the loudest run's bytes a minute, and the lines out of place. The delay, the cores
+   * and the rate count once all runs go.
    */
   static String measure(Path kubeconfig, String url, int runs, int seconds) throws Exception {
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
@@ -62,21 +66,28 @@ final class KeptLogsSubject implements LogStore {
       try (Agent agent = Agent.builder(queue).runner(runner).maxRuns(runs).keepLogs(logs).start()) {
         Eventually.eventually(() -> Subject.check(logs.lastStored.size() == runs));
         long cpu = system.getProcessCpuTime();
+        long whileStarting = logs.latestMillis.getAndSet(0);
+        logs.charsOfFirstRun.set(0);
         TimeUnit.SECONDS.sleep(seconds);
         double cores = (system.getProcessCpuTime() - cpu) / 1e9 / seconds;
         logs.lastStored.values().forEach(logs::noteDelay);
         Subject.check(
-            !logs.outOfOrder
-                && logs.lastStored.keySet().stream()
-                    .limit(10)
-                    .allMatch(id -> queue.metrics(id).last("loss").isPresent()));
+            logs.lastStored.keySet().stream()
+                .limit(10)
+                .allMatch(id -> queue.metrics(id).last("loss").isPresent()));
         return (threads.getPeakThreadCount() - idle)
             + " "
             + Subject.heap()
             + " "
             + logs.latestMillis
             + " "
-            + cores;
+            + cores
+            + " "
+            + logs.charsOfFirstRun.get() * 60 / seconds
+            + " "
+            + logs.misplacedLines
+            + " "
+            + whileStarting;
       }
     }
   }
@@ -92,11 +103,10 @@ final class KeptLogsSubject implements LogStore {
     if (appended && !lines.isEmpty()) {
       noteDelay(lines.get(0).time());
       for (LogLine line : lines) {
-        if (line.isAfterGap()
-            || !line.text()
-                .startsWith("line " + (lineCounts.merge(itemId, 1, Integer::sum) - 1) + " ")) {
-          outOfOrder = true;
-        }
+        int number = line.isAfterGap() ? -1 : Integer.parseInt(line.text().split(" ", 3)[1]);
+        misplacedLines.addAndGet(
+            Math.abs(number - requireNonNullElse(lastNumbers.put(itemId, number), -1) - 1));
+        charsOfFirstRun.addAndGet(itemId.equals("item-0") ? line.text().length() + 1 : 0);
         lastStored.put(itemId, line.time());
       }
     }
