@@ -11,12 +11,14 @@ import dev.launch.agent.ItemState;
 import dev.launch.agent.LogStore;
 import dev.launch.agent.QueueItem;
 import dev.launch.agent.RunQueue;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -40,6 +42,7 @@ final class Audit {
     OVERLAPPED("overlapped", "overlapped"),
     LINE_REPEATED("linesRepeated", "with lines repeated"),
     LINE_LOST("linesLost", "with lines lost and no flag"),
+    LOST_IN_CALM("linesLostWhileConnected", "with lines lost while the agents were connected"),
     LEFT_BEHIND("jobsLeftBehind", "Jobs left behind"),
     END_TWICE("endsHandledTwice", "ends handled twice"),
     END_NEVER("endsNeverHandled", "ends never handled");
@@ -56,11 +59,18 @@ final class Audit {
   final Map<Problem, List<String>> found = new EnumMap<>(Problem.class);
   int lines;
   int flaggedGaps;
+  int podsInCalms;
+
+  /** The flags where no line is known to be missing. */
+  final List<String> falseFlags = new ArrayList<>();
+
+  private final NavigableMap<Instant, Instant> calms;
   private final RunQueue queue;
   private final LogStore logs;
   private final Witness witness;
 
-  Audit(RunQueue queue, LogStore logs, Witness witness) {
+  Audit(RunQueue queue, LogStore logs, Witness witness, NavigableMap<Instant, Instant> calms) {
+    this.calms = calms;
     this.queue = queue;
     this.logs = logs;
     this.witness = witness;
@@ -133,7 +143,9 @@ final class Audit {
   private void checkLog(String item, int attempt, String described) {
     String run = item + "/" + attempt;
     Map<String, Integer> lastStep = new HashMap<>();
-    Set<String> endedOrFlagged = new HashSet<>();
+    Set<String> ended = new HashSet<>();
+    Set<String> withHoles = new HashSet<>();
+    List<String> flaggedAtEnd = new ArrayList<>();
     int reports = 0;
     try (Stream<LogLine> stored = logs.read(item, attempt)) {
       for (LogLine line : stored.toList()) {
@@ -149,19 +161,48 @@ final class Audit {
                 step < expected ? Problem.LINE_REPEATED : Problem.LINE_LOST,
                 run + " at step " + step);
           }
-        } else if (line.isAfterGap() || line.text().equals("end")) {
-          endedOrFlagged.add(line.pod());
+          if (step > expected) {
+            withHoles.add(line.pod());
+          } else if (line.isAfterGap()) {
+            falseFlags.add(run + " at step " + step);
+          }
+        } else if (line.isAfterGap()) {
+          flaggedAtEnd.add(line.pod());
+        } else if (line.text().equals("end")) {
+          ended.add(line.pod());
         }
       }
     }
+    List<Witness.Life> lives = witness.lives(run);
+    // A program that was killed prints no end, so it is taken to be whole if it has any line.
+    List<Witness.Life> cut =
+        lives.stream()
+            .filter(
+                life ->
+                    life.printedItsEnd()
+                        ? !ended.contains(life.pod())
+                        : !lastStep.containsKey(life.pod()))
+            .toList();
+    flaggedAtEnd.stream()
+        .filter(pod -> cut.stream().noneMatch(life -> pod.isEmpty() || life.pod().equals(pod)))
+        .forEach(pod -> falseFlags.add(run + " at the end of '" + pod + "'. " + described));
     long unaccounted =
-        witness.podsThatPrintedTheirEnd(run).stream()
-            .filter(pod -> !endedOrFlagged.contains(pod))
+        cut.stream()
+            .filter(life -> life.printedItsEnd() && !flaggedAtEnd.contains(life.pod()))
             .count();
     // A pod that Kubernetes made by mistake may have gone before any agent could see it.
     int excused = witness.wasDoubled(run) ? 1 : 0;
-    if (!endedOrFlagged.contains("") && unaccounted > excused) {
+    if (!flaggedAtEnd.contains("") && unaccounted > excused) {
       add(Problem.LINE_LOST, run + " at its end, after " + lastStep + ". " + described);
+    }
+    for (Witness.Life life : lives) {
+      Map.Entry<Instant, Instant> calm = calms.floorEntry(life.from());
+      if (calm != null && life.until().isBefore(calm.getValue())) {
+        podsInCalms++;
+        if (withHoles.contains(life.pod()) || (life.printedItsEnd() && cut.contains(life))) {
+          add(Problem.LOST_IN_CALM, life.pod() + ", after " + lastStep + ". " + described);
+        }
+      }
     }
     List<Metrics.Point> points = queue.metrics(item, attempt).series("loss");
     long distinct =

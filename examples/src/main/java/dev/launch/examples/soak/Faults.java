@@ -14,12 +14,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -32,6 +34,11 @@ import java.util.function.Predicate;
 final class Faults implements AutoCloseable {
   private static final String ROLE = "soak_agent";
 
+  /** The pause after each round. Its start is for the agents to take over and reconnect. */
+  private static final Duration PAUSE = Duration.ofSeconds(40);
+
+  private static final Duration RECOVERY = Duration.ofSeconds(15);
+
   private interface Action {
     void apply() throws Exception;
   }
@@ -40,6 +47,11 @@ final class Faults implements AutoCloseable {
   private record Mending(long at, AutoCloseable mend) {}
 
   final Map<String, Integer> counts = new TreeMap<>();
+
+  /** The times in which every agent was alive and connected, from their starts to their ends. */
+  final NavigableMap<Instant, Instant> calms = new TreeMap<>();
+
+  private Instant calmEnds = Instant.MIN;
   private final TestCluster cluster;
   private final TestPostgres postgres;
   private final String url;
@@ -91,8 +103,8 @@ final class Faults implements AutoCloseable {
   }
 
   /**
-   * Ends the faults whose time is up, and causes the next. Each comes once in a round. Returns its
-   * name.
+   * Ends the faults whose time is up, and causes the next. Each comes once in a round, and a calm
+   * follows each round. Returns its name.
    */
   String next(Hosts hosts) throws Exception {
     for (Mending mending : List.copyOf(lasting)) {
@@ -101,7 +113,17 @@ final class Faults implements AutoCloseable {
         mending.mend().close();
       }
     }
+    if (deck.isEmpty() && !counts.isEmpty() && calmEnds.equals(Instant.MIN)) {
+      mendAll();
+      first.cutConnections();
+      calmEnds = Instant.now().plus(PAUSE);
+      calms.put(Instant.now().plus(RECOVERY), calmEnds);
+    }
+    if (Instant.now().isBefore(calmEnds)) {
+      return "calm";
+    }
     if (deck.isEmpty()) {
+      calmEnds = Instant.MIN;
       List<Map.Entry<String, Action>> all = new ArrayList<>(actions(hosts).entrySet());
       Collections.shuffle(all, random);
       deck.addAll(all);

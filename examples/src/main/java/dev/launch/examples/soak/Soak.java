@@ -72,9 +72,7 @@ public final class Soak {
         soak.awaitCleanUp(url);
         boolean clean =
             soak.report(
-                LogStore.directory(folder.resolve("logs")),
-                faults.counts,
-                HandledEnds.countsByItem(url));
+                LogStore.directory(folder.resolve("logs")), faults, HandledEnds.countsByItem(url));
         call.say("The agents' logs are in " + folder);
         return clean;
       }
@@ -134,9 +132,9 @@ public final class Soak {
     }
   }
 
-  private boolean report(
-      LogStore logs, Map<String, Integer> faults, Map<String, Integer> handledEnds) {
-    Audit audit = new Audit(queue, logs, witness);
+  private boolean report(LogStore logs, Faults injected, Map<String, Integer> handledEnds) {
+    Map<String, Integer> faults = injected.counts;
+    Audit audit = new Audit(queue, logs, witness, injected.calms);
     for (List<QueueItem> page = queue.items(ItemQuery.all());
         !page.isEmpty();
         page = queue.items(ItemQuery.all().after(page.get(page.size() - 1)))) {
@@ -158,9 +156,27 @@ public final class Soak {
         });
     result.putAll(
         new TreeMap<>(
-            Map.of("lines", audit.lines, "flaggedGaps", audit.flaggedGaps, "faults", faults)));
+            Map.of(
+                "lines",
+                audit.lines,
+                "flaggedGaps",
+                audit.flaggedGaps,
+                "falseFlags",
+                audit.falseFlags.size(),
+                "podsInCalms",
+                audit.podsInCalms,
+                "faults",
+                faults)));
     call.say(faults.values().stream().mapToInt(count -> count).sum() + " faults: " + faults);
-    call.say(audit.lines + " lines were kept, with " + audit.flaggedGaps + " flagged gaps");
+    audit.falseFlags.forEach(flag -> call.say("A flag with no known loss: " + flag));
+    call.say(
+        audit.lines
+            + " lines were kept, with "
+            + audit.flaggedGaps
+            + " flagged gaps, of which "
+            + audit.falseFlags.size()
+            + " had no known loss");
+    call.say(audit.podsInCalms + " pods lived wholly in a calm");
     call.say("Kubernetes itself doubled a pod of: " + witness.doubledByKubernetes());
     call.say(summary.toString());
     call.result(result);

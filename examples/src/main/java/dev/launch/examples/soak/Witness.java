@@ -49,6 +49,12 @@ final class Witness implements AutoCloseable {
   /** When the first of a run's pods ended or was deleted. */
   private final Map<String, Instant> firstEnd = new HashMap<>();
 
+  /** The pods whose program is known to have started. */
+  private final Set<Pod> started = new HashSet<>();
+
+  /** When each pod was first seen to have ended or gone. */
+  private final Map<Pod, Instant> ended = new HashMap<>();
+
   private final Set<Pod> running = new HashSet<>();
   private final Set<Pod> printedTheirEnd = new HashSet<>();
   private final Set<String> overlapped = new TreeSet<>();
@@ -132,8 +138,18 @@ final class Witness implements AutoCloseable {
     if (!exitCode.isEmpty() && Plan.CODES_AFTER_END.contains(Integer.valueOf(exitCode))) {
       printedTheirEnd.add(pod);
     }
-    if (gone
-        || text(object, "status", "containerStatuses", "state", "running", "startedAt").isEmpty()) {
+    boolean isRunning =
+        !text(object, "status", "containerStatuses", "state", "running", "startedAt").isEmpty();
+    if (isRunning
+        || printedTheirEnd.contains(pod)
+        || text(object, "status", "containerStatuses", "state", "terminated", "reason")
+            .equals("OOMKilled")) {
+      started.add(pod);
+    }
+    if (gone || !exitCode.isEmpty()) {
+      ended.putIfAbsent(pod, Instant.now());
+    }
+    if (gone || !isRunning) {
       running.remove(pod);
     } else if (running.add(pod) && current) {
       checkWhatRunsBeside(pod);
@@ -245,9 +261,20 @@ final class Witness implements AutoCloseable {
     return List.copyOf(overLimit);
   }
 
-  /** Returns the names of a run's pods that are known to have printed their last line. */
-  synchronized List<String> podsThatPrintedTheirEnd(String run) {
-    return podsOf(run).stream().filter(printedTheirEnd::contains).map(Pod::name).toList();
+  /** A pod whose program has run. */
+  record Life(String pod, boolean printedItsEnd, Instant from, Instant until) {}
+
+  synchronized List<Life> lives(String run) {
+    return podsOf(run).stream()
+        .filter(started::contains)
+        .map(
+            pod ->
+                new Life(
+                    pod.name(),
+                    printedTheirEnd.contains(pod),
+                    requireNonNull(created.get(pod)),
+                    ended.getOrDefault(pod, Instant.MAX)))
+        .toList();
   }
 
   @Override
