@@ -1,7 +1,7 @@
 """Trains a small autoencoder on random images."""
 import lightning as L
 import torch
-from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
@@ -32,6 +32,6 @@ if __name__ == "__main__":
     trainer = L.Trainer(
         max_epochs=4,
         logger=CSVLogger("logs"),
-        callbacks=[ModelCheckpoint(dirpath="checkpoints", save_last=True)],
+        callbacks=[ModelCheckpoint(dirpath="checkpoints", save_last=True), TQDMProgressBar()],
     )
     trainer.fit(AutoEncoder(), loader, ckpt_path="last")

@@ -144,6 +144,8 @@ class SideObjectsTest extends ClusterTest {
         runner()
             .submit(
                 script("echo $TOKEN$(head -c 2010 /dev/zero | tr '\\0' .); exit 1")
+                    .manifest(
+                        "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {containers: [{name: main, terminationMessagePolicy: FallbackToLogsOnError}]}}}}")
                     .secretEnv("TOKEN", token)
                     .build());
 

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.Cause;
 import dev.launch.Code;
+import dev.launch.MetricPattern;
+import dev.launch.Metrics;
 import dev.launch.RunFiles;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
@@ -23,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -45,6 +48,7 @@ class FrameworksTest extends ClusterTest {
 
   @TempDir Path model;
   private Runner runner;
+  private Metrics metrics;
 
   /** A cluster of your own must have these images already. */
   @BeforeAll
@@ -99,8 +103,16 @@ class FrameworksTest extends ClusterTest {
 
     assertThat(item.state()).as(item.toString()).isEqualTo(ItemState.FINISHED);
     assertThat(item.attempt()).isEqualTo(2);
+    metrics = queue.metrics(id);
     runner.files(item.spec()).download(model);
     return String.join("\n", texts(runner.attach(id + "/2").orElseThrow().logs()));
+  }
+
+  private void assertWholeCurve(String name, long first, long last) {
+    assertThat(metrics.series(name))
+        .map(Metrics.Point::step)
+        .isEqualTo(LongStream.rangeClosed(first, last).boxed().toList());
+    assertThat(metrics.series(name).stream().map(Metrics.Point::pod).distinct()).hasSize(2);
   }
 
   /** Runs Python on the files that were downloaded. */
@@ -112,7 +124,12 @@ class FrameworksTest extends ClusterTest {
   void aTransformersTrainer() throws Exception {
     String log =
         trainThroughAnEviction(
-            spec("trainer", "torchrun", "train.py").outputFolder("output"), "'epoch': '5.5");
+            spec("trainer", "torchrun", "train.py")
+                .outputFolder("output")
+                .metricPattern(MetricPattern.HUGGING_FACE),
+            "'epoch': '5.5");
+
+    assertWholeCurve("loss", 1, 18);
 
     assertThat(log).contains("rank: 0 of 2", "rank: 1 of 2", "Resuming from output/checkpoint-");
     assertThat(
@@ -125,7 +142,12 @@ class FrameworksTest extends ClusterTest {
   void lightning() throws Exception {
     String log =
         trainThroughAnEviction(
-            spec("lightning", "python", "train.py").outputFolder("checkpoints"), "Epoch 1 begins");
+            spec("lightning", "python", "train.py")
+                .outputFolder("checkpoints")
+                .metricPattern(MetricPattern.LIGHTNING),
+            "Epoch 1 begins");
+
+    assertWholeCurve("train_loss", 1, 2000);
 
     assertThat(log)
         .contains("Starting with 2 processes", "Restored all states")
@@ -139,8 +161,13 @@ class FrameworksTest extends ClusterTest {
   void accelerateLaunch() throws Exception {
     String log =
         trainThroughAnEviction(
-            spec("accelerate", "accelerate", "launch", "train.py").outputFolder("output"),
+            spec("accelerate", "accelerate", "launch", "train.py")
+                .outputFolder("output")
+                .metricPattern(
+                    MetricPattern.of("epoch (?<step>\\d+): (?<name>loss) (?<value>\\S+)")),
             "epoch 0: loss");
+
+    assertWholeCurve("loss", 0, 3);
 
     assertThat(log).contains("Process 0 of 2", "Process 1 of 2", "Resuming from epoch_");
     assertThat(

@@ -142,6 +142,11 @@ public final class ContainerRules {
     return output.find() ? message.substring(0, output.start(1) - 2) : message;
   }
 
+  /** Adds a container's last output to a message that ends with its exit code. */
+  public static String withOutput(String message, String output) {
+    return message.matches("(?s).*exit code [^:]*") ? message + endOfOutput(output) : message;
+  }
+
   /**
    * Masks secrets in a message. Our own words, up to the first colon, stay as they are, and the
    * container's output is masked whole. Between them Kubernetes or an operator may quote the

@@ -64,10 +64,15 @@ final class FailureDetails {
               .filter(text -> !text.isBlank())
               .findFirst()
               .orElse(status.logTail());
-      String message = ContainerRules.mask(status.message(), secrets);
+      String maskedTail = LogTails.cut(mask.apply(tail));
+      // The termination message of a run with secrets does not fall back to its log.
+      String message =
+          ContainerRules.withOutput(
+              ContainerRules.mask(status.message(), secrets),
+              culprit == null || secrets.isEmpty() ? "" : maskedTail);
       detailed =
           Diagnoser.explain(
-              status.toBuilder().message(message).logTail(LogTails.cut(mask.apply(tail))).build(),
+              status.toBuilder().message(message).logTail(maskedTail).build(),
               ContainerRules.withoutOutput(message),
               suspects,
               mask);
