@@ -19,6 +19,7 @@ rules:
     resources: [events]
     verbs: [list, watch]
   # Only for a RunSpec's secret values, code and files, and a manifest's other documents. Add the kinds you use.
+  # get on secrets also masks the values of those that a run refers to.
   - apiGroups: [""]
     resources: [secrets, configmaps, services]
     verbs: [create, get, delete]
