@@ -27,9 +27,13 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [patch]
-  # Only for outputFolder. It reaches every pod of the namespace.
+  # Only for outputFolder, run.exec, and the stacks of a stalled run. It reaches every pod of the namespace.
   - apiGroups: [""]
     resources: [pods/exec]
+    verbs: [get, create]
+  # Only for stallTimeout, so that it sees a progress bar. It too reaches every pod of the namespace.
+  - apiGroups: [""]
+    resources: [pods/attach]
     verbs: [get, create]
   # get is for outputFolder and inputFolder, and the rest for a manifest's claims.
   # list and patch keep those that 0.1.0 made from going with their run.

@@ -17,6 +17,7 @@ public final class Diagnosis {
   private final @Nullable String node;
   private final @Nullable Integer rank;
   private final String line;
+  private final @Nullable String location;
 
   private Diagnosis(Builder builder) {
     kind = builder.kind;
@@ -24,6 +25,7 @@ public final class Diagnosis {
     node = builder.node;
     rank = builder.rank;
     line = builder.line;
+    location = builder.location;
   }
 
   /** Starts a diagnosis, for tests and your own runners. */
@@ -52,11 +54,16 @@ public final class Diagnosis {
   }
 
   /**
-   * Returns the line that says what went wrong, with the spec's secret values masked. For a pod
+   * Returns the line that says what went wrong, with secret values masked. For a pod
    * that printed no error, it is a sentence of ours.
    */
   public String line() {
     return line;
+  }
+
+  /** Returns the innermost call in your own code, as in {@code /app/train.py, line 12, in main}. */
+  public Optional<String> location() {
+    return Optional.ofNullable(location);
   }
 
   @Override
@@ -66,18 +73,17 @@ public final class Diagnosis {
         && pod.equals(that.pod)
         && Objects.equals(node, that.node)
         && Objects.equals(rank, that.rank)
-        && line.equals(that.line);
+        && line.equals(that.line) && Objects.equals(location, that.location);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(kind, pod, node, rank, line);
+    return Objects.hash(kind, pod, node, rank, line, location);
   }
 
   @Override
   public String toString() {
-    return line
-        + " ("
+    return line + (location == null || line.contains(location) ? "" : ", at " + location) + " ("
         + kind
         + " in "
         + (rank == null ? "" : "rank " + rank + ", ")
@@ -94,6 +100,7 @@ public final class Diagnosis {
     private final String line;
     private @Nullable String node;
     private @Nullable Integer rank;
+    private @Nullable String location;
 
     private Builder(Cause kind, String pod, String line) {
       this.kind = requireNonNull(kind);
@@ -108,6 +115,11 @@ public final class Diagnosis {
 
     public Builder rank(@Nullable Integer rank) {
       this.rank = rank;
+      return this;
+    }
+
+    public Builder location(@Nullable String location) {
+      this.location = location;
       return this;
     }
 

@@ -48,12 +48,7 @@ public final class Metrics {
 
   /** Reads the reports in these lines, and whatever the patterns find. It closes the stream. */
   public static Metrics read(Stream<LogLine> lines, List<MetricPattern> patterns) {
-    Curves curves = new Curves();
-    ReportParser parser = new ReportParser(patterns, false, curves::warn);
-    try (lines) {
-      lines.forEach(line -> parser.parse(line).forEach(curves::add));
-    }
-    return new Metrics(curves);
+    return new Metrics(new Curves().addAll(lines, patterns));
   }
 
   /** As {@link #read}, but gives each report as its line comes, and logs the warnings. */

@@ -244,6 +244,11 @@ public final class RunSpec {
         : OptionalInt.of(settings.processesPerNode);
   }
 
+  /** See {@link Builder#preferOtherNode}. */
+  public List<String> lastChoiceNodes() {
+    return Collections.unmodifiableList(settings.lastChoiceNodes);
+  }
+
   /** See {@link Builder#avoidNode}. */
   public List<String> avoidedNodes() {
     return Collections.unmodifiableList(settings.avoidedNodes);
@@ -855,6 +860,14 @@ public final class RunSpec {
     public Builder avoidNode(String name) {
       if (!settings.avoidedNodes.contains(Require.text(name, "node"))) {
         settings.avoidedNodes.add(name);
+      }
+      return this;
+    }
+
+    /** Asks for any node but this one, unless no other fits. A runner that has no nodes passes it over. */
+    public Builder preferOtherNode(String name) {
+      if (!settings.lastChoiceNodes.contains(Require.text(name, "node"))) {
+        settings.lastChoiceNodes.add(name);
       }
       return this;
     }

@@ -69,7 +69,7 @@ final class Settings {
           Map.entry("inputFolders", "inputFolder"),
           Map.entry("metricPatterns", "metricPattern"),
           Map.entry("errorPatterns", "errorPattern"),
-          Map.entry("avoidedNodes", "avoidNode"));
+          Map.entry("avoidedNodes", "avoidNode"), Map.entry("lastChoiceNodes", "preferOtherNode"));
 
   @Nullable String id;
   @Nullable String name;
@@ -111,6 +111,7 @@ final class Settings {
   @Nullable Integer nodes;
   @Nullable Integer processesPerNode;
   List<String> avoidedNodes = new ArrayList<>();
+  List<String> lastChoiceNodes = new ArrayList<>();
   @Nullable Boolean runIdEnv;
   @Nullable Duration stallTimeout;
   @Nullable Duration firstOutputTimeout;
@@ -161,6 +162,7 @@ final class Settings {
     copy.nodes = nodes;
     copy.processesPerNode = processesPerNode;
     copy.avoidedNodes.addAll(avoidedNodes);
+    copy.lastChoiceNodes.addAll(lastChoiceNodes);
     copy.runIdEnv = runIdEnv;
     copy.stallTimeout = stallTimeout;
     copy.firstOutputTimeout = firstOutputTimeout;

@@ -96,6 +96,22 @@ public interface SubmittedRun {
     throw Failures.unsupported("This runner keeps no files");
   }
 
+  /** Runs a command in a pod, for up to a minute. See {@link #exec(String, Duration, List)}. */
+  default ExecResult exec(String pod, String... command) {
+    return exec(pod, Duration.ofMinutes(1), List.of(command));
+  }
+
+  /**
+   * Runs a command in the main container of one of {@link RunStatus#pods()}, with no shell and no
+   * input, and blocks until it has ended.
+   *
+   * @throws LaunchException if the pod is not running, or the command takes longer than the timeout
+   *     or prints more than 1 MiB. It may then go on in the pod
+   */
+  default ExecResult exec(String pod, Duration timeout, List<String> command) {
+    throw Failures.unsupported("This runner cannot run a command in a run");
+  }
+
   /** Cancels the run. See {@link #cancel(String)}. */
   default void cancel() {
     cancel("Cancelled");

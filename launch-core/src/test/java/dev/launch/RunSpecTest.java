@@ -54,7 +54,7 @@ public class RunSpecTest {
         .file("/etc/conf", "é")
         .nodes(2)
         .processesPerNode(8)
-        .avoidNode("bad")
+        .avoidNode("bad").preferOtherNode("doubtful")
         .runIdEnv()
         .stallTimeout(Duration.ofHours(1))
         .firstOutputTimeout(Duration.ofHours(2))
@@ -79,7 +79,7 @@ public class RunSpecTest {
             .registryCredentials("r", "u", "hunter2")
             .build();
 
-    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(42);
+    assertThat(withSecrets.settingsInUse()).isEqualTo(RunSpec.settingNames()).hasSize(43);
     assertThat(RunSpec.fromJson(withFolders.toJson())).isEqualTo(withFolders);
     assertThat(RunSpec.fromJson(spec.toJson()))
         .isEqualTo(spec)
@@ -112,6 +112,7 @@ public class RunSpecTest {
     spec.nodes().ifPresent(copy::nodes);
     spec.processesPerNode().ifPresent(copy::processesPerNode);
     spec.avoidedNodes().forEach(copy::avoidNode);
+spec.lastChoiceNodes().forEach(copy::preferOtherNode);
     if (spec.hasRunIdEnv()) {
       copy.runIdEnv();
     }

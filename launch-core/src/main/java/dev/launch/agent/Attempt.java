@@ -96,10 +96,6 @@ public final class Attempt {
     return entry.map(AttemptRecord::lastStep).map(OptionalLong::of).orElse(OptionalLong.empty());
   }
 
-  /** Returns whether its curve came further than the earlier attempts', whatever its steps say. */
-  boolean advanced() {
-    return entry.filter(AttemptRecord::advanced).isPresent();
-  }
 
   @Override
   public String toString() {

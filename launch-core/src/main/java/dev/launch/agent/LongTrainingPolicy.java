@@ -1,59 +1,69 @@
 package dev.launch.agent;
-
+import java.time.Duration;
 import dev.launch.Cause;
-import dev.launch.Diagnosis;
+import dev.launch.internal.item.Progress;
+import java.util.List;
 import dev.launch.RunState;
-import dev.launch.RunStatus;
-import dev.launch.internal.item.OutcomeRules;
 import java.util.Optional;
-import java.util.Set;
+import java.util.ArrayList;
+import dev.launch.internal.item.OutcomeRules;
+import dev.launch.Diagnosis;
+import dev.launch.RunStatus;
+import dev.launch.internal.diagnosis.OwnErrors;
 
 /** See {@link RetryPolicy#longTraining}. */
 final class LongTrainingPolicy implements RetryPolicy {
-  private static final int MAX_WITHOUT_PROGRESS = 3;
-  private static final Set<Cause> NOT_THE_PROGRAMS =
-      Set.of(Cause.HARDWARE, Cause.NETWORK, Cause.UNRESPONSIVE, Cause.STALLED, Cause.NODE_LOST);
+  /** A program that reports nothing, and ran for so long, is taken to have come further. */
+  private static final Duration LONG_RUN = Duration.ofHours(1);
 
   @Override
   public Decision decide(QueueItem item, Attempt attempt) {
     RunStatus status = attempt.status().orElseThrow();
-    // The diagnosis knows better: a run also stalls when one rank raises an error and never exits.
-    Optional<Cause> fault = status.diagnosis().map(Diagnosis::kind).or(status::cause);
-    if (status.state() != RunState.PREEMPTED
-        && !(status.state() == RunState.FAILED
-            && fault.filter(NOT_THE_PROGRAMS::contains).isPresent())) {
-      return Decision.fail();
-    }
-    int withoutProgress = attemptsWithoutProgress(item);
-    if (withoutProgress >= MAX_WITHOUT_PROGRESS) {
-      return Decision.giveUp();
+    List<Attempt> sinceProgress = sinceProgress(item);
+    boolean advanced = item.item.progress().hasAdvanced(attempt.number());
+    if (status.state() != RunState.PREEMPTED) {
+      if (status.state() == RunState.FAILED && OwnErrors.isPlain(status, advanced)) {
+        return Decision.fail();
+      }
+      if (sinceProgress.stream().filter(other -> errorOf(other).equals(errorOf(attempt))).count() > 1) {
+        return Decision.giveUp();
+      }
     }
     Decision retry =
-        status
-            .diagnosis()
-            .filter(found -> found.kind().equals(Cause.HARDWARE))
-            .flatMap(Diagnosis::node)
-            .map(node -> Decision.retry(attempt.spec().toBuilder().avoidNode(node).build()))
-            .orElseGet(Decision::retry);
-    return withoutProgress == 0 ? retry.renewingBudget() : retry;
+        faultyNode(status).map(node -> Decision.retry(attempt.spec().toBuilder().preferOtherNode(node).build())).orElseGet(Decision::retry);
+    return advanced ? retry.renewingBudget() : retry;
+  }
+
+  private static Optional<String> faultyNode(RunStatus status) {
+    return status.diagnosis().filter(found -> found.kind().equals(Cause.HARDWARE)).flatMap(Diagnosis::node);
   }
 
   /**
-   * Counts those since the last that advanced, or since someone asked for the item to run again.
+   * Returns the attempts from the last that made progress on, or since someone asked for the item to
+   * run again.
    */
-  private static int attemptsWithoutProgress(QueueItem item) {
-    long highest = Long.MIN_VALUE;
-    int count = 0;
+  private static List<Attempt> sinceProgress(QueueItem item) {
+    Progress progress = item.item.progress();
+    boolean reports = item.attempts().stream().anyMatch(attempt -> progress.hasAdvanced(attempt.number()));
+    List<Attempt> since = new ArrayList<>();
     for (Attempt attempt : item.attempts()) {
-      long step = attempt.lastStep().orElse(Long.MIN_VALUE);
-      if (step > highest || attempt.advanced()) {
-        highest = Math.max(highest, step);
-        count = 0;
-      } else if (attempt.number() > item.item.progress().retriedAfter()
-          && attempt.status().filter(OutcomeRules::onlyWaitedForRoom).isEmpty()) {
-        count++;
+      boolean ranLong = progress.recordOf(attempt.number()).filter(entry -> entry.runningTime().compareTo(LONG_RUN) >= 0).isPresent();
+      if (reports ? progress.hasAdvanced(attempt.number()) : ranLong) {
+        since.clear();
+      }
+      if (attempt.number() > progress.retriedAfter()) {
+        since.add(attempt);
       }
     }
-    return count;
+    return since;
+  }
+
+  /** Returns what is the same whenever one error comes back. Numbers are times, ports and the like. */
+  private static List<Object> errorOf(Attempt attempt) {
+    RunStatus status = attempt.status().orElseGet(() -> RunStatus.of(RunState.RUNNING));
+    return status
+        .diagnosis()
+        .<List<Object>>map(found -> List.of(found.kind(), found.line().replaceAll("\\w*\\d\\w*", ""), faultyNode(status)))
+        .orElseGet(() -> List.of(status.state(), status.cause(), status.exitCode(), OutcomeRules.onlyWaitedForRoom(status)));
   }
 }

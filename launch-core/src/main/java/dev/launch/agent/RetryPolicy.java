@@ -20,10 +20,9 @@ public interface RetryPolicy {
   Decision decide(QueueItem item, Attempt attempt);
 
   /**
-   * Returns the policy for long training. It retries preemption, stalls, and faults of hardware and
-   * network, and never the program's own errors. Later attempts keep off a node that a {@code
-   * HARDWARE} diagnosis named. An attempt that reports a higher step than all before it renews the
-   * budget, and three in a row that do not end the item.
+   * Returns the policy for long training. It gives up at once only on an error that is plainly the program's own. It tries
+   * anything else again, until the same error comes back with no progress between. Progress also renews the
+   * budget of {@code maxRetries}. Later attempts prefer other nodes to one that a {@code HARDWARE} diagnosis named.
    */
   static RetryPolicy longTraining() {
     return new LongTrainingPolicy();

@@ -301,17 +301,14 @@ public final class RunQueue {
    * @throws LaunchException if there is no such item
    */
   public Metrics metrics(String id) {
-    return metricsOf(MetricChunks.join(chunks(id, 0), null));
+    return MetricChunks.join(chunks(id, 0), null).toMetrics();
   }
 
   /** As {@link #metrics(String)}, for one attempt. */
   public Metrics metrics(String id, int attempt) {
-    return metricsOf(MetricChunks.read(chunks(id, Require.atLeast(1, attempt, "attempt")), null));
+    return MetricChunks.read(chunks(id, Require.atLeast(1, attempt, "attempt")), null).toMetrics();
   }
 
-  private static Metrics metricsOf(Curves curves) {
-    return MetricChunks.toMetrics(curves, curves.names(), Metrics.builder());
-  }
 
   List<Store.Chunk> chunks(String id, int attempt) {
     List<Store.Chunk> chunks = store.metrics().chunks(id(id), attempt);

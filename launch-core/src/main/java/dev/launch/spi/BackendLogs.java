@@ -1,4 +1,8 @@
 package dev.launch.spi;
+import java.util.HashMap;
+import java.util.function.BiConsumer;
+import java.util.concurrent.atomic.AtomicReference;
+import static java.util.Objects.requireNonNull;
 
 import dev.launch.Cause;
 import dev.launch.LogLine;
@@ -25,20 +29,35 @@ import java.util.stream.Stream;
 
 /** Reads a backend's log on the runner's own account: for stalls, and to explain a failure. */
 record BackendLogs(RunHandle handle, LogSettings settings) {
-  /** Returns the time of the latest output that counts as progress, or 0. */
-  long lastOutput(long since) {
+  /**
+   * Returns each pod's latest output that counts as progress, as a text that is another for other
+   * output.
+   *
+   * @param cursor where the last call stopped reading, or empty. It is moved on
+   */
+  Map<String, String> marks(AtomicReference<String> cursor) {
     LogOptions options =
         settings.progressPattern() == null
             ? LogOptions.all().tail(1)
-            : LogOptions.all().since(Instant.ofEpochMilli(since));
+            : requireNonNull(cursor.get()).isEmpty() ? LogOptions.all() : LogOptions.all().after(cursor.get());
     Predicate<String> isProgress = settings.isProgress();
+    Map<String, String> marks = new HashMap<>();
+    BiConsumer<String, LogLine> note =
+        (source, line) -> {
+          if (isProgress.test(line.text())) {
+            marks.put(source, line.time() + " " + line.text().hashCode());
+          }
+        };
     try (Stream<LogLine> lines = handle.logs(options, false)) {
-      return Stream.concat(lines, handle.unfinishedLine().stream())
-          .filter(line -> isProgress.test(line.text()))
-          .mapToLong(line -> line.time().toEpochMilli())
-          .max()
-          .orElse(0);
+      lines.map(line -> {
+            note.accept(line.pod() + "/" + line.container(), line);
+            return line;
+          })
+          .reduce((earlier, later) -> later)
+          .ifPresent(last -> cursor.set(last.cursor()));
     }
+    handle.unfinishedLine().ifPresent(line -> note.accept("", line));
+    return marks;
   }
 
   /** Adds the last output, unless the status has it, and a diagnosis. */

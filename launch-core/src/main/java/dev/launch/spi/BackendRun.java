@@ -1,4 +1,6 @@
 package dev.launch.spi;
+import java.util.HashMap;
+import dev.launch.internal.run.Silence;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -201,11 +203,6 @@ final class BackendRun extends AbstractRun {
 
   private final class StallHost implements StallTimer.Host {
     @Override
-    public long now() {
-      return System.currentTimeMillis();
-    }
-
-    @Override
     public Future<?> schedule(long millis, Runnable task) {
       return runner
           .monitor()
@@ -214,8 +211,19 @@ final class BackendRun extends AbstractRun {
     }
 
     @Override
-    public StallTimer.Reading read(long since, long enough) {
-      return new StallTimer.Reading(new BackendLogs(handle(), logSettings()).lastOutput(since), 0);
+    public StallTimer.Probe newProbe() {
+      return new StallProbe();
+    }
+  }
+
+  private final class StallProbe implements StallTimer.Probe {
+    private final AtomicReference<String> cursor = new AtomicReference<>("");
+    private final Map<String, String> marks = new HashMap<>();
+
+    @Override
+    public Silence.Look look() {
+      marks.putAll(new BackendLogs(handle(), logSettings()).marks(cursor));
+      return new Silence.Look(Map.copyOf(marks), !marks.isEmpty());
     }
 
     @Override

@@ -1,4 +1,6 @@
 package dev.launch.spi;
+import java.util.List;
+import dev.launch.ExecResult;
 
 import static java.util.Objects.requireNonNull;
 
@@ -88,6 +90,11 @@ public abstract class ForwardingRun implements SubmittedRun {
   @Override
   public RunFiles files() {
     return delegate.files();
+  }
+
+  @Override
+  public ExecResult exec(String pod, Duration timeout, List<String> command) {
+    return delegate.exec(pod, timeout, command);
   }
 
   @Override

@@ -105,7 +105,7 @@ class ItemMetricsTest extends AgentFixture {
   @ValueSource(strings = {"{'loss': N, 'epoch': 0.0N}", "launch-report: {\"loss\": N}"})
   void startingOverIsNoProgress(String format) throws Exception {
     attemptsPrint(Collections.nCopies(9, reportsOf(format, 10, 3)));
-    start(settings -> settings.retryPolicy(RetryPolicy.longTraining()));
+    start(settings -> settings.maxRetries(2).retryPolicy(RetryPolicy.longTraining()));
     enqueue(MetricPattern.HUGGING_FACE);
 
     assertThat(ended("x", ItemState.RETRIES_EXHAUSTED).attempts()).hasSize(4);

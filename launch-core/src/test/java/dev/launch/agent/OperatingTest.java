@@ -332,6 +332,7 @@ class OperatingTest extends AgentFixture {
     "'PREEMPTED:1 STALLED:2 NETWORK:3 HARDWARE:4 UNRESPONSIVE:4 PREEMPTED:4 PREEMPTED:5 FINISHED:6', FINISHED",
     "'PREEMPTED:5 PREEMPTED:5 STALLED:3 NETWORK:4', RETRIES_EXHAUSTED",
     "'PREEMPTED:1 PROGRAM_ERROR:2', FAILED",
+    "'NETWORK:1 NETWORK:2 PREEMPTED:2 NETWORK:2', RETRIES_EXHAUSTED",
     "GPU_MEMORY:1, FAILED"
   })
   void longTrainingGoesOnWhileItAdvances(String attempts, ItemState end) throws Exception {
@@ -354,7 +355,7 @@ class OperatingTest extends AgentFixture {
     assertThat(runner.runs())
         .allSatisfy(
             run ->
-                assertThat(run.spec().avoidedNodes())
+                assertThat(run.spec().lastChoiceNodes())
                     .isEqualTo(runner.runs().indexOf(run) > 3 ? List.of("gpu-7") : List.of()));
   }
 

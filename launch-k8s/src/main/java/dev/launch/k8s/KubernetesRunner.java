@@ -101,7 +101,7 @@ public final class KubernetesRunner implements Runner {
             Names.ownerLabel(builder.owner),
             List.copyOf(namespaces),
             followed,
-            builder.startGracePeriod);
+            requireNonNullElse(builder.startGracePeriod, Duration.ofMinutes(5)), requireNonNullElse(builder.startGracePeriod, Duration.ofSeconds(10)));
     tracker = new Tracker(cluster);
     faults = new RunnerFaults(cluster, renderer.defaultNamespace());
     submitter = new Submitter(cluster, tracker, faults, builder.submitsPerSecond);
@@ -249,7 +249,7 @@ public final class KubernetesRunner implements Runner {
     private final List<Policy> policies = new ArrayList<>();
     private String owner = "default";
     private Duration startTimeout = Duration.ofMinutes(30);
-    private Duration startGracePeriod = Duration.ofMinutes(5);
+    private @Nullable Duration startGracePeriod;
     private Duration requestTimeout = Api.DEFAULT_REQUEST_TIMEOUT;
     private double submitsPerSecond;
     private String filesClaim = "";
@@ -330,8 +330,7 @@ public final class KubernetesRunner implements Runner {
     }
 
     /**
-     * Sets how long a failing image pull or a missing Secret gets to heal. The default is 5
-     * minutes.
+     * Sets how long a failing image pull or a missing Secret gets to heal. The default is 5 minutes, and 10 s for an image that its registry says does not exist.
      */
     public Builder startGracePeriod(Duration period) {
       startGracePeriod = Require.notNegative(period, "startGracePeriod");

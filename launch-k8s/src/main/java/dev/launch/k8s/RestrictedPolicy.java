@@ -146,8 +146,9 @@ public final class RestrictedPolicy implements Policy {
           field,
           serviceAccount.equals("default") ? Set.of("default", "") : Set.of(serviceAccount));
       pod.items("imagePullSecrets").forEach(secret -> allow(secret, "name", allowedSecrets));
-      pod.items("volumes")
-          .filter(volume -> !isOnlyForOwnFolder(volume, pod))
+      pod.items("resourceClaims")
+          .forEach(claim -> Stream.of("resourceClaimName", "resourceClaimTemplateName").filter(claim.object()::has).forEach(key -> allow(claim, key, claims)));
+      pod.items("volumes").filter(volume -> !isOnlyForOwnFolder(volume, pod))
           .forEach(this::inspectVolume);
       if (!pod.items("initContainers").allMatch(init -> rendering.isOwn(init.object()))) {
         refuseIfSet(pod, "initContainers");
@@ -244,7 +245,7 @@ public final class RestrictedPolicy implements Policy {
       return this;
     }
 
-    /** Lets runs mount these PersistentVolumeClaims. */
+    /** Lets runs use these PersistentVolumeClaims, ResourceClaims and ResourceClaimTemplates. */
     public Builder allowClaims(String... names) {
       claims.addAll(List.of(names));
       return this;

@@ -48,6 +48,7 @@ class ArchitectureTest {
               "k8s.internal.model",
               "k8s.internal.rules k8s.internal.render",
               "k8s.internal.logs k8s.internal.files k8s.internal.timeline k8s.internal.resources",
+              "k8s.internal.inspect",
               "k8s.internal.tracking",
               "k8s.internal.submit",
               "k8s k8s.insight",

@@ -184,7 +184,7 @@ class DocsTest {
                   .map(
                       row ->
                           (row.kind() != null
-                                  ? code(row.kind())
+                                  ? code(row.kind()) + (row.meaning() == ErrorPatterns.Meaning.GENERAL ? ", if nothing came before" : "")
                                   : row.meaning() == ErrorPatterns.Meaning.HARMLESS
                                       ? "nothing"
                                       : "a victim")

@@ -1,4 +1,8 @@
 package dev.launch.internal.collect;
+import java.util.Set;
+import dev.launch.internal.metrics.Curves;
+import dev.launch.RunStatus;
+import static java.util.Objects.requireNonNullElse;
 
 import static java.util.Objects.requireNonNull;
 
@@ -131,7 +135,7 @@ public final class AttemptOutput {
     }
     // The reports go first, since the log's cursor says where the next agent goes on.
     if (!reports.isEmpty() || !warnings.isEmpty()) {
-      if (!storedReports.append(reports, warnings, cursor)) {
+      if (!storedReports.append(reports, warnings, cursor, Set.of())) {
         forget(null);
         return false;
       }
@@ -145,6 +149,14 @@ public final class AttemptOutput {
     forget(appended ? cursor : null);
     storedReports.compactIfDue();
     return appended;
+  }
+
+  /** Notes how the run has ended, once all of it is stored. */
+  void ended(RunStatus status) {
+    Set<String> failedPods = Curves.failedBesideOthers(status);
+    if (reported && !failedPods.isEmpty()) {
+      storedReports.append(List.of(), List.of(), requireNonNullElse(stored, ""), failedPods);
+    }
   }
 
   /** Returns whether reading must start again, with the options of {@link #rest}. */

@@ -138,6 +138,9 @@ public final class LogCollector implements AutoCloseable {
       } finally {
         readToEnd &= !output.hasLostItsPlace();
       }
+      if (readToEnd) {
+        output.ended(run.status());
+      }
     }
     return readToEnd;
   }

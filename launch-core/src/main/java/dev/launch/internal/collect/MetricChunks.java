@@ -1,4 +1,5 @@
 package dev.launch.internal.collect;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
@@ -35,6 +36,7 @@ public final class MetricChunks {
    *
    * @param cursor that of the last line that was read
    * @param packed what earlier chunks held, once they have been compacted into this one
+   * @param failedPods in the last chunk, the pods whose outputs do not count
    * @param series the same, as 0.2.0 compacted them
    */
   private record Stored(
@@ -42,7 +44,8 @@ public final class MetricChunks {
       Curves.@Nullable Packed packed,
       @Nullable Map<String, List<Point>> series,
       List<PrintedReport> reports,
-      List<String> warnings) {}
+      List<String> warnings,
+      @Nullable Set<String> failedPods) {}
 
   private record Point(long step, double value, long nanos, String pod) {}
 
@@ -61,8 +64,8 @@ public final class MetricChunks {
     return GSON.fromJson(chunk.json(), Stored.class);
   }
 
-  static String write(List<PrintedReport> reports, List<String> warnings, String cursor) {
-    return GSON.toJson(new Stored(cursor, null, null, reports, warnings));
+  static String write(List<PrintedReport> reports, List<String> warnings, String cursor, Set<String> failedPods) {
+    return GSON.toJson(new Stored(cursor, null, null, reports, warnings, failedPods.isEmpty() ? null : failedPods));
   }
 
   static String lastCursor(List<Store.Chunk> chunks) {
@@ -76,7 +79,8 @@ public final class MetricChunks {
    * @param whole see {@link Curves#keepWhole}
    */
   public static Curves read(List<Store.Chunk> chunks, @Nullable String whole) {
-    Curves curves = new Curves().keepWhole(whole);
+    Set<String> failedPods = chunks.isEmpty() ? null : parse(chunks.get(chunks.size() - 1)).failedPods();
+    Curves curves = new Curves().keepWhole(whole).withoutOutputsOf(requireNonNullElse(failedPods, Set.of()));
     Set<Identity> recent = new HashSet<>();
     Set<Identity> older = Set.of();
     for (Store.Chunk chunk : chunks) {
@@ -129,7 +133,7 @@ public final class MetricChunks {
         last.attempt(),
         last.number(),
         GSON.toJson(
-            new Stored(lastCursor(chunks), curves.pack(), null, List.of(), curves.warnings())));
+            new Stored(lastCursor(chunks), curves.pack(), null, List.of(), curves.warnings(), null)));
   }
 
   /**
@@ -165,22 +169,4 @@ public final class MetricChunks {
     return join(chunks, 0, whole).curves();
   }
 
-  /** Moves these metrics, and the outputs and warnings, into a builder. */
-  public static Metrics toMetrics(Curves curves, List<String> names, Metrics.Builder metrics) {
-    for (String name : names) {
-      Series points = curves.remove(name);
-      for (int i = 0; i < points.size(); i++) {
-        metrics.add(
-            name,
-            points.step(i),
-            points.value(i),
-            Instant.EPOCH.plusNanos(points.nanos(i)),
-            points.source(i).pod());
-      }
-    }
-    curves.warnings().forEach(metrics::warning);
-    return metrics
-        .add(Metrics.Report.of(Instant.EPOCH, "", OptionalLong.empty(), Map.of(), curves.outputs()))
-        .build();
-  }
 }

@@ -1,4 +1,5 @@
 package dev.launch.internal.collect;
+import java.util.Set;
 
 import dev.launch.internal.item.Lease;
 import dev.launch.internal.metrics.PrintedReport;
@@ -68,8 +69,8 @@ public final class StoredReports {
   }
 
   /** Returns false if another agent has taken the item. */
-  boolean append(List<PrintedReport> reports, List<String> warnings, String cursor) {
-    String json = MetricChunks.write(reports, warnings, cursor);
+  boolean append(List<PrintedReport> reports, List<String> warnings, String cursor, Set<String> failedPods) {
+ String json = MetricChunks.write(reports, warnings, cursor, failedPods);
     boolean appended = readers.inQueue(() -> store.append(lease, attempt, json));
     if (appended) {
       chunks++;

@@ -80,11 +80,12 @@ final class UnreadPods {
     RunStatus end = status.get();
     boolean ownEnd =
         end.state() == RunState.FINISHED || end.cause().equals(Optional.of(Cause.EXIT_CODE));
+    boolean neverStarted = end.cause().filter(Causes.NEVER_STARTED::contains).isPresent();
     Set<String> pods = new TreeSet<>(seenRunning);
     for (PodSummary pod : end.pods()) {
       if (isPending(pod) || (ownEnd && pod.exitCode().isPresent())) {
         pods.remove(pod.name());
-      } else {
+      } else if (!neverStarted) {
         pods.add(pod.name());
       }
     }
@@ -93,7 +94,7 @@ final class UnreadPods {
       pods.removeAll(followed);
     }
     // A pod may start, print and be deleted while the watch is behind, or no agent is there.
-    if (!ownEnd && end.cause().filter(Causes.NEVER_STARTED::contains).isEmpty()) {
+    if (!ownEnd && !neverStarted) {
       end.pods().stream().filter(UnreadPods::isPending).forEach(pod -> pods.add(pod.name()));
       if (printed.isEmpty() && end.pods().isEmpty()) {
         pods.add(UNSEEN);

@@ -18,10 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Compares the pods of a failed run. It sets the victims aside, prefers a specific error and then
- * the earliest, and says nothing when unsure.
+ * the earliest, and says nothing when unsure. See docs/training.md.
  */
 public final class Diagnoser {
-  private record Accusation(Suspect suspect, Finding finding) {}
 
   private Diagnoser() {}
 
@@ -54,7 +53,8 @@ public final class Diagnoser {
         Diagnosis.builder(
                 requireNonNull(best.finding().kind()),
                 best.suspect().pod(),
-                mask.apply(best.finding().line()))
+                mask.apply(lineOf(best.finding())))
+            .location(best.finding().location() == null ? null : mask.apply(best.finding().location().toString()))
             .node(best.suspect().node())
             .rank(best.finding().rank())
             .build();
@@ -65,6 +65,11 @@ public final class Diagnoser {
     PodLog log = best.suspect().log();
     return (log == null ? explained : explained.logTail(LogTails.cut(mask.apply(log.tail()))))
         .build();
+  }
+
+  /** An exception with no message, as of a bare {@code assert}, says nothing without its place. */
+  private static String lineOf(Finding finding) {
+    return finding.location() != null && finding.line().matches("[\\w.]+:?") ? finding.line() + " at " + finding.location() : finding.line();
   }
 
   private static @Nullable Accusation find(List<Suspect> suspects) {
@@ -80,6 +85,7 @@ public final class Diagnoser {
             .min(
                 Comparator.<Accusation, Boolean>comparing(one -> mayHaveBeenCaught(one) && anyExit)
                     .thenComparing(one -> !one.finding().isSpecific())
+.thenComparing(one -> one.finding().isGeneral())
                     .thenComparing(
                         one ->
                             Set.of(Cause.NETWORK, Cause.UNRESPONSIVE)
@@ -93,12 +99,24 @@ public final class Diagnoser {
                 suspect ->
                     failedByItself(suspect)
                         && all.stream().noneMatch(one -> one.suspect().equals(suspect)));
-    return best.filter(one -> !(unexplainedExit && mayHaveBeenCaught(one)))
-        .orElseGet(() -> theSilentOne(suspects, all));
+    Optional<Accusation> error = best.filter(one -> !(unexplainedExit && mayHaveBeenCaught(one)));
+    HungRanks hung = new HungRanks(suspects);
+    // A process that could print its stack was alive, so it may have caught an error before.
+    return error
+        .filter(one -> !mayHaveBeenCaught(one) || !printedStacks(one.suspect()))
+        .or(() -> Optional.ofNullable(hung.culprit()))
+        .or(() -> error)
+        .or(() -> Optional.ofNullable(theSilentOne(suspects, all)))
+        .or(() -> Optional.ofNullable(hung.overview()))
+        .orElseGet(() -> theFirstVictim(suspects, all));
+  }
+
+  private static boolean printedStacks(Suspect suspect) {
+    return suspect.log() != null && !suspect.log().stacks().isEmpty();
   }
 
   private static boolean failedByItself(Suspect suspect) {
-    return (suspect.ownExitCode() != null && suspect.ownExitCode() != 0)
+    return (suspect.ownExitCode() != null && suspect.ownExitCode() != 0 && !printedStacks(suspect))
         || suspect.ranOutOfMemory()
         || (suspect.log() != null && suspect.log().workerFailed());
   }
@@ -109,18 +127,17 @@ public final class Diagnoser {
   }
 
   private static List<Finding> findings(Suspect suspect, boolean hasPeers) {
-    List<Finding> found =
-        suspect.log() == null
-                || (Objects.equals(suspect.ownExitCode(), 0) && !suspect.ranOutOfMemory())
-            ? List.of()
-            : suspect.log().findings();
+    List<Finding> found = suspect.log() == null ? List.of() : suspect.log().findings();
+    if (Objects.equals(suspect.ownExitCode(), 0) && !suspect.ranOutOfMemory()) {
+      // A wrapper may have dropped the exit code of a program that raised an error.
+      return found.stream().filter(finding -> finding.raised() && !finding.isVictim()).toList();
+    }
     if (!suspect.ranOutOfMemory()) {
       boolean killed =
           Objects.equals(suspect.ownExitCode(), 137)
               && suspect.log() != null
               && !suspect.log().workerFailed();
-      return killed
-          ? found.stream().filter(finding -> finding.isVictim() || finding.rank() != null).toList()
+      return killed ? found.stream().filter(finding -> finding.isVictim() || finding.rank() != null || Cause.KILLED.equals(finding.kind())).toList()
           : found;
     }
     // The kernel's kill shows in the log at most as a signal.
@@ -144,6 +161,11 @@ public final class Diagnoser {
   /** Where all who spoke are victims, blames the one pod or rank that did not. */
   private static @Nullable Accusation theSilentOne(List<Suspect> suspects, List<Accusation> all) {
     List<Accusation> victims = all.stream().filter(one -> one.finding().isVictim()).toList();
+    List<Accusation> told =
+        victims.stream().filter(one -> one.finding().meaning() == ErrorPatterns.Meaning.TOLD_OF_TIMEOUT).toList();
+    if (!told.isEmpty() && victims.stream().anyMatch(one -> one.finding().timedOut())) {
+      return Accusation.of(told.get(0).suspect(), Cause.UNRESPONSIVE, told.get(0).finding().rank(), "It had not joined the collective in which the other ranks gave up waiting for it");
+    }
     if (victims.isEmpty() || suspects.stream().anyMatch(suspect -> suspect.log() == null)) {
       return null;
     }
@@ -155,7 +177,11 @@ public final class Diagnoser {
         silent.stream().filter(suspect -> suspect.ownExitCode() != null).toList();
     if (exited.size() == 1) {
       int code = requireNonNull(exited.get(0).ownExitCode());
-      return accuse(
+      String stopped = requireNonNull(exited.get(0).log()).launcherStopped();
+      if (stopped != null) {
+        return Accusation.of(exited.get(0), Cause.KILLED, null, stopped);
+      }
+      return Accusation.of(
           exited.get(0),
           code == 0 ? Cause.UNRESPONSIVE : code > 128 ? Cause.KILLED : Cause.PROGRAM_ERROR,
           null,
@@ -165,7 +191,7 @@ public final class Diagnoser {
     }
     String line = "It printed no error, while the other ranks gave up waiting for it";
     if (!silent.isEmpty()) {
-      return silent.size() == 1 ? accuse(silent.get(0), Cause.UNRESPONSIVE, null, line) : null;
+      return silent.size() == 1 ? Accusation.of(silent.get(0), Cause.UNRESPONSIVE, null, line) : null;
     }
     // torchrun stops a victim's siblings before they can speak, so a silent rank counts only where
     // someone has waited for one.
@@ -174,14 +200,19 @@ public final class Diagnoser {
         suspect ->
             requireNonNull(suspect.log())
                 .silentRanks()
-                .forEach(rank -> ranks.add(accuse(suspect, Cause.UNRESPONSIVE, rank, line))));
+                .forEach(rank -> ranks.add(Accusation.of(suspect, Cause.UNRESPONSIVE, rank, line))));
     return ranks.size() == 1 && victims.stream().anyMatch(one -> one.finding().timedOut())
         ? ranks.get(0)
         : null;
   }
 
-  private static Accusation accuse(
-      Suspect suspect, Cause kind, @Nullable Integer rank, String line) {
-    return new Accusation(suspect, Finding.own(kind, line, rank, Instant.EPOCH));
+  /** Where nobody stands apart, the first timeout still tells what happened, or the first lost connection. */
+  private static @Nullable Accusation theFirstVictim(List<Suspect> suspects, List<Accusation> all) {
+    boolean allSpoke = all.stream().map(Accusation::suspect).distinct().count() == suspects.size();
+    return all.stream()
+        .filter(one -> one.finding().timedOut() || (allSpoke && one.finding().isVictim()))
+        .min(Comparator.<Accusation, Boolean>comparing(one -> !one.finding().timedOut()).thenComparing(one -> one.finding().time()))
+        .map(one -> Accusation.of(one.suspect(), one.finding().meaning() == ErrorPatterns.Meaning.LOST_PEER ? Cause.NETWORK : Cause.UNRESPONSIVE, null, one.finding().line()))
+        .orElse(null);
   }
 }

@@ -1,29 +1,40 @@
 package dev.launch.internal.diagnosis;
-
-import dev.launch.Cause;
-import java.time.Instant;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import dev.launch.Cause;
+import java.util.Set;
+import java.time.Instant;
+
+import dev.launch.internal.diagnosis.ErrorPatterns.Meaning;
 
 /**
  * An error that one process has printed.
  *
  * @param kind null if the process is a victim of another's fault
  * @param raised whether it is an exception, and not only a line that was logged
+ * @param location the innermost call in the user's own code
  */
 record Finding(
     @Nullable Cause kind,
-    boolean timedOut,
+    Meaning meaning,
     boolean raised,
     String line,
+    @Nullable Frame location,
     @Nullable Integer rank,
     Instant time) {
   static Finding own(Cause kind, String line, @Nullable Integer rank, Instant time) {
-    return new Finding(kind, false, false, line, rank, time);
+    return new Finding(kind, Meaning.ERROR, false, line, null, rank, time);
   }
 
   boolean isVictim() {
     return kind == null;
+  }
+
+  boolean timedOut() {
+    return meaning == Meaning.TIMED_OUT;
+  }
+
+  boolean isGeneral() {
+    return meaning == Meaning.GENERAL;
   }
 
   /**
@@ -32,11 +43,15 @@ record Finding(
    */
   boolean isSpecific() {
     return kind != null
-        && !Set.of(Cause.PROGRAM_ERROR, Cause.KILLED, Cause.NETWORK, Cause.UNRESPONSIVE)
-            .contains(kind);
+        && !isGeneral()
+        && !Set.of(Cause.PROGRAM_ERROR, Cause.KILLED, Cause.NETWORK, Cause.UNRESPONSIVE).contains(kind);
   }
 
   Finding withRank(@Nullable Integer known) {
-    return rank != null ? this : new Finding(kind, timedOut, raised, line, known, time);
+    return rank != null ? this : new Finding(kind, meaning, raised, line, location, known, time);
+  }
+
+  Finding withLocation(@Nullable Frame known) {
+    return location != null ? this : new Finding(kind, meaning, raised, line, known, rank, time);
   }
 }

@@ -1,39 +1,42 @@
 package dev.launch.internal.diagnosis;
-
-import dev.launch.Cause;
-import java.time.Instant;
-import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import dev.launch.Cause;
+import java.util.regex.Pattern;
+import java.time.Instant;
+
+import dev.launch.internal.diagnosis.ErrorPatterns.Meaning;
 
 /**
- * Follows the lines of one rank, or those of a pod that name no rank, and keeps the error that it
+ * Follows the lines of one process, or those of a pod that name none, and keeps the error that it
  * has not got over.
  */
 final class ProcessOutput {
-  private static final Pattern EXCEPTION =
-      Pattern.compile("(?:[\\w.<>]{1,200}\\.)?_?[A-Z]\\w*(:.*)?");
+  private static final Pattern EXCEPTION = Pattern.compile("(?:[\\w.<>]{1,200}\\.)?(?:_?[A-Z]\\w*+|timeout|gaierror|error)(?:\\(\\w++\\))?(:.*)?");
   private static final Pattern NAMED_AS_ERROR =
-      Pattern.compile("(?:[\\w.]{1,200}\\.)?\\w*(Error|Exception): .*");
+      Pattern.compile("(?:Exception in thread \"main\" )?(?:[\\w.]{1,200}\\.)?\\w*(Error|Exception): .*");
   private static final Pattern CHAINED =
-      Pattern.compile(
-          "^(During handling of the above|The above exception was the direct|Original Traceback)");
-  private static final Pattern TORCHRUN_FRAME =
-      Pattern.compile("torch/distributed/(run\\.py|launcher/|elastic/(agent|rendezvous)/)");
-  private static final Pattern GOES_ON =
-      Pattern.compile("(?i)\\b(retrying|will retry|skipping|ignoring|falling back)\\b");
+      Pattern.compile("^(During handling of the above|The above exception was the direct|Original Traceback)");
+
+  /** An exception of a thread or a destructor, which ends no process. */
+  private static final Pattern BESIDE_THE_PROGRAM = Pattern.compile("^(Exception ignored|Exception in thread (?!\"main\")|--- Logging error|Error in atexit)");
+
+  private static final Pattern LAUNCHER_FILE =
+      Pattern.compile("torch/distributed/(run\\.py|launcher/|elastic/(agent|rendezvous)/)|accelerate/commands/|deepspeed/launcher/");
+  private static final Pattern GOES_ON = Pattern.compile("(?i)\\b(retrying|will retry|skipping|ignoring|falling back)\\b");
+  private static final Pattern LOGGED_AS_WARNING = Pattern.compile("^.{0,60}\\b(WARNING|INFO|DEBUG)\\b");
 
   /** A message may go on for this many lines, as NCCL's does with its real cause. */
   private static final int MESSAGE_LINES = 12;
 
   private final ErrorPatterns patterns;
   private final @Nullable Integer rank;
-
   private @Nullable Finding finding;
+  private @Nullable Frame location;
   private boolean inTraceback;
+  private boolean inFatalStack;
   private boolean chained;
-  private boolean ignored;
-  private boolean ofTorchrun;
+  private boolean besideTheProgram;
+  private boolean ofLauncher;
   private int linesSinceError = MESSAGE_LINES;
   private int progressSinceError;
 
@@ -64,70 +67,79 @@ final class ProcessOutput {
     }
   }
 
-  /** Libraries log these faults first, and the program then fails with some other error. */
   private boolean outlastsLaterErrors() {
-    return finding != null
-        && !finding.raised()
-        && finding.kind() != null
-        && Set.of(Cause.HARDWARE, Cause.SHARED_MEMORY, Cause.NETWORK).contains(finding.kind());
+    return finding != null && !finding.raised() && finding.meaning() == Meaning.FIRST_SIGN;
   }
 
   /** Takes a line, and returns whether it belongs to an error. */
-  boolean accept(String line, Instant time) {
-    if (CHAINED.matcher(line).find()) {
-      chained = true;
-      inTraceback = line.startsWith("Original");
-      return true;
-    }
-    if (line.startsWith("Exception ignored")) {
-      ignored = true;
-      return true;
-    }
-    if (line.contains("Traceback (most recent call last)")) {
-      inTraceback = true;
-      ofTorchrun = false;
-      return true;
-    }
-    if (inTraceback && (line.isEmpty() || Character.isWhitespace(line.charAt(0)))) {
-      ofTorchrun |= TORCHRUN_FRAME.matcher(line).find();
+  boolean accept(String line, boolean isAside, Instant time) {
+    if (readTraceback(line)) {
       return true;
     }
     boolean raised = (inTraceback ? EXCEPTION : NAMED_AS_ERROR).matcher(line).matches();
     ErrorPatterns.Row row = patterns.find(line);
+    Meaning meaning = row == null ? Meaning.ERROR : row.meaning();
+    boolean onlyAWarning =
+        (isAside || (!raised && LOGGED_AS_WARNING.matcher(line).find()))
+            && (meaning == Meaning.ERROR || meaning == Meaning.GENERAL);
     boolean harmless =
-        (row != null && row.meaning() == ErrorPatterns.Meaning.HARMLESS)
-            || (inTraceback ? ignored : GOES_ON.matcher(line).find());
+        meaning == Meaning.HARMLESS
+            || onlyAWarning
+            || (inTraceback ? besideTheProgram && meaning != Meaning.FIRST_SIGN : GOES_ON.matcher(line).find());
     linesSinceError++;
     if ((raised || row != null) && !harmless) {
-      take(
-          new Finding(
-              row == null ? Cause.PROGRAM_ERROR : row.kind(),
-              row != null && row.meaning() == ErrorPatterns.Meaning.TIMED_OUT,
-              raised && inTraceback,
-              line.strip(),
-              rank,
-              time));
+      boolean hasStack = raised && inTraceback;
+      take(new Finding(row == null ? Cause.PROGRAM_ERROR : row.kind(), meaning, hasStack, line.strip(), hasStack ? location : null, rank, time));
     }
+    inFatalStack |= line.startsWith("Fatal Python error");
     if (raised) {
       inTraceback = false;
       chained = false;
-      ignored = false;
+      besideTheProgram = false;
     }
     return raised || row != null;
+  }
+
+  /** Returns whether the line is a part of a traceback before its exception. */
+  private boolean readTraceback(String line) {
+    Frame frame = Frame.parse(line);
+    if (CHAINED.matcher(line).find()) {
+      chained = true;
+      inTraceback = line.startsWith("Original");
+    } else if (BESIDE_THE_PROGRAM.matcher(line).find()) {
+      besideTheProgram = true;
+    } else if (line.contains("Traceback (most recent call last)")) {
+      inTraceback = true;
+      inFatalStack = false;
+      ofLauncher = false;
+      location = null;
+    } else if (frame != null && inFatalStack) {
+      // It lists the innermost call first.
+      finding = finding != null && frame.isUsers() ? finding.withLocation(frame) : finding;
+    } else if (frame != null) {
+      inTraceback = true; // a syntax error has no heading
+      location = frame.isUsers() ? frame : location;
+      ofLauncher |= LAUNCHER_FILE.matcher(frame.file()).find();
+    } else {
+      return inTraceback && (line.isEmpty() || Character.isWhitespace(line.charAt(0)));
+    }
+    return true;
   }
 
   private void take(Finding next) {
     Finding last = finding;
     if (last == null) {
       finding = next;
-    } else if (outlastsLaterErrors() && !(next.isSpecific() && next.raised())) {
-      return;
-    } else if (next.raised() && ofTorchrun) {
-      return;
-    } // torchrun stumbles after its worker has failed
-    else if (next.raised() ? chained : linesSinceError <= MESSAGE_LINES) {
-      finding = ofOneError(last, next);
-    } else if (next.raised() || rank == null || !last.raised()) {
+    } else if (next.raised() && ofLauncher) {
+      return; // it stumbles after its worker has failed
+    } else if (last.meaning() == Meaning.TOLD_OF_TIMEOUT || next.meaning() == Meaning.TOLD_OF_TIMEOUT) {
+      // Only a timeout or an error of its own shows that it is not the rank that hangs.
+      finding = next.timedOut() || !next.isVictim() ? next : last;
+    } else if ((outlastsLaterErrors() && !(next.isSpecific() && next.raised())) || next.isGeneral()) {
+      finding = last.withLocation(next.location());
+    } else if (next.raised() ? chained : linesSinceError <= MESSAGE_LINES) {
+      finding = ofOneError(last, next).withLocation(last.location()).withLocation(next.location());
+    } else if (next.raised() || !last.raised() || (rank == null && next.isSpecific())) {
       finding = next;
     }
     linesSinceError = 0;
@@ -142,13 +154,15 @@ final class ProcessOutput {
     if (earlier.isSpecific() || later.isSpecific()) {
       return earlier.isSpecific() ? earlier : later;
     }
-    if (earlier.isVictim() || Cause.KILLED.equals(earlier.kind())) {
+    if (earlier.isGeneral() || later.meaning() == Meaning.FIRST_SIGN) {
+      return later;
+    }
+    if (earlier.isVictim() || Cause.KILLED.equals(earlier.kind()) || Cause.UNRESPONSIVE.equals(earlier.kind())) {
       return earlier;
     }
-    // An error of NCCL says only on a later line that a peer has gone.
-    boolean wrapper = earlier.line().contains("NCCL") || earlier.line().contains("nccl");
-    return later.isVictim() && !wrapper && earlier.raised()
-        ? earlier
-        : later.raised() || wrapper || !earlier.raised() ? later : earlier;
+    if (Cause.NETWORK.equals(earlier.kind()) != Cause.NETWORK.equals(later.kind())) {
+      return Cause.NETWORK.equals(earlier.kind()) ? earlier : later;
+    }
+    return earlier.raised() && (later.isVictim() || !later.raised()) ? earlier : later;
   }
 }

@@ -1,4 +1,5 @@
 package dev.launch.internal.item;
+import java.time.Duration;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunState;
@@ -68,6 +69,11 @@ public record AttemptRecord(
         .filter(span -> span.state().equals(state.name()))
         .map(span -> Instant.ofEpochMilli(span.from()))
         .findFirst();
+  }
+
+  /** Returns the time from its first {@code RUNNING} to its latest span. */
+  public Duration runningTime() {
+    return firstIn(RunState.RUNNING).map(start -> Duration.ofMillis(spans.get(spans.size() - 1).from() - start.toEpochMilli())).orElse(Duration.ZERO);
   }
 
   /** Begins a span. Clocks of different agents may disagree, so none begins before the last. */

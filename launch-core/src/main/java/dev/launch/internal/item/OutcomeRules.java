@@ -1,4 +1,5 @@
 package dev.launch.internal.item;
+import java.util.List;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,6 +34,15 @@ public record OutcomeRules(ItemRules rules) {
 
   private static final Pattern NO_NODE_COULD =
       Pattern.compile("preemption: 0/(\\d+) nodes are available: \\1 Preemption is not helpful");
+
+  /** An attempt that ran for so long had been working. */
+  private static final Duration WORKING = Duration.ofMinutes(1);
+
+  /** One interruption of a run that had only just begun is bad luck, and no reason to wait. */
+  private static final Duration BEGUN = Duration.ofSeconds(1);
+
+  private static final int MAX_ATTEMPTS_TOLD = 5;
+  private static final int MAX_CHARS_OF_AN_ATTEMPT = 300;
 
   /** Returns whether a run never started only because a quota or the cluster was full. */
   public static boolean onlyWaitedForRoom(RunStatus status) {
@@ -109,7 +119,7 @@ public record OutcomeRules(ItemRules rules) {
       String spec = decided.spec() == null ? null : decided.spec().withoutCode().toJson();
       AttemptRecord attempt = present(before);
       return again(
-          before.with(progress.recording(attempt.withNextSpec(spec))), status, failures, now);
+          before.with(progress.recording(attempt.withNextSpec(spec))), status, Math.min(failures, quickFailures(progress, status)), now);
     }
     if (state == ItemState.WAITING) {
       state = ItemState.RETRIES_EXHAUSTED;
@@ -118,7 +128,34 @@ public record OutcomeRules(ItemRules rules) {
     }
     boolean neverStarted = status.cause().filter(Causes.NEVER_STARTED::contains).isPresent();
     QueueItem.Stage stage = neverStarted ? QueueItem.Stage.START : QueueItem.Stage.RUN;
-    return end(before.with(progress.failed(stage, status.message(), "", decided.logTail())), state);
+    return end(before.with(progress.failed(stage, story(progress, status), "", decided.logTail())), state);
+  }
+
+  /** Counts the latest attempts in a row that failed before they had been working. */
+  private static int quickFailures(Progress progress, RunStatus last) {
+    int count = 0;
+    for (AttemptRecord attempt : progress.attempts()) {
+      boolean worked =
+          attempt.runningTime().compareTo(progress.hasAdvanced(attempt.number()) ? BEGUN : WORKING) >= 0;
+      count = worked || attempt.number() <= progress.retriedAfter() ? 0 : count + 1;
+    }
+    boolean hadBegun = progress.recordOf(progress.attempt).filter(attempt -> attempt.runningTime().compareTo(BEGUN) >= 0).isPresent();
+    return count == 1 && hadBegun && last.state() == RunState.PREEMPTED ? 0 : count;
+  }
+
+  /** Returns the last attempt's message, and then how the first and the latest before it ended. */
+  private static String story(Progress progress, RunStatus last) {
+    List<AttemptRecord> earlier =
+        progress.attempts().stream().filter(attempt -> attempt.number() < progress.attempt && attempt.status() != null).toList();
+    StringBuilder story = new StringBuilder(last.message());
+    for (int i = 0; i < earlier.size(); i++) {
+      if (i == 0 || i > earlier.size() - MAX_ATTEMPTS_TOLD) {
+        String ending = StatusJson.read(requireNonNull(earlier.get(i).status())).toString().lines().findFirst().orElse("");
+        story.append("\nAttempt ").append(earlier.get(i).number()).append(" had ended as ");
+        ending.codePoints().limit(MAX_CHARS_OF_AN_ATTEMPT).forEach(story::appendCodePoint);
+      }
+    }
+    return story.toString().strip();
   }
 
   private static AttemptRecord present(Item item) {
@@ -129,7 +166,7 @@ public record OutcomeRules(ItemRules rules) {
    * Moves on to the next attempt, which waits while a container may run on a node that was lost.
    */
   private Step again(Item item, RunStatus status, int failures, long now) {
-    Duration delay = Duration.ofMillis(rules.backoffMillis().applyAsLong(failures));
+    Duration delay = Duration.ofMillis(failures == 0 ? 0 : rules.backoffMillis().applyAsLong(failures));
     if (status.pods().stream().anyMatch(PodSummary::isRunning)) {
       delay = Durations.max(delay, rules.lostNodeWait());
     }

@@ -1,4 +1,5 @@
 package dev.launch.internal.item;
+import static java.util.Objects.requireNonNullElse;
 
 import static java.util.Objects.requireNonNull;
 
@@ -161,6 +162,13 @@ public final class Progress implements Cloneable {
           next.stackTrace = trace;
           next.logTail = tail;
         });
+  }
+
+  /** Returns whether an attempt that has ended came further than all before it. */
+  public boolean hasAdvanced(int number) {
+    long highestBefore =
+        attempts().stream().filter(entry -> entry.number() < number).flatMap(entry -> Stream.ofNullable(entry.lastStep())).mapToLong(step -> step).max().orElse(Long.MIN_VALUE);
+    return recordOf(number).filter(entry -> entry.advanced() || requireNonNullElse(entry.lastStep(), Long.MIN_VALUE) > highestBefore).isPresent();
   }
 
   Progress nextAttempt(long now) {

@@ -1,4 +1,13 @@
 package dev.launch.internal.metrics;
+import dev.launch.Metrics;
+import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import dev.launch.PodSummary;
+import dev.launch.MetricPattern;
+import java.util.stream.Stream;
+import dev.launch.LogLine;
+import java.time.Instant;
+import dev.launch.RunStatus;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -23,7 +32,7 @@ public final class Curves {
   static final String EPOCH = "epoch";
 
   /** The names are a stored format. */
-  record Output(String text, long nanos) {}
+  record Output(String text, long nanos, @Nullable String pod) {}
 
   /** All that later reports need of earlier ones. The names are a stored format. */
   public record Packed(
@@ -39,10 +48,27 @@ public final class Curves {
   private final Map<Series.Source, Series.Source> sources = new HashMap<>();
   private @Nullable Long highestStep;
   private @Nullable String whole;
+  private Set<String> failedPods = Set.of();
 
   /** Gives a metric the higher limit, and room beyond the limit on names. Call it first. */
   public Curves keepWhole(@Nullable String name) {
     whole = name;
+    return this;
+  }
+
+  /**
+   * Returns the pods whose outputs do not count: those that failed while others did their work. What
+   * a run that failed as a whole has put out, such as its last checkpoint, still does.
+   */
+  public static Set<String> failedBesideOthers(RunStatus status) {
+    return status.pods().stream().noneMatch(pod -> pod.phase().equals("Succeeded"))
+        ? Set.of()
+        : status.pods().stream().filter(pod -> pod.exitCode().orElse(0) != 0).map(PodSummary::name).collect(Collectors.toSet());
+  }
+
+  /** Leaves out the outputs of these pods. Call it first. */
+  public Curves withoutOutputsOf(Set<String> pods) {
+    failedPods = pods;
     return this;
   }
 
@@ -74,7 +100,7 @@ public final class Curves {
                 }
               }
             });
-    report.outputs().forEach((name, text) -> addOutput(name, new Output(text, report.nanos())));
+    report.outputs().forEach((name, text) -> addOutput(name, new Output(text, report.nanos(), report.pod())));
   }
 
   /** Adds a point whose step is settled. */
@@ -119,7 +145,7 @@ public final class Curves {
   }
 
   void addOutput(String name, Output output) {
-    if (hasRoom(outputs, name)) {
+    if (!failedPods.contains(requireNonNullElse(output.pod(), "")) && hasRoom(outputs, name)) {
       outputs.merge(name, output, (old, next) -> next.nanos() < old.nanos() ? old : next);
     }
   }
@@ -147,7 +173,7 @@ public final class Curves {
   }
 
   /** As {@link #series}, and forgets the metric, so that a copy of all takes no more memory. */
-  public Series remove(String name) {
+  Series remove(String name) {
     Series points = series(name);
     series.remove(name);
     return points;
@@ -168,6 +194,31 @@ public final class Curves {
     return highestStep;
   }
 
+  /** Moves these metrics, and the outputs and warnings, into a builder. */
+  public Metrics toMetrics(List<String> names, Metrics.Builder metrics) {
+    for (String name : names) {
+      Series points = remove(name);
+      for (int i = 0; i < points.size(); i++) {
+        metrics.add(name, points.step(i), points.value(i), Instant.EPOCH.plusNanos(points.nanos(i)), points.source(i).pod());
+      }
+    }
+    warnings.forEach(metrics::warning);
+    return metrics.add(Metrics.Report.of(Instant.EPOCH, "", OptionalLong.empty(), Map.of(), outputs())).build();
+  }
+
+  public Metrics toMetrics() {
+    return toMetrics(names(), Metrics.builder());
+  }
+
+  /** Adds the reports in these lines, and closes the stream. */
+  public Curves addAll(Stream<LogLine> lines, List<MetricPattern> patterns) {
+    ReportParser parser = new ReportParser(patterns, false, this::warn);
+    try (lines) {
+      lines.forEach(line -> parser.parse(line).forEach(this::add));
+    }
+    return this;
+  }
+
   public Packed pack() {
     Map<String, Series.Packed> packed = new TreeMap<>();
     series.forEach((name, points) -> packed.put(name, points.pack()));
@@ -179,7 +230,7 @@ public final class Curves {
     packed
         .series()
         .forEach((name, points) -> series.put(name, Series.unpack(points, limitOf(name))));
-    outputs.putAll(packed.outputs());
+    packed.outputs().forEach(this::addOutput);
     stepOfPod.putAll(packed.stepOfPod());
     highestStep = packed.highestStep();
   }

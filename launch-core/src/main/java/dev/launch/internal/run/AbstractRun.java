@@ -1,4 +1,5 @@
 package dev.launch.internal.run;
+import dev.launch.internal.metrics.Curves;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -167,7 +168,7 @@ public abstract class AbstractRun implements SubmittedRun {
 
   @Override
   public final Metrics metrics() {
-    return Metrics.read(logs(LogOptions.all().masked()), logSettings().metrics());
+    return new Curves().withoutOutputsOf(Curves.failedBesideOthers(status())).addAll(logs(LogOptions.all().masked()), logSettings().metrics()).toMetrics();
   }
 
   @Override

@@ -1,4 +1,5 @@
 package dev.launch.internal.util;
+import java.util.regex.Pattern;
 
 import dev.launch.Cause;
 import java.util.Set;
@@ -14,6 +15,10 @@ public final class Causes {
           Cause.UNSCHEDULABLE,
           Cause.QUOTA,
           Cause.START_TIMEOUT);
+
+  /** What the kubelet and registries say of an image that does not exist. */
+  public static final Pattern NO_SUCH_IMAGE =
+      Pattern.compile("InvalidImageName|ErrImageNeverPull|code = NotFound|: not found|manifest unknown|name unknown|repository does not exist");
 
   private Causes() {}
 }

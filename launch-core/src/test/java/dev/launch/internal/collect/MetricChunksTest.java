@@ -26,7 +26,7 @@ class MetricChunksTest {
     }
 
     Curves curves = MetricChunks.read(chunks, null);
-    Metrics metrics = MetricChunks.toMetrics(curves, curves.names(), Metrics.builder());
+    Metrics metrics = curves.toMetrics();
 
     assertThat(metrics.series("loss"))
         .map(point -> point + " of " + point.pod() + " at " + point.time().getEpochSecond())

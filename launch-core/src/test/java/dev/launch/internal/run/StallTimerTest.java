@@ -1,102 +1,117 @@
 package dev.launch.internal.run;
-
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.LongSupplier;
+import java.util.Map;
+import dev.launch.internal.logs.LogSettings;
+import org.junit.jupiter.api.Test;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Future;
+import java.util.stream.LongStream;
+import java.util.Random;
+import dev.launch.internal.util.Failures;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.launch.internal.logs.LogSettings;
-import dev.launch.internal.util.Failures;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
-import java.util.function.LongFunction;
-import org.junit.jupiter.api.Test;
+import java.util.function.LongPredicate;
 
 class StallTimerTest {
   private static final long MINUTE = 60_000;
+  private static final LogSettings SETTINGS = new LogSettings(8 * MINUTE, 30 * MINUTE, null, List.of(), Map.of());
 
-  private final TreeMap<Long, FutureTask<?>> tasks = new TreeMap<>();
-  private long now = MINUTE;
-  private long stalledAt;
-  private int reads;
-  private LongFunction<StallTimer.Reading> log;
+  /** A run that prints at given times, and a runner whose looks may be slow, late or in vain. */
+  private static final class World implements StallTimer.Host, StallTimer.Probe {
+    final NavigableSet<Long> prints = new TreeSet<>();
+    final StallTimer timer = new StallTimer(SETTINGS, this);
+    LongSupplier delays = () -> 0;
+    LongPredicate isUnreadable = time -> false;
+    long now;
+    long lookedAt;
+    long stalledAt = -1;
+    private FutureTask<?> next;
+    private long nextAt;
 
-  private final StallTimer timer =
-      new StallTimer(
-          new LogSettings(10 * MINUTE, 30 * MINUTE, null, List.of(), Map.of()),
-          new StallTimer.Host() {
-            @Override
-            public long now() {
-              return now;
-            }
-
-            @Override
-            public Future<?> schedule(long millis, Runnable task) {
-              tasks.put(now + millis, new FutureTask<>(task, null));
-              return tasks.get(now + millis);
-            }
-
-            @Override
-            public StallTimer.Reading read(long since, long enough) {
-              reads++;
-              return log.apply(now / MINUTE);
-            }
-
-            @Override
-            public void stalled(String message) {
-              stalledAt = now / MINUTE;
-              timer.runningSince(0);
-            }
-          });
-
-  /** Returns the minute at which a run that started in minute 1 is ended. */
-  private long stallOf(LongFunction<StallTimer.Reading> byMinute) {
-    log = byMinute;
-    timer.runningSince(now);
-    while (!tasks.isEmpty()) {
-      now = tasks.firstKey();
-      tasks.pollFirstEntry().getValue().run();
+    @Override
+    public long now() {
+      return now;
     }
-    return stalledAt;
+
+    @Override
+    public Future<?> schedule(long millis, Runnable task) {
+      next = new FutureTask<>(task, null);
+      nextAt = now + millis + delays.getAsLong();
+      return next;
+    }
+
+    @Override
+    public StallTimer.Probe newProbe() {
+      return this;
+    }
+
+    @Override
+    public Silence.Look look() {
+      now += delays.getAsLong();
+      lookedAt = now;
+      now += delays.getAsLong();
+      if (isUnreadable.test(lookedAt)) {
+        throw Failures.closed();
+      }
+      return new Silence.Look(Map.of("log", "" + prints.floor(lookedAt)), prints.floor(lookedAt) != null);
+    }
+
+    @Override
+    public void stalled(String message) {
+      stalledAt = now;
+      timer.runningSince(0);
+    }
+
+    long minuteOfStall() {
+      timer.runningSince(1);
+      while (stalledAt < 0) {
+        now = nextAt;
+        next.run();
+      }
+      return stalledAt / MINUTE;
+    }
   }
 
-  private static StallTimer.Reading printedUntil(long last, long minute) {
-    return new StallTimer.Reading(Math.min(last, minute) * MINUTE, MINUTE);
-  }
+  private final World world = new World();
 
   @Test
   void theFirstOutputHasItsOwnLimit() {
-    assertThat(stallOf(minute -> new StallTimer.Reading(0, StallTimer.Reading.EMPTY)))
-        .isEqualTo(31);
+    assertThat(world.minuteOfStall()).isEqualTo(30);
   }
 
   @Test
-  void theTimeCountsFromTheLastOutputAndTheLogIsReadOnlyWhenDue() {
-    assertThat(stallOf(minute -> printedUntil(100, minute))).isEqualTo(110);
-    assertThat(reads).isLessThan(14);
-  }
+  void theTimeCountsFromTheLastOutput() {
+    LongStream.rangeClosed(1, 100).forEach(minute -> world.prints.add(minute * MINUTE));
 
-  @Test
-  void aLogThatWasRotatedEmptyGetsTheTimeAgain() {
-    assertThat(
-            stallOf(
-                minute ->
-                    minute < 15
-                        ? printedUntil(15, minute)
-                        : new StallTimer.Reading(0, StallTimer.Reading.EMPTY)))
-        .isEqualTo(26);
+    assertThat(world.minuteOfStall()).isEqualTo(108);
   }
 
   @Test
   void theTimeDoesNotCountWhileTheLogCannotBeRead() {
-    assertThat(
-            stallOf(
-                minute -> {
-                  if (minute < 60) {
-                    throw Failures.closed();
-                  }
-                  return printedUntil(2, minute);
-                }))
-        .isEqualTo(69);
+    world.prints.add(0L);
+    world.isUnreadable = time -> time > 2 * MINUTE && time < 60 * MINUTE;
+
+    assertThat(world.minuteOfStall()).isEqualTo(68);
+  }
+
+  @Test
+  void noRunIsStoppedThatPrintedWithinItsTimeoutAndEveryOtherIs() {
+    for (int seed = 0; seed < 2000; seed++) {
+      Random random = new Random(seed);
+      World some = new World();
+      for (long time = random.nextLong(SETTINGS.firstOutputMillis()); random.nextInt(20) > 0; ) {
+        some.prints.add(time);
+        time += random.nextBoolean() ? SETTINGS.stallMillis() - 1 : random.nextLong(SETTINGS.stallMillis());
+      }
+      some.delays = () -> random.nextInt(5) == 0 ? random.nextLong(20 * MINUTE) : random.nextLong(500);
+      some.isUnreadable = time -> random.nextInt(10) == 0;
+
+      some.minuteOfStall();
+
+      assertThat(some.lookedAt).as("seed %d", seed).isGreaterThanOrEqualTo(some.prints.isEmpty() ? SETTINGS.firstOutputMillis() : some.prints.last() + SETTINGS.stallMillis());
+    }
   }
 }

@@ -1,4 +1,7 @@
 package dev.launch.k8s.training;
+import java.util.stream.IntStream;
+import dev.launch.RunStatus;
+import java.nio.file.Files;
 
 import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -85,7 +88,7 @@ class FrameworksTest extends ClusterTest {
   private String trainThroughAnEviction(RunSpec.Builder spec, String line) throws Exception {
     RunQueue queue = RunQueue.inMemory();
     closing(Agent.builder(queue).runner(runner).start());
-    String id = queue.enqueue(spec.nodes(2).build()).id();
+    String id = queue.enqueue(spec.nodes(2).stallTimeout(Duration.ofSeconds(15)).firstOutputTimeout(PATIENCE).build()).id();
     eventually(
         () ->
             assertThat(texts(runner.attach(id + "/1").orElseThrow().logs()))
@@ -220,5 +223,27 @@ class FrameworksTest extends ClusterTest {
 
     assertEnds(run, RunState.PREEMPTED, Cause.EVICTED);
     assertThat(run.files().list()).containsExactly(RunFiles.Entry.of("checkpoint", 5));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "torchrun hang.py, code, 1",
+    "torchrun hang.py, loader, 1",
+    "torchrun hang.py, save, 1",
+    "torchrun --nproc-per-node=2 hang.py, loader, 3",
+    "python hang.py, code, 1"
+  })
+  void aHungRankIsNamedWithItsLine(String command, String where, int rank) throws Exception {
+    List<String> script = Files.readAllLines(Path.of("src/test/resources/frameworks/pytorch/hang.py"));
+    int line = 1 + IntStream.range(0, script.size()).filter(i -> script.get(i).endsWith("# " + where)).findFirst().orElseThrow();
+    String unprivileged =
+        "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {containers: [{name: main, securityContext: {runAsUser: 1000, capabilities: {drop: [ALL]}}}]}}}}";
+    RunSpec.Builder spec = spec("pytorch", (command + " " + where).split(" ", -1)).manifest(unprivileged).nodes(2);
+
+    SubmittedRun run = runner.submit(spec.progressPattern("step").stallTimeout(Duration.ofSeconds(10)).firstOutputTimeout(PATIENCE).build());
+
+    RunStatus end = assertEnds(run, RunState.FAILED, Cause.STALLED);
+    assertThat(end.message()).as(end.logTail()).startsWith("Rank " + rank + " hangs at /app/hang.py, line " + line);
+    assertThat(end.diagnosis().orElseThrow().rank()).hasValue(rank);
   }
 }

@@ -1,4 +1,5 @@
 package dev.launch.k8s.training;
+import dev.launch.support.TrainingFault;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -41,7 +42,7 @@ class RealPyTorchTest extends ClusterTest {
   }
 
   @ParameterizedTest
-  @MethodSource("dev.launch.k8s.training.TrainingFault#all")
+  @MethodSource("dev.launch.support.TrainingFault#all")
   void theGuiltyRankIsNamed(TrainingFault fault) throws Exception {
     SubmittedRun run = runner().submit(torchrun(fault).build());
     List<LogLine> lines = run.followLogs().toList();

@@ -1,4 +1,7 @@
 package dev.launch.k8s.training;
+import java.util.Set;
+import java.util.stream.Stream;
+import dev.launch.support.TrainingFault;
 
 import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
@@ -32,7 +35,7 @@ class ReplayedFaultsTest extends ClusterTest {
       """;
 
   @ParameterizedTest
-  @MethodSource("dev.launch.k8s.training.TrainingFault#all")
+  @MethodSource("twoFaults")
   void theGuiltyRankIsNamed(TrainingFault fault) throws Exception {
     RunSpec.Builder spec =
         script(REPLAY)
@@ -45,5 +48,10 @@ class ReplayedFaultsTest extends ClusterTest {
     SubmittedRun run = runner().submit(spec.build());
 
     fault.check(run.await(PATIENCE), nameOf(run));
+  }
+
+  /** The diagnoser's own tests read all of them. These show that the pods' logs reach it. */
+  static Stream<TrainingFault> twoFaults() {
+    return TrainingFault.all().filter(fault -> Set.of("value-error", "memory-limit").contains(fault.name()));
   }
 }

@@ -262,10 +262,16 @@ public final class Api implements AutoCloseable {
   /** Starts a process in a container, with no retry. */
   public Exec exec(String namespace, String pod, String container, List<String> command)
       throws IOException {
-    return transport.exec(
-        Resource.PODS.path(namespace, pod) + "/exec",
-        Map.of("container", container, "stdin", "true", "stdout", "true", "stderr", "true"),
-        command);
+    return new Exec(this, transport.lifetime, namespace, pod, container, command);
+  }
+
+  /** Starts a process in a container, or with no command listens to the container's own. No retry. */
+  public Channels connect(String namespace, String pod, String container, List<String> command, boolean withInput, Channels.Receiver receiver) throws IOException {
+    return transport.connect(
+        Resource.PODS.path(namespace, pod) + (command.isEmpty() ? "/attach" : "/exec"),
+        Map.of("container", container, "stdin", "" + withInput, "stdout", "true", "stderr", "true"),
+        command,
+        receiver);
   }
 
   /** Notes that the server may be restarting. */

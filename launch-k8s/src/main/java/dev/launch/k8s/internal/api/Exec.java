@@ -1,129 +1,55 @@
 package dev.launch.k8s.internal.api;
-
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
-import dev.launch.internal.util.Failures;
-import java.io.EOFException;
-import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CountDownLatch;
-import okhttp3.OkHttpClient;
-import okhttp3.Request;
-import okhttp3.Response;
-import okhttp3.WebSocket;
-import okhttp3.WebSocketListener;
-import okio.Buffer;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import dev.launch.internal.util.Failures;
+
 import okio.ByteString;
-import org.jspecify.annotations.Nullable;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
- * A process in a container, over a WebSocket. The first byte of each frame names its channel. One
- * thread uses it.
+ * A process in a container, whose output is read as a stream. One thread uses it.
  *
  * <p>The server may drop the end of the output of a process that exits, and report success all the
  * same. So a caller that needs it all keeps the process alive until it has read it.
  */
 public final class Exec implements AutoCloseable {
-  /** Every supported server has this version, and passes it to the node without translating it. */
-  private static final String PROTOCOL = "v4.channel.k8s.io";
-
-  private static final byte INPUT = 0;
-  private static final byte OUTPUT = 1;
   private static final int KEPT_ERROR_CHARS = 1000;
 
-  /**
-   * Frames of up to 32 kB. While it is full the socket is not read, which holds the sender back.
-   */
+  /** Frames of up to 32 kB. While it is full the socket is not read, which holds the sender back. */
   private final BlockingQueue<ByteString> frames = new ArrayBlockingQueue<>(64);
 
-  private final CountDownLatch answered = new CountDownLatch(1);
   private final Lifetime lifetime;
-  private final WebSocket socket;
+  private final Channels channels;
   private ByteBuffer frame = ByteBuffer.allocate(0);
-  private volatile @Nullable IOException end;
   private volatile boolean closed;
   private volatile String errors = "";
 
-  Exec(OkHttpClient http, Request request, Lifetime lifetime) {
+  Exec(Api api, Lifetime lifetime, String namespace, String pod, String container, List<String> command) throws IOException {
     this.lifetime = lifetime;
-    socket =
-        http.newWebSocket(
-            request.newBuilder().header("Sec-WebSocket-Protocol", PROTOCOL).build(),
-            new Listener());
+    channels = api.connect(namespace, pod, container, command, true, this::received);
+    CompletableFuture<?> unused = channels.end().thenRun(() -> frames.offer(ByteString.EMPTY)); // wakes the reader
   }
 
-  private final class Listener extends WebSocketListener {
-    @Override
-    public void onOpen(WebSocket unused, Response response) {
-      answered.countDown();
+  private void received(byte channel, ByteString data) {
+    if (channel != Channels.OUTPUT) {
+      String all = errors + data.utf8();
+      errors = all.substring(Math.max(0, all.length() - KEPT_ERROR_CHARS));
+      return;
     }
-
-    @Override
-    public void onMessage(WebSocket unused, ByteString message) {
-      if (message.size() > 1 && message.getByte(0) == OUTPUT) {
-        hand(message);
-      } else if (message.size() > 1) {
-        String all = errors + message.substring(1).utf8();
-        errors = all.substring(Math.max(0, all.length() - KEPT_ERROR_CHARS));
-      }
-    }
-
-    @Override
-    public void onClosing(WebSocket unused, int code, String reason) {
-      ended(new EOFException("The process has ended"));
-    }
-
-    @Override
-    public void onFailure(WebSocket unused, Throwable failure, @Nullable Response response) {
-      try {
-        ended(
-            response == null || response.code() < 300
-                ? new IOException(failure)
-                : new Refusal(Reply.read(response)));
-      } catch (IOException e) {
-        ended(e);
-      }
-    }
-
-    private void ended(IOException why) {
-      end = why;
-      answered.countDown();
-      hand(ByteString.EMPTY); // wakes the reader
-    }
-
-    private void hand(ByteString message) {
-      try {
-        while (!closed && !frames.offer(message, 200, MILLISECONDS)) {}
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-      }
-    }
-  }
-
-  /** Waits for the server's answer. */
-  Exec awaitOpen(long millis) throws IOException {
     try {
-      IOException failure =
-          answered.await(millis, MILLISECONDS)
-              ? end
-              : new IOException("No answer in " + millis + " ms");
-      if (failure == null || failure instanceof EOFException) {
-        return this;
-      }
-      close();
-      throw failure;
+      while (!closed && !frames.offer(data, 200, MILLISECONDS)) {}
     } catch (InterruptedException e) {
-      close();
-      throw Failures.interrupted(e);
+      Thread.currentThread().interrupt();
     }
   }
 
   /** Writes to the process's input. A broken connection shows at the next {@link #read}. */
   public void write(String text) {
-    socket.send(new Buffer().writeByte(INPUT).writeUtf8(text).readByteString());
+    channels.write(text);
   }
 
   /**
@@ -137,14 +63,12 @@ public final class Exec implements AutoCloseable {
         if (lifetime.isOver()) {
           throw Failures.closed();
         }
-        IOException why = end;
-        ByteString next = frames.poll(why == null ? MILLISECONDS.toNanos(200) : 0, NANOSECONDS);
+        IOException why = channels.end().getNow(null);
+        ByteString next = frames.poll(why == null ? 200 : 0, MILLISECONDS);
         if (next == null && why != null) {
           throw why;
         }
-        if (next != null && next.size() > 0) {
-          frame = next.asByteBuffer().position(1);
-        }
+        frame = next == null ? frame : next.asByteBuffer();
       }
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
@@ -163,6 +87,6 @@ public final class Exec implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    socket.cancel();
+    channels.close();
   }
 }

@@ -1,4 +1,7 @@
 package dev.launch.k8s.internal.api;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -37,6 +40,7 @@ final class Transport implements AutoCloseable {
   final Lifetime lifetime = new Lifetime();
   private final ApiClient client;
   private final OkHttpClient http;
+  private final Set<Channels> openSockets = ConcurrentHashMap.newKeySet();
   private final long requestMillis;
   final ServerClock clock;
   private volatile long doubtRefusalsUntil = System.nanoTime();
@@ -127,7 +131,7 @@ final class Transport implements AutoCloseable {
     }
   }
 
-  Exec exec(String path, Map<String, String> query, List<String> command) throws IOException {
+  Channels connect(String path, Map<String, String> query, List<String> command, Channels.Receiver receiver) throws IOException {
     Request request = request("GET", path, query, null, Map.of());
     HttpUrl.Builder url = request.url().newBuilder();
     command.forEach(word -> url.addQueryParameter("command", word));
@@ -138,8 +142,16 @@ final class Transport implements AutoCloseable {
             .dispatcher(new Dispatcher(Threads.unboundedPool("exec")))
             .pingInterval(2 * requestMillis, MILLISECONDS)
             .build();
-    return new Exec(sockets, request.newBuilder().url(url.build()).build(), lifetime)
-        .awaitOpen(requestMillis);
+    Channels channels = new Channels(sockets, request.newBuilder().url(url.build()).build(), receiver);
+    openSockets.add(channels);
+    CompletableFuture<?> unused = channels.end().thenRun(() -> {
+      openSockets.remove(channels);
+      channels.close();
+    });
+    if (lifetime.isOver()) {
+      channels.close();
+    }
+    return channels.awaitOpen(requestMillis);
   }
 
   void sawOutage() {
@@ -211,6 +223,7 @@ final class Transport implements AutoCloseable {
   @Override
   public void close() {
     lifetime.close();
+    openSockets.forEach(Channels::close);
     http.connectionPool().evictAll();
   }
 }

@@ -43,7 +43,7 @@ final class ContainerLog {
     this.session = session;
     podUid = pod.uid();
     name = container.name();
-    behind = session.follow;
+    behind = session.follow && container.hasRun();
     int tail = resumeFrom == null && atOpening ? session.options.tail().orElse(0) : 0;
     pass =
         new LogPass(

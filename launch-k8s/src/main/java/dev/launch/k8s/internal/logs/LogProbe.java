@@ -1,4 +1,6 @@
 package dev.launch.k8s.internal.logs;
+import java.util.List;
+import java.util.ArrayList;
 
 import dev.launch.internal.logs.LineReader;
 import dev.launch.k8s.internal.api.Api;
@@ -22,23 +24,23 @@ public record LogProbe(Api api, Pod pod, String container) {
     void accept(String text, Instant time);
   }
 
-  /** Returns the time of the first line, or 0 if the log is empty. */
-  public long firstTime() throws IOException {
+  /** Returns the time of the first line, or the epoch if the log is empty. */
+  public Instant firstTime() throws IOException {
     return timeOfFirst(Map.of("limitBytes", "64"));
   }
 
   /**
-   * Returns the time of the last output, or 0. For {@code tailLines} each piece of 16 kB is a line,
-   * so a progress bar that never ends its line is seen too.
+   * Returns the time of the last output, or the epoch. For {@code tailLines} each piece of 16 kB is
+   * a line.
    */
-  public long lastTime() throws IOException {
+  public Instant lastTime() throws IOException {
     return timeOfFirst(Map.of("limitBytes", "64", "tailLines", "1"));
   }
 
-  private long timeOfFirst(Map<String, String> options) throws IOException {
-    AtomicLong first = new AtomicLong();
-    read(options, api.requestMillis(), (text, time) -> first.compareAndSet(0, time.toEpochMilli()));
-    return first.get();
+  private Instant timeOfFirst(Map<String, String> options) throws IOException {
+    List<Instant> times = new ArrayList<>();
+    read(options, api.requestMillis(), (text, time) -> times.add(time));
+    return times.isEmpty() ? Instant.EPOCH : times.get(0);
   }
 
   /**
@@ -66,6 +68,10 @@ public record LogProbe(Api api, Pod pod, String container) {
         if (time != null) {
           last = time;
           lines.accept(line.substring(line.indexOf(' ') + 1), time);
+        } else if (!line.isEmpty() && last == null && options.containsKey("sinceTime")) {
+          // The rest of a line that began earlier comes with no time.
+          last = Instant.parse(options.get("sinceTime"));
+          lines.accept(line, last);
         } else if (!line.isEmpty() && last == null) {
           throw new IOException(line);
         } else if (line.length() > 1024 && last != null) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param containers init containers first, in the order of the spec
  * @param main the index of the main container
  * @param mainNamed whether the user named the main container, so that its exit decides
+ * @param probed whether the kubelet kills its main container if a probe fails
  * @param gates the scheduling gates that keep it from the scheduler, with commas between
  */
 public record Pod(
@@ -40,8 +41,10 @@ public record Pod(
     boolean mainNamed,
     boolean restarts,
     boolean sidecarsStopped,
+    boolean probed,
     String gates,
     boolean mayHaveBeenGated) {
+
 
   public record Condition(String reason, String message, long at) {}
 
@@ -53,6 +56,19 @@ public record Pod(
      */
     public boolean ranOutOfMemory() {
       return reason.equals("OOMKilled");
+    }
+
+    /** The kubelet invents an exit for a container that it never started or lost track of. See https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/status/status_manager.go */
+    public boolean isInvented() {
+      return reason.equals("ContainerStatusUnknown");
+    }
+
+    public boolean couldNotStart() {
+      return reason.equals("StartError") || reason.equals("ContainerCannotRun");
+    }
+
+    boolean neverRan() {
+      return isInvented() || couldNotStart();
     }
   }
 
@@ -88,6 +104,11 @@ public record Pod(
     /** Returns whether Launch added it. See {@link PrepareContainer}. */
     public boolean prepares() {
       return role == Role.INIT && name.equals(PrepareContainer.NAME);
+    }
+
+    /** Returns whether its program has really run, which an exit alone does not show. */
+    public boolean hasRun() {
+      return isRunning() || (exit != null && !exit.neverRan()) || (lastExit != null && !lastExit.neverRan());
     }
 
     public boolean hasStarted() {

@@ -1,4 +1,5 @@
 package dev.launch.k8s.internal.model;
+import java.util.concurrent.locks.Condition;
 
 import static dev.launch.k8s.internal.json.Streaming.enterArray;
 import static dev.launch.k8s.internal.json.Streaming.enterObject;
@@ -98,6 +99,7 @@ public final class PodReader {
     int order = Integer.MAX_VALUE;
     String image = "";
     String memoryLimit = "";
+    boolean probed;
     int restarts;
     State state = State.NONE;
     State lastState = State.NONE;
@@ -185,6 +187,7 @@ public final class PodReader {
         bestRank == 2,
         pod.restarts,
         !meta.annotation(LabelKeys.SIDECARS_STOPPED).isEmpty(),
+        pod.containers.get(main).probed,
         pod.gates,
         // Removing a gate changes the spec, which a pod's generation counts from Kubernetes 1.33
         // on.
@@ -223,12 +226,17 @@ public final class PodReader {
       String image = "";
       String memoryLimit = "";
       boolean always = false;
+      boolean probed = false;
       for (boolean open = enterObject(in); open && nextField(in); ) {
         switch (in.nextName()) {
           case "name" -> name = word(in);
           case "image" -> image = word(in);
           case "resources" -> memoryLimit = shared(textAt(in, "limits", "memory"));
           case "restartPolicy" -> always = text(in).equals("Always");
+          case "livenessProbe", "startupProbe" -> {
+            probed = true;
+            in.skipValue();
+          }
           default -> in.skipValue();
         }
       }
@@ -237,6 +245,7 @@ public final class PodReader {
       container.order = order++;
       container.image = image;
       container.memoryLimit = memoryLimit;
+      container.probed = probed;
     }
   }
 

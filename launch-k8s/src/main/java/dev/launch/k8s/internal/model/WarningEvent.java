@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What we keep of a warning Event. Events explain a wait, and never decide an end. */
+/** What we keep of an Event. */
 public record WarningEvent(
     String uid,
     String resourceVersion,
@@ -23,8 +23,16 @@ public record WarningEvent(
       Set.of("involvedObject", "reason", "message", "lastTimestamp", "eventTime", "series");
 
   public static WarningEvent read(JsonReader in) throws IOException {
-    JsonObject event =
-        Streaming.fields(in, name -> name.equals("metadata") || FIELDS.contains(name));
+    return of(Streaming.fields(in, name -> name.equals("metadata") || FIELDS.contains(name)));
+  }
+
+  /** Drops the bulk of an Event that is one of many. */
+  public static JsonObject shrink(JsonObject event) {
+    Json.object(event, "metadata").remove("managedFields");
+    return event;
+  }
+
+  public static WarningEvent of(JsonObject event) {
     long at =
         Stream.of(
                 "lastTimestamp",

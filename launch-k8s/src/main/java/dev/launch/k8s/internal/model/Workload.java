@@ -33,6 +33,7 @@ public record Workload(
     List<SecretRef> secrets,
     String files,
     LogSettings logSettings,
+    @Nullable Stall stall,
     @Nullable Verdict verdict,
     WorkloadSpec spec,
     WorkloadStatus status) {
@@ -67,8 +68,7 @@ public record Workload(
             cleanUp,
             secrets,
             files,
-            logSettings,
-            verdict,
+            logSettings, stall, verdict,
             spec,
             status);
   }

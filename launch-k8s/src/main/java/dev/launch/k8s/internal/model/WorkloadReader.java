@@ -142,6 +142,7 @@ public final class WorkloadReader {
             meta.annotation(LabelKeys.SECRETS) + "," + meta.annotation(LabelKeys.USED_SECRETS)),
         meta.annotation(LabelKeys.FILES),
         LogSettings.parse(meta.annotation(LabelKeys.LOG_SETTINGS)),
+        Stall.parse(meta.annotation(LabelKeys.STALL)),
         Verdict.parse(meta.annotation(LabelKeys.VERDICT)),
         spec(object, meta),
         status(object, meta));
@@ -214,7 +215,7 @@ public final class WorkloadReader {
             countsAll && Json.condition(object, "Suspended").isEmpty()
                 ? Integer.valueOf(counted)
                 : null,
-            !countsAll || counted > 0),
+            !countsAll || counted > 0, counted(object, "succeeded"), counted(object, "failed"), Json.text(object, "status.failedIndexes")),
         manager(object, counted));
   }
 
@@ -222,7 +223,9 @@ public final class WorkloadReader {
     Adapter adapter = kind.adapter();
     boolean hasField = !kind.suspendField().isEmpty();
     int planned = (int) wholeNumber(meta.annotation(LabelKeys.PODS));
-    Integer minimum = ifSet(object, "spec.minAvailable");
+    Integer minAvailable = ifSet(object, "spec.minAvailable");
+    // Volcano fills in the number of all pods, and such a gang is not elastic.
+    Integer minimum = minAvailable != null && planned > 0 && minAvailable >= planned ? null : minAvailable;
     WorkloadSpec spec =
         new WorkloadSpec(
             hasField && Json.isTrue(object, kind.suspendField()),
@@ -237,7 +240,7 @@ public final class WorkloadReader {
             new WorkloadSpec.PodPolicy(
                 adapter.keepsPods(object),
                 Json.text(object, "spec.podReplacementPolicy").equals("Failed"),
-                ifSet(object, adapter.backoffLimitField())));
+                ifSet(object, adapter.backoffLimitField()), !meta.annotation(LabelKeys.UNCOUNTED_RETRIES).isEmpty()));
     // Most runs of a program ask for the same, and can share one copy.
     WorkloadSpec last = lastSpec;
     if (last != null && last.equals(spec)) {

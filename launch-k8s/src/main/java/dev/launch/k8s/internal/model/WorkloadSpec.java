@@ -39,7 +39,8 @@ public record WorkloadSpec(
    * @param replacedOnlyWhenEnded whether it does nothing about a deleted pod until a kubelet says
    *     that it has ended
    * @param backoffLimit how many restarts of containers end the run; null if the spec does not tell
+   * @param ignoresSome whether its failure policy replaces some pods without counting them
    */
   public record PodPolicy(
-      boolean keptAfterEnd, boolean replacedOnlyWhenEnded, @Nullable Integer backoffLimit) {}
+      boolean keptAfterEnd, boolean replacedOnlyWhenEnded, @Nullable Integer backoffLimit, boolean ignoresSome) {}
 }

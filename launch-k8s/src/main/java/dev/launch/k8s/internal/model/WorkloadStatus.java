@@ -26,8 +26,9 @@ public record WorkloadStatus(
    *
    * @param ended null if it does not count them all
    * @param mayHaveRetried whether pods that are gone without trace may have run before
+   * @param failedIndexes as an Indexed Job lists them, such as {@code 7,11-13}
    */
-  public record PodCounts(@Nullable Integer ended, boolean mayHaveRetried) {
+  public record PodCounts(@Nullable Integer ended, boolean mayHaveRetried, int succeeded, int failed, String failedIndexes) {
     /** Returns whether this many ended pods are known to be all that there were. */
     public boolean areAll(long pods) {
       return ended != null && pods >= ended;

@@ -31,8 +31,12 @@ public final class Names {
     return Require.isDnsLabel(name) && Character.isLetter(name.charAt(0));
   }
 
+  static boolean isLabelValue(String text) {
+    return LABEL_VALUE.matcher(text).matches();
+  }
+
   public static String ownerLabel(String owner) {
-    return LABEL_VALUE.matcher(owner).matches()
+    return isLabelValue(owner)
         ? owner
         : slug(owner, 40) + "-" + Hashes.of(owner, HASH_DIGITS);
   }

@@ -39,7 +39,7 @@ final class PodSettings {
           "terminationGracePeriod",
           "code",
           "file",
-          "avoidNode",
+          "avoidNode", "preferOtherNode",
           "outputFolder",
           "inputFolder");
   private static final Set<String> NEED_A_CONTAINER =
@@ -208,6 +208,7 @@ final class PodSettings {
     }
     applyToContainer(template, main);
     avoidNodes(pod);
+    preferOtherNodes(pod);
     // The kubelet would copy secret values with the log, into a status that many may read.
     if (RunSecrets.referredTo(pod).isEmpty()) {
       Stream.concat(
@@ -275,6 +276,24 @@ final class PodSettings {
                               "NotIn",
                               "values",
                               List.of(node))));
+    }
+  }
+
+  /**
+   * Goes by the host name's label, since autoscalers do not understand {@code matchFields}. That
+   * label is the node's name, or on some clusters its first part.
+   */
+  private void preferOtherNodes(JsonObject pod) {
+    List<String> names =
+        settings.lastChoiceNodes().stream()
+            .flatMap(name -> Stream.of(name, name.split("\\.", -1)[0]))
+            .filter(Names::isLabelValue)
+            .distinct()
+            .toList();
+    if (!names.isEmpty()) {
+      JsonObject notThese = Json.of("key", "kubernetes.io/hostname", "operator", "NotIn", "values", names);
+      Json.ensureArray(Json.ensure(pod, "affinity.nodeAffinity"), "preferredDuringSchedulingIgnoredDuringExecution")
+          .add(Json.of("weight", 100, "preference", Json.of("matchExpressions", List.of(notThese))));
     }
   }
 

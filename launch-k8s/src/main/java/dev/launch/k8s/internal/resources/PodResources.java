@@ -80,6 +80,10 @@ public final class PodResources {
                 .reduce(Amounts.NONE, Amounts::plus)
                 .toUnits());
     total.remove("pods");
+    for (Located template : templates) {
+      DeviceClaims.of(Json.object(template.object(), "spec"), rendering.documents())
+          .forEach((name, count) -> total.merge(name, count.multiply(BigDecimal.valueOf(template.replicas())), BigDecimal::add));
+    }
     return total;
   }
 }

@@ -14,13 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads how one container ended. */
 public final class ContainerRules {
-  private static final Set<String> COULD_NOT_START = Set.of("StartError", "ContainerCannotRun");
 
-  /**
-   * The kubelet invents this exit for a container that it never started or lost track of. See
-   * https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/status/status_manager.go
-   */
-  private static final String INVENTED_EXIT = "ContainerStatusUnknown";
 
   /** Where {@link #explain} has put the container's output. */
   private static final Pattern OUTPUT = Pattern.compile("(?s)exit code [^:]*: (.*)");
@@ -29,20 +23,14 @@ public final class ContainerRules {
 
   private ContainerRules() {}
 
-  static boolean isInvented(Pod.Exit exit) {
-    return exit.reason().equals(INVENTED_EXIT);
-  }
 
-  static boolean neverRan(Pod.Exit exit) {
-    return isInvented(exit) || COULD_NOT_START.contains(exit.reason());
-  }
 
   /**
    * Returns whether the node lost the container. A runtime that comes back after a reboot gives 255
    * to each container that it finds dead.
    */
   static boolean wasLost(Pod.Exit exit) {
-    return isInvented(exit) || (exit.reason().equals("Unknown") && exit.code() == 255);
+    return exit.isInvented() || (exit.reason().equals("Unknown") && exit.code() == 255);
   }
 
   static boolean succeeded(Pod.Container container) {
@@ -105,7 +93,7 @@ public final class ContainerRules {
                   : "limit " + container.memoryLimit())
               + "), "
               + code;
-    } else if (COULD_NOT_START.contains(exit.reason())) {
+    } else if (exit.couldNotStart()) {
       cause = Cause.CONFIGURATION;
       what = " could not be started, " + code;
     }
@@ -124,7 +112,7 @@ public final class ContainerRules {
 
   /** Returns null unless our init container has found a fault of the run's image or folders. */
   private static @Nullable String whyUnprepared(Pod.Container container, Pod.Exit exit) {
-    if (COULD_NOT_START.contains(exit.reason())) {
+    if (exit.couldNotStart()) {
       return PrepareContainer.lacksShell(exit.message())
           ? PrepareContainer.lacks(container.image(), "sh")
           : null;

@@ -1,4 +1,6 @@
 package dev.launch.k8s.internal.rules;
+import java.util.Comparator;
+import dev.launch.k8s.internal.model.Stall;
 
 import dev.launch.RunState;
 import dev.launch.k8s.internal.model.KueueWorkload;
@@ -54,6 +56,11 @@ public final class Evidence {
 
   private long pausedUntil;
   long stopSentAt;
+
+  /** The stall that this runner or another has found, and whether this one is done with the stacks. */
+  @Nullable Stall stall;
+
+  boolean stacksPrinted;
   private boolean signOfFailure;
 
   public Evidence() {
@@ -80,6 +87,8 @@ public final class Evidence {
     podLostAt = other.podLostAt;
     pausedUntil = other.pausedUntil;
     stopSentAt = other.stopSentAt;
+    stall = other.stall;
+    stacksPrinted = other.stacksPrinted;
     signOfFailure = other.signOfFailure;
   }
 
@@ -99,6 +108,7 @@ public final class Evidence {
       endSeenAt = now;
       signOfFailure |= next.status().state() == RunState.FAILED;
     }
+    stall = next.stall() != null ? next.stall() : stall;
     if (next.verdict() != null) {
       recorded(next.verdict());
     }
@@ -218,6 +228,25 @@ public final class Evidence {
   public void recorded(Verdict standing) {
     if (verdict == null) {
       verdict = standing;
+    }
+  }
+
+  /** Notes that the stall is this runner's to explain, and whether the stacks are printed. */
+  public void stalled(Stall found, boolean printed) {
+    stall = found;
+    stacksPrinted = printed;
+  }
+
+  /** Returns the pods that have been stuck on something that may heal, the longest first. */
+  public List<Pod> troubledPods() {
+    return pods.stream().filter(history -> history.isLive() && history.troubledSince() != 0).sorted(Comparator.comparingLong(PodHistory::troubledSince)).map(PodHistory::pod).toList();
+  }
+
+  /** Gives a pod its grace period again, since it is pulling its image. */
+  public void pulling(String podUid, long now) {
+    PodHistory history = pods.find(podUid);
+    if (history != null && history.troubledSince() != 0) {
+      pods.put(history.troubledAnew(now));
     }
   }
 

@@ -208,7 +208,7 @@ public final class PodEndRules {
   static @Nullable PodFailure lastCrash(PodHistory history) {
     Pod.Container crashed = history.crash();
     Pod.Exit exit = crashed == null ? null : ContainerRules.lastFailure(crashed);
-    return crashed == null || exit == null || ContainerRules.isInvented(exit)
+    return crashed == null || exit == null || exit.isInvented()
         ? null
         : ContainerRules.explain(
             history.pod(), crashed, exit, PodProbeRules.possibleKill(history, exit));
@@ -217,7 +217,7 @@ public final class PodEndRules {
   static PodFailure ofRestarts(PodHistory history, Pod.Container container) {
     String count = container.restarts() == 1 ? "1 restart" : container.restarts() + " restarts";
     Pod.Exit exit = container.lastExit();
-    return exit == null || exit.code() == 0 || ContainerRules.isInvented(exit)
+    return exit == null || exit.code() == 0 || exit.isInvented()
         ? new PodFailure(
             Blame.OWN,
             UNKNOWN,
@@ -290,7 +290,7 @@ public final class PodEndRules {
     Pod pod = history.pod();
     Pod.Exit exit = pod.mainContainer().exit();
 
-    boolean real = exit != null && !ContainerRules.isInvented(exit);
+    boolean real = exit != null && !exit.isInvented();
     PodFailure.Source source =
         blame == Blame.OWN
             ? new PodFailure.Source(

@@ -1,4 +1,5 @@
 package dev.launch.k8s.internal.rules;
+import java.util.concurrent.locks.Condition;
 
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.WarningEvent;
@@ -114,6 +115,10 @@ public record PodHistory(
         pod, gone, order, deletedAt, disruption, crash, restarted, troubledSince, arrival, latest);
   }
 
+  PodHistory troubledAnew(long now) {
+    return new PodHistory(pod, gone, order, deletedAt, disruption, crash, restarted, now, arrival, event);
+  }
+
   /** Returns whether it runs, or may yet. */
   public boolean isLive() {
     return !gone && !pod.hasEnded();
@@ -124,10 +129,7 @@ public record PodHistory(
    * it never started.
    */
   public boolean hasRun() {
-    Pod.Container main = pod.mainContainer();
-    return main.isRunning()
-        || (main.exit() != null && !ContainerRules.neverRan(main.exit()))
-        || (main.lastExit() != null && !ContainerRules.neverRan(main.lastExit()));
+    return pod.mainContainer().hasRun();
   }
 
   boolean isWaiting() {

@@ -1,4 +1,5 @@
 package dev.launch.k8s.internal.rules;
+import java.util.Set;
 
 import static dev.launch.Cause.CONFIGURATION;
 import static dev.launch.Cause.IMAGE_PULL;
@@ -31,8 +32,7 @@ public final class PodStartRules {
               CONFIGURATION,
               "FailedCreatePodSandBox",
               CONFIGURATION,
-              "FailedMount",
-              VOLUME,
+              "FailedResourceClaimCreation", CONFIGURATION, "FailedMount", VOLUME,
               "FailedAttachVolume",
               VOLUME,
               "FailedMapVolume",
@@ -94,7 +94,7 @@ public final class PodStartRules {
     // An Event stays after its trouble has passed, so it counts only until the pod gets further.
     StartBlocker told = history.event() == null ? null : of(history.event());
     boolean scheduling =
-        history.event() != null && history.event().reason().equals("FailedScheduling");
+        history.event() != null && Set.of("FailedScheduling", "FailedResourceClaimCreation").contains(history.event().reason());
     boolean passed =
         scheduling
             ? !pod.node().isEmpty()
@@ -143,8 +143,7 @@ public final class PodStartRules {
     return cause == null
         ? null
         : new StartBlocker(
-            refine(cause, event.message()),
-            WAITS,
+            refine(cause, event.message()), event.reason().equals("FailedResourceClaimCreation") && event.message().contains("not found") ? MAY_HEAL : WAITS,
             event.subjectKind()
                 + " "
                 + event.subjectName()

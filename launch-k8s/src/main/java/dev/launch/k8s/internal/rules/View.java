@@ -6,8 +6,9 @@ package dev.launch.k8s.internal.rules;
  * @param freshSince since when every watch that matters has been connected, or 0 if one is not
  * @param afterOutage whether a watch had been down before that
  * @param graceMillis how long something that may heal is given
+ * @param missingImageMillis the same for an image that its registry says does not exist
  */
-public record View(long now, long freshSince, boolean afterOutage, long graceMillis) {
+public record View(long now, long freshSince, boolean afterOutage, long graceMillis, long missingImageMillis) {
   /** After an outage, the scheduler and the kubelets need time to reconnect as well. */
   private static final long RECOVERY_MILLIS = 30_000;
 

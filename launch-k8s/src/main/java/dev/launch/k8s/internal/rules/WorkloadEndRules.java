@@ -88,8 +88,11 @@ final class WorkloadEndRules {
                     .noneMatch(history -> rule.names(history) && history.disruption() != null));
     if (culprit != null && (!disrupted || culprit.blame() == Blame.CLUSTER)) {
       long ended = evidence.pods.stream().filter(history -> !history.isLive()).count();
-      return new Outcome(
-          culprit.toStatus(), ended > 0 && own.counts().areAll(ended), culprit.source());
+      RunStatus.Builder status = culprit.toStatus();
+      if (own.counts().failedIndexes().matches("[\\d,-]+")) {
+        status.message(ShardRules.describe(evidence, workload));
+      }
+      return new Outcome(status, ended > 0 && own.counts().areAll(ended), culprit.source());
     }
     RunStatus.Builder status =
         RunStatus.builder(RunState.FAILED).cause(Cause.UNKNOWN).message(message);

@@ -71,7 +71,11 @@ final class WorkloadProgressRules {
     RunState state = requireNonNull(Due.first(states, view.now()));
     boolean starting = state == STARTING || (state == RUNNING && start.gangIsIncomplete(blocker));
 
-    RunStatus.Builder status = RunStatus.builder(state);
+    // A Job of many shards that has begun its work does not start anew with each of them.
+    boolean betweenShards =
+        state == STARTING && blocker == null && workload.spec().completions().count() > 1 && !workload.isGang()
+            && (evidence.state == RUNNING || pods.endedByThemselves > 0);
+    RunStatus.Builder status = RunStatus.builder(betweenShards ? RUNNING : state);
     if (blocker != null && (starting || !pods.waiting.isEmpty())) {
       // Only a verdict is searched for secret values, since that takes a request.
       status.message(
@@ -137,28 +141,36 @@ final class WorkloadProgressRules {
   }
 
   /**
-   * Returns when to end a Job on several nodes that has lost a rank. Its controller takes a pod
-   * that exits 0 for a success, even after an eviction, and lets the others wait for it.
+   * Returns when to end a Job on several nodes that has lost a rank, or is losing one. Its controller stops
+   * the others only once that pod has ended, which is too late for a joint save. And it takes a pod that exits 0 for a success.
    */
   private List<Due<RunStatus.Builder>> lostRank() {
     if (!workload.isGang()
         || !workload.kind().is(Trait.COUNTS_PODS)
-        || pods.lastEnd == 0
         || !Objects.equals(workload.spec().pods().backoffLimit(), 0)) {
       return List.of();
     }
     long since = Math.max(workload.status().since(), evidence.pausedUntil(view.now()));
+    List<Due<RunStatus.Builder>> ends = new ArrayList<>(0);
     for (PodHistory history : evidence.currentPods()) {
-      PodFailure failure =
-          history.pod().phase().equals("Succeeded") && history.pod().created() >= since - 1000
-              ? PodEndRules.of(history)
-              : null;
-      if (failure != null && failure.at() > since) {
-        return List.of(
-            new Due<>(view.overdueAt(history.endedAt(), 2 * REACTION_MILLIS), failure.toStatus()));
+      boolean exitedZero = history.pod().phase().equals("Succeeded");
+      boolean leaving = history.deletedAt() != 0 && history.disruption() != null && !workload.spec().pods().ignoresSome();
+      PodFailure failure = (exitedZero || leaving) && history.pod().created() >= since - 1000 ? PodEndRules.of(history) : null;
+      if (failure != null && leaving && failure.blame() == PodFailure.Blame.CLUSTER && !anotherFailedBefore(failure)) {
+        return List.of(new Due<>(0, failure.toStatus()));
+      }
+      if (failure != null && exitedZero && failure.at() > since && ends.isEmpty()) {
+        ends.add(new Due<>(view.overdueAt(history.endedAt(), 2 * REACTION_MILLIS), failure.toStatus()));
       }
     }
-    return List.of();
+    return ends;
+  }
+
+  /** The Job then fails by itself, and the rules for its end weigh the two. */
+  private boolean anotherFailedBefore(PodFailure interruption) {
+    return evidence.currentPods().stream()
+        .map(PodEndRules::of)
+        .anyMatch(other -> other != null && other.blame() == PodFailure.Blame.OWN && other.at() <= interruption.at());
   }
 
   private static Decision.Step impose(RunStatus.Builder end, Evidence evidence) {

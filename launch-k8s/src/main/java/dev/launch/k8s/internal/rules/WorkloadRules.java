@@ -1,4 +1,5 @@
 package dev.launch.k8s.internal.rules;
+import dev.launch.k8s.internal.model.Stall;
 
 import static dev.launch.RunState.FINISHED;
 import static dev.launch.RunState.LOST;
@@ -33,6 +34,9 @@ public final class WorkloadRules {
 
   /** How long we wait to hear that pods in another cluster have stopped. */
   private static final long REMOTE_STOP_MILLIS = 60_000;
+
+  /** How long the runner that found a stall gets to explain it, before any other records it. */
+  private static final long STACKS_MILLIS = 90_000;
 
   private final Evidence evidence;
   private final Workload workload;
@@ -74,6 +78,7 @@ public final class WorkloadRules {
     Workload workload = requireNonNull(evidence.workload);
     if (evidence.state != RunState.RUNNING
         || evidence.verdict != null
+        || evidence.stall != null
         || workload.status().hasEnded()) {
       return 0;
     }
@@ -111,6 +116,9 @@ public final class WorkloadRules {
     if (evidence.verdict != null) {
       return enforce(evidence.verdict);
     }
+    if (evidence.stall != null) {
+      return afterStall(evidence.stall);
+    }
     boolean ended = workload.status().hasEnded() && !evidence.deletedFirst;
     RunStatus.Builder ofMains = WorkloadSuccessRules.ofMainContainers(evidence, workload);
     if (ofMains != null) {
@@ -134,6 +142,14 @@ public final class WorkloadRules {
     return keptAlive.isEmpty() || !(progress.step() instanceof Decision.Nothing)
         ? progress
         : new Decision(progress.status(), new Decision.StopSidecars(keptAlive), progress.wakeAt());
+  }
+
+  /** Printing their stacks ends the ranks, so however the workload then ends, it had stalled. */
+  private Decision afterStall(Stall stall) {
+    long due = evidence.stacksPrinted ? 0 : stall.at() + STACKS_MILLIS;
+    return view.now() < due
+        ? new Decision(inBetween(true), Decision.NOTHING, due)
+        : new Decision(inBetween(true), new Decision.RecordVerdict(failed(evidence, Cause.STALLED, stall.message()), false, null), 0);
   }
 
   private Decision imposeUnrecorded(RunStatus.Builder status, String what) {
@@ -191,7 +207,7 @@ public final class WorkloadRules {
             && workload.kind().is(Trait.COUNTS_PODS)
             && status.state() == FINISHED
             && status.interruptions() == 0
-            && status.warnings().isEmpty();
+            && status.warnings().isEmpty() && !KubeletEvents.mayHideAKill(evidence);
     return plain
         ? publish(status)
         : record(new Verdict(status, false, null), !outcome.complete(), outcome.culprit());

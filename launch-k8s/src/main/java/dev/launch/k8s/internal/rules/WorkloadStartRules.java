@@ -1,4 +1,5 @@
 package dev.launch.k8s.internal.rules;
+import dev.launch.internal.util.Causes;
 
 import dev.launch.Cause;
 import dev.launch.RunState;
@@ -88,14 +89,12 @@ final class WorkloadStartRules {
             .filter(time -> time > 0)
             .min()
             .orElse(0);
-    if (blocker != null
-        && blocker.outlook() == StartBlocker.Outlook.MAY_HEAL
-        && troubledSince > 0) {
-      deadlines.add(
-          failAt(
-              view.overdueAt(troubledSince, view.graceMillis()),
-              blocker,
-              "Gave up after the grace period of " + view.graceMillis() / 1000 + " s. "));
+    if (blocker != null && blocker.outlook() == StartBlocker.Outlook.MAY_HEAL) {
+      boolean noSuchImage = blocker.cause().equals(Cause.IMAGE_PULL) && Causes.NO_SUCH_IMAGE.matcher(blocker.message()).find();
+      long grace = noSuchImage ? view.missingImageMillis() : view.graceMillis();
+      // Trouble that only an Event tells of has been there since its pod was made.
+      long since = troubledSince > 0 ? troubledSince : Math.max(pods.lastCreated, evidence.firstSeenAt);
+      deadlines.add(failAt(view.overdueAt(since, grace), blocker, "Gave up after the grace period of " + grace / 1000 + " s. "));
     }
     long timeout = workload.startTimeoutMillis();
     boolean crashLoop =

@@ -123,8 +123,13 @@ final class WorkloadSuccessRules {
     return null;
   }
 
+  /** Returns whether we have seen fewer pods do their work than the Job needs. */
+  static boolean lacksPods(Evidence evidence, Workload job) {
+    return count(evidence, job) < job.spec().completions().count();
+  }
+
   private static Outcome ofCompletions(Evidence evidence, Workload job) {
-    if (count(evidence, job) >= job.spec().completions().count()) {
+    if (!lacksPods(evidence, job)) {
       return new Outcome(finished(), true, null);
     }
     Predicate<PodHistory> redone = wasRedone(evidence);
@@ -198,7 +203,7 @@ final class WorkloadSuccessRules {
   }
 
   /** Returns a test of whether a later pod in a pod's place has done its work. */
-  private static Predicate<PodHistory> wasRedone(Evidence evidence) {
+  static Predicate<PodHistory> wasRedone(Evidence evidence) {
     Map<Integer, Long> latestDone = new HashMap<>();
     done(evidence)
         .forEach(

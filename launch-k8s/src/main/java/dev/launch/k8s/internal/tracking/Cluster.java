@@ -1,4 +1,6 @@
 package dev.launch.k8s.internal.tracking;
+import dev.launch.k8s.internal.model.WarningEvent;
+import dev.launch.internal.util.Failures;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param owner the owner label's value
  * @param namespaces those that the monitor follows, or {@link #ALL_NAMESPACES} alone
  * @param followed the kinds that the monitor follows
+ * @param missingImagePeriod the grace period of an image that its registry says does not exist
  */
 public record Cluster(
     Api api,
@@ -33,13 +36,14 @@ public record Cluster(
     String owner,
     List<String> namespaces,
     List<Kind> followed,
-    Duration startGracePeriod) {
+    Duration startGracePeriod,
+    Duration missingImagePeriod) {
   public static final String ALL_NAMESPACES = "";
 
   /** See {@link Api#inBackground}. */
   Cluster inBackground() {
     return new Cluster(
-        api.inBackground(), discovery, kinds, owner, namespaces, followed, startGracePeriod);
+        api.inBackground(), discovery, kinds, owner, namespaces, followed, startGracePeriod, missingImagePeriod);
   }
 
   /** Returns whether the runner's builder asked for this kind to be watched in this namespace. */
@@ -61,6 +65,18 @@ public record Cluster(
 
   Workload toRecord(Kind kind, JsonObject object) {
     return kinds.reader(kind).read(object);
+  }
+
+  /** Lists the Events of pods that match a field selector. Without the right to, there are none. */
+  List<WarningEvent> podEvents(String namespace, String fields) {
+    try {
+      return api.list(Resource.EVENTS, namespace, Map.of("fieldSelector", "involvedObject.kind=Pod," + fields), WarningEvent::shrink).stream().map(WarningEvent::of).toList();
+    } catch (LaunchException e) {
+      if (Failures.isInconclusive(e)) {
+        throw e;
+      }
+      return List.of();
+    }
   }
 
   /** Reads the workload afresh, or returns null if this very object is gone. */

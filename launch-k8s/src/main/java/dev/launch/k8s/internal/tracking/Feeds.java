@@ -64,13 +64,16 @@ final class Feeds {
           kind.podLabel().isEmpty() ? pods : labelledPods.get(kind.podLabel())
         }) {
       if (feed == null || !(feed.state() instanceof Feed.Connected connected)) {
-        return new View(tracker.clock.now(), 0, true, cluster.startGracePeriod().toMillis());
+        return view(0, true);
       }
       freshSince = Math.max(freshSince, connected.since());
       afterOutage |= connected.afterOutage();
     }
-    return new View(
-        tracker.clock.now(), freshSince, afterOutage, cluster.startGracePeriod().toMillis());
+    return view(freshSince, afterOutage);
+  }
+
+  private View view(long freshSince, boolean afterOutage) {
+    return new View(tracker.clock.now(), freshSince, afterOutage, cluster.startGracePeriod().toMillis(), cluster.missingImagePeriod().toMillis());
   }
 
   List<Kind> kinds() {

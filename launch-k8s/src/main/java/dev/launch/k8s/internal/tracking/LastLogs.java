@@ -1,4 +1,5 @@
 package dev.launch.k8s.internal.tracking;
+import java.time.Instant;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -35,12 +36,12 @@ import org.jspecify.annotations.Nullable;
  * controller then deletes the other pods with their logs. Thread-safe.
  */
 final class LastLogs {
-  private static final long READ_MILLIS = 3000;
+  private static final long READ_MILLIS = 10_000;
 
   /** A pod that is being stopped has usually said all by then. */
   private static final long FOLLOW_MILLIS = 60_000;
 
-  private static final long LONGEST_WAIT_MILLIS = 20_000;
+  private static final long LONGEST_WAIT_MILLIS = 30_000;
 
   /**
    * One request. {@code whole} tells whether it read on to the end of a container that had ended.
@@ -96,6 +97,8 @@ final class LastLogs {
     Runnable request =
         () -> {
           AtomicBoolean any = new AtomicBoolean();
+          // Matching waits until all is read, so that on a busy host it takes none of the request's time.
+          List<Map.Entry<String, Instant>> unmatched = new ArrayList<>();
           boolean succeeded = false;
           try {
             new LogProbe(tracker.cluster.api(), pod, container)
@@ -110,8 +113,13 @@ final class LastLogs {
                     follow ? FOLLOW_MILLIS : READ_MILLIS,
                     (text, time) -> {
                       any.set(true);
-                      read.log().accept(text, time);
+                      if (follow) {
+                        read.log().accept(text, time);
+                      } else {
+                        unmatched.add(Map.entry(PodLog.shorten(text), time));
+                      }
                     });
+            unmatched.forEach(line -> read.log().accept(line.getKey(), line.getValue()));
             succeeded = true;
           } catch (IOException e) {
             succeeded = follow && any.get();
@@ -162,7 +170,7 @@ final class LastLogs {
     }
     long deadline =
         System.nanoTime()
-            + MILLISECONDS.toNanos(Math.min(LONGEST_WAIT_MILLIS, READ_MILLIS + 20L * pods.size()));
+            + MILLISECONDS.toNanos(LONGEST_WAIT_MILLIS);
     List<Suspect> suspects = new ArrayList<>();
     candidates.forEach(
         (history, tries) -> {

@@ -181,7 +181,7 @@ final class RunDriver {
   @GuardedBy("run.scope")
   private void watchLogs(long runningSince) {
     if (stallTimer == null && run.logSettings().stallMillis() > 0) {
-      stallTimer = new StallTimer(run.logSettings(), new StallProbe(run));
+      stallTimer = new StallTimer(run.logSettings(), new StallHost(run));
     }
     if (stallTimer != null) {
       stallTimer.runningSince(runningSince);

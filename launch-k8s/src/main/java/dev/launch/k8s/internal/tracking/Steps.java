@@ -1,4 +1,8 @@
 package dev.launch.k8s.internal.tracking;
+import java.util.List;
+import dev.launch.k8s.internal.inspect.StackDump;
+import dev.launch.k8s.internal.model.Stall;
+import dev.launch.k8s.internal.rules.KubeletEvents;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -111,6 +115,35 @@ final class Steps {
     cancel(run, FailureDetails.add(run, failed, null));
   }
 
+  /**
+   * Has a stalled run's ranks print their stacks, after which the rules give the verdict. Of several
+   * runners, the first to annotate the workload does that.
+   */
+  void stall(TrackedRun run, String message) {
+    Workload workload = run.workload();
+    Stall stall = new Stall(run.scope.tracker.clock.now(), message);
+    if (workload.stall() != null || workload.verdict() != null || workload.status().hasEnded()) {
+      return;
+    }
+    Reply reply = annotate(workload, LabelKeys.STALL, stall.toText());
+    if (reply.code() == 404 || reply.code() == 409) {
+      return;
+    }
+    reply.orThrow("record the stall on " + workload.name());
+    run.scope.update(run, evidence -> evidence.stalled(stall, false));
+    try {
+      StackDump.print(cluster.api(), run.pods());
+    } finally {
+      run.scope.update(run, evidence -> evidence.stalled(stall, true));
+    }
+  }
+
+  /** Is refused if the workload has changed since. */
+  private Reply annotate(Workload workload, String key, String value) {
+    JsonObject metadata = Json.of("resourceVersion", workload.resourceVersion(), "annotations", Json.of(key, value));
+    return cluster.api().patch(cluster.path(workload), Json.of("metadata", metadata));
+  }
+
   private boolean record(TrackedRun run, Decision.RecordVerdict step) {
     Workload basis = run.workload();
     // Deleting a namespace deletes its pods first, which looks like a preemption until the workload
@@ -125,10 +158,13 @@ final class Steps {
       run.scope.feeds.catchUp();
       return false;
     }
+    if (read.cause().equals(Optional.of(Cause.IMAGE_PULL))) {
+      notePulls(run);
+    }
     Verdict verdict =
         namespaceDeleted
             ? run.scope.read(run, WorkloadRules::namespaceDeleted)
-            : FailureDetails.add(run, step.verdict(), step.culprit());
+            : FailureDetails.add(run, checkedForKills(run, step.verdict()), step.culprit());
     if (!stillStands(step, WorkloadRules.decide(run.copyEvidence(), run.view()))) {
       return false;
     }
@@ -157,6 +193,34 @@ final class Steps {
       run.scope.update(run, evidence -> evidence.recorded(result));
     }
     return result != null;
+  }
+
+  /** Tells the rules of the pods that are pulling their image again, up to the first that is not. */
+  private void notePulls(TrackedRun run) {
+    for (Pod pod : run.scope.read(run, Evidence::troubledPods)) {
+      if (!KubeletEvents.isPulling(cluster.podEvents(pod.namespace(), "involvedObject.uid=" + pod.uid()))) {
+        return;
+      }
+      run.scope.update(run, evidence -> evidence.pulling(pod.uid(), run.scope.tracker.clock.now()));
+    }
+  }
+
+  /** Overturns a success if the kubelet had stopped a container that then exited 0. */
+  private Verdict checkedForKills(TrackedRun run, Verdict verdict) {
+    Evidence evidence = run.copyEvidence();
+    if (verdict.status().state() != RunState.FINISHED || !KubeletEvents.mayOverturnSuccess(evidence)) {
+      return verdict;
+    }
+    RunStatus truth =
+        KubeletEvents.overturnSuccess(evidence, cluster.podEvents(run.workload().namespace(), "reason=Killing"), name -> isMainContainer(run.workload(), name));
+    return truth == null ? verdict : new Verdict(truth, verdict.imposed(), null);
+  }
+
+  private boolean isMainContainer(Workload job, String name) {
+    JsonObject template = Json.object(cluster.fetch(job), "spec.template");
+    List<String> names = Json.objects(template, "spec.containers").stream().map(container -> Json.text(container, "name")).toList();
+    String named = Json.annotation(template, LabelKeys.MAIN_CONTAINER);
+    return names.contains(named) ? name.equals(named) : names.contains(name);
   }
 
   private static boolean stillStands(Decision.RecordVerdict step, Decision now) {
@@ -190,13 +254,7 @@ final class Steps {
       if (current.verdict() != null || !applies.test(current)) {
         return current.verdict();
       }
-      JsonObject metadata =
-          Json.of(
-              "resourceVersion",
-              current.resourceVersion(),
-              "annotations",
-              Json.of(LabelKeys.VERDICT, verdict.toJson()));
-      Reply reply = cluster.api().patch(cluster.path(basis), Json.of("metadata", metadata));
+      Reply reply = annotate(current, LabelKeys.VERDICT, verdict.toJson());
       if (reply.ok()) {
         return verdict;
       }

@@ -1,4 +1,8 @@
 package dev.launch.k8s.internal.tracking;
+import dev.launch.k8s.internal.inspect.PodCommand;
+import dev.launch.internal.util.Require;
+import dev.launch.internal.util.Failures;
+import dev.launch.ExecResult;
 
 import static java.util.Objects.requireNonNull;
 
@@ -193,6 +197,16 @@ final class TrackedRun extends AbstractRun implements RunPods {
         FilesAccess.parse(workload().files()),
         null,
         cluster.startGracePeriod());
+  }
+
+  @Override
+  public ExecResult exec(String pod, Duration timeout, List<String> command) {
+    Require.atLeast(1, command.size(), "The number of words in the command");
+    scope.tracker.checkOpen();
+    Pod running =
+        pods().stream().filter(one -> one.name().equals(pod) && one.isMainRunning()).findAny()
+            .orElseThrow(() -> Failures.invalid("Run '" + id() + "' has no running pod '" + pod + "'"));
+    return PodCommand.run(scope.tracker.cluster.api(), running, timeout, command);
   }
 
   @Override

@@ -77,6 +77,7 @@ class OperatorTracesTest {
   jobset-preempted-then-no-room       | PREEMPTED HIGHER_PRIORITY | Did not start within
   mpi-worker-deleted-and-replaced     | PREEMPTED DELETED        | train-worker-1 was deleted
   pytorch-worker-deleted-and-replaced | PREEMPTED DELETED        | train-worker-1 was deleted
+  volcano-worker-deleted-and-replaced | PREEMPTED DELETED        | train-worker-1 was deleted
   mpi-evicted-then-succeeds           | FINISHED                 | ''
   mpi-dead-worker-runs-on             | RUNNING                  | train-worker-1 ended with exit code 3
   volcano-dead-worker-runs-on         | RUNNING                  | train-worker-1 ended with exit code 3

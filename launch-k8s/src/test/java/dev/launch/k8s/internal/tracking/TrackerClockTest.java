@@ -83,7 +83,7 @@ class TrackerClockTest {
             "default",
             List.of("ml"),
             List.of(Kinds.DEFAULT),
-            Duration.ofMinutes(5));
+            Duration.ofMinutes(5), Duration.ofSeconds(10));
     tracker =
         new Tracker(
             cluster,

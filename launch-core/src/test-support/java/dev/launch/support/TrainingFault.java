@@ -1,4 +1,4 @@
-package dev.launch.k8s.training;
+package dev.launch.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,10 +10,10 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** A fault that one rank of real PyTorch runs into, and what its diagnosis must say. */
-record TrainingFault(String name, int nodes, int processes, int rank, Cause kind, String words) {
-  static final Path FOLDER = Path.of("src/test/resources/pytorch-faults");
+public record TrainingFault(String name, int nodes, int processes, int rank, Cause kind, String words) {
+  public static final Path FOLDER = Path.of("../launch-core/src/test/resources/pytorch-faults");
 
-  static Stream<TrainingFault> all() {
+  public static Stream<TrainingFault> all() {
     return Stream.of(
             new TrainingFault(
                 "value-error", 3, 1, 1, Cause.PROGRAM_ERROR, "ValueError: batch 5 has no labels"),
@@ -47,11 +47,11 @@ record TrainingFault(String name, int nodes, int processes, int rank, Cause kind
    * Returns the file with a node's log. Its last line is the shell command with which the pod
    * ended.
    */
-  Path log(int node) {
+  public Path log(int node) {
     return FOLDER.resolve(name + "." + node + ".txt");
   }
 
-  void check(RunStatus status, String job) {
+  public void check(RunStatus status, String job) {
     assertThat(status.state()).as(status.toString()).isEqualTo(RunState.FAILED);
     assertThat(status.diagnosis()).as(status.toString()).isPresent();
     Diagnosis found = status.diagnosis().orElseThrow();

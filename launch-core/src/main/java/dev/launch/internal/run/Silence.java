@@ -1,0 +1,48 @@
+package dev.launch.internal.run;
+import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import dev.launch.internal.logs.LogSettings;
+
+/**
+ * How long a run has been seen to print nothing. It compares our own looks, on our own clock, so no
+ * node's clock and no line's time has a part in it. Times are milliseconds.
+ *
+ * @param since the end of the look that first showed these marks
+ * @param until the start of the latest look that showed them
+ */
+public record Silence(long since, long until, @Nullable Map<String, String> marks, boolean hadOutput) {
+  static final Silence UNKNOWN = new Silence(0, 0, null, false);
+
+  /**
+   * What one look has shown.
+   *
+   * @param marks a text for each source of output, which is another one after any output that counts
+   * @param hadOutput whether any such output has come so far
+   */
+  public record Look(Map<String, String> marks, boolean hadOutput) {}
+
+  /** Takes a look that succeeded. Output may have come at any moment of it. */
+  Silence after(Look look, long began, long ended) {
+    return look.marks().equals(marks)
+        ? new Silence(since, began, marks, hadOutput)
+        : new Silence(ended, ended, look.marks(), hadOutput || look.hadOutput());
+  }
+
+  /** A log that cannot be read is not silence, so the time starts again. */
+  Silence afterFailure() {
+    return new Silence(0, 0, null, hadOutput);
+  }
+
+  long millis() {
+    return until - since;
+  }
+
+  /** Returns from when a look that shows no change means a stall. */
+  long stallsAt(LogSettings settings) {
+    return since + (hadOutput ? settings.stallMillis() : settings.firstOutputMillis());
+  }
+
+  boolean isStall(LogSettings settings) {
+    return until >= stallsAt(settings);
+  }
+}
