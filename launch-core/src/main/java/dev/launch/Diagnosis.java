@@ -54,8 +54,8 @@ public final class Diagnosis {
   }
 
   /**
-   * Returns the line that says what went wrong, with secret values masked. For a pod
-   * that printed no error, it is a sentence of ours.
+   * Returns the line that says what went wrong, with secret values masked. For a pod that printed
+   * no error, it is a sentence of ours.
    */
   public String line() {
     return line;
@@ -73,7 +73,8 @@ public final class Diagnosis {
         && pod.equals(that.pod)
         && Objects.equals(node, that.node)
         && Objects.equals(rank, that.rank)
-        && line.equals(that.line) && Objects.equals(location, that.location);
+        && line.equals(that.line)
+        && Objects.equals(location, that.location);
   }
 
   @Override
@@ -83,7 +84,9 @@ public final class Diagnosis {
 
   @Override
   public String toString() {
-    return line + (location == null || line.contains(location) ? "" : ", at " + location) + " ("
+    return line
+        + (location == null || line.contains(location) ? "" : ", at " + location)
+        + " ("
         + kind
         + " in "
         + (rank == null ? "" : "rank " + rank + ", ")

@@ -1,7 +1,9 @@
 package dev.launch;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
+
 import static java.util.Objects.requireNonNull;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** How a command of {@link SubmittedRun#exec} has ended. Immutable. */
 public final class ExecResult {
@@ -29,7 +31,9 @@ public final class ExecResult {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof ExecResult that && exitCode == that.exitCode && output.equals(that.output);
+    return other instanceof ExecResult that
+        && exitCode == that.exitCode
+        && output.equals(that.output);
   }
 
   @Override

@@ -864,7 +864,10 @@ public final class RunSpec {
       return this;
     }
 
-    /** Asks for any node but this one, unless no other fits. A runner that has no nodes passes it over. */
+    /**
+     * Asks for any node but this one, unless no other fits. A runner that has no nodes passes it
+     * over.
+     */
     public Builder preferOtherNode(String name) {
       if (!settings.lastChoiceNodes.contains(Require.text(name, "node"))) {
         settings.lastChoiceNodes.add(name);

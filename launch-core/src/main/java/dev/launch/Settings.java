@@ -69,7 +69,8 @@ final class Settings {
           Map.entry("inputFolders", "inputFolder"),
           Map.entry("metricPatterns", "metricPattern"),
           Map.entry("errorPatterns", "errorPattern"),
-          Map.entry("avoidedNodes", "avoidNode"), Map.entry("lastChoiceNodes", "preferOtherNode"));
+          Map.entry("avoidedNodes", "avoidNode"),
+          Map.entry("lastChoiceNodes", "preferOtherNode"));
 
   @Nullable String id;
   @Nullable String name;

@@ -54,7 +54,8 @@ public class RunSpecTest {
         .file("/etc/conf", "é")
         .nodes(2)
         .processesPerNode(8)
-        .avoidNode("bad").preferOtherNode("doubtful")
+        .avoidNode("bad")
+        .preferOtherNode("doubtful")
         .runIdEnv()
         .stallTimeout(Duration.ofHours(1))
         .firstOutputTimeout(Duration.ofHours(2))
@@ -112,7 +113,7 @@ public class RunSpecTest {
     spec.nodes().ifPresent(copy::nodes);
     spec.processesPerNode().ifPresent(copy::processesPerNode);
     spec.avoidedNodes().forEach(copy::avoidNode);
-spec.lastChoiceNodes().forEach(copy::preferOtherNode);
+    spec.lastChoiceNodes().forEach(copy::preferOtherNode);
     if (spec.hasRunIdEnv()) {
       copy.runIdEnv();
     }

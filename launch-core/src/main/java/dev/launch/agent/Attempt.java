@@ -96,7 +96,6 @@ public final class Attempt {
     return entry.map(AttemptRecord::lastStep).map(OptionalLong::of).orElse(OptionalLong.empty());
   }
 
-
   @Override
   public String toString() {
     return "Attempt " + number + status().map(status -> " " + status).orElse("");

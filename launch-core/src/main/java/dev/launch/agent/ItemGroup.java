@@ -114,8 +114,7 @@ public final class ItemGroup {
    */
   public List<Metrics.Point> series(String id, String metric) {
     Curves curves = MetricChunks.join(queue.chunks(id, 0), metric);
-    return curves.toMetrics(List.of(metric), Metrics.builder().keepWhole(metric))
-        .series(metric);
+    return curves.toMetrics(List.of(metric), Metrics.builder().keepWhole(metric)).series(metric);
   }
 
   /**

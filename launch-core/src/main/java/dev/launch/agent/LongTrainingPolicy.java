@@ -1,15 +1,16 @@
 package dev.launch.agent;
-import java.time.Duration;
+
 import dev.launch.Cause;
-import dev.launch.internal.item.Progress;
-import java.util.List;
-import dev.launch.RunState;
-import java.util.Optional;
-import java.util.ArrayList;
-import dev.launch.internal.item.OutcomeRules;
 import dev.launch.Diagnosis;
+import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.diagnosis.OwnErrors;
+import dev.launch.internal.item.OutcomeRules;
+import dev.launch.internal.item.Progress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 
 /** See {@link RetryPolicy#longTraining}. */
 final class LongTrainingPolicy implements RetryPolicy {
@@ -25,29 +26,40 @@ final class LongTrainingPolicy implements RetryPolicy {
       if (status.state() == RunState.FAILED && OwnErrors.isPlain(status, advanced)) {
         return Decision.fail();
       }
-      if (sinceProgress.stream().filter(other -> errorOf(other).equals(errorOf(attempt))).count() > 1) {
+      if (sinceProgress.stream().filter(other -> errorOf(other).equals(errorOf(attempt))).count()
+          > 1) {
         return Decision.giveUp();
       }
     }
     Decision retry =
-        faultyNode(status).map(node -> Decision.retry(attempt.spec().toBuilder().preferOtherNode(node).build())).orElseGet(Decision::retry);
+        faultyNode(status)
+            .map(node -> Decision.retry(attempt.spec().toBuilder().preferOtherNode(node).build()))
+            .orElseGet(Decision::retry);
     return advanced ? retry.renewingBudget() : retry;
   }
 
   private static Optional<String> faultyNode(RunStatus status) {
-    return status.diagnosis().filter(found -> found.kind().equals(Cause.HARDWARE)).flatMap(Diagnosis::node);
+    return status
+        .diagnosis()
+        .filter(found -> found.kind().equals(Cause.HARDWARE))
+        .flatMap(Diagnosis::node);
   }
 
   /**
-   * Returns the attempts from the last that made progress on, or since someone asked for the item to
-   * run again.
+   * Returns the attempts from the last that made progress on, or since someone asked for the item
+   * to run again.
    */
   private static List<Attempt> sinceProgress(QueueItem item) {
     Progress progress = item.item.progress();
-    boolean reports = item.attempts().stream().anyMatch(attempt -> progress.hasAdvanced(attempt.number()));
+    boolean reports =
+        item.attempts().stream().anyMatch(attempt -> progress.hasAdvanced(attempt.number()));
     List<Attempt> since = new ArrayList<>();
     for (Attempt attempt : item.attempts()) {
-      boolean ranLong = progress.recordOf(attempt.number()).filter(entry -> entry.runningTime().compareTo(LONG_RUN) >= 0).isPresent();
+      boolean ranLong =
+          progress
+              .recordOf(attempt.number())
+              .filter(entry -> entry.runningTime().compareTo(LONG_RUN) >= 0)
+              .isPresent();
       if (reports ? progress.hasAdvanced(attempt.number()) : ranLong) {
         since.clear();
       }
@@ -58,12 +70,23 @@ final class LongTrainingPolicy implements RetryPolicy {
     return since;
   }
 
-  /** Returns what is the same whenever one error comes back. Numbers are times, ports and the like. */
+  /**
+   * Returns what is the same whenever one error comes back. Numbers are times, ports and the like.
+   */
   private static List<Object> errorOf(Attempt attempt) {
     RunStatus status = attempt.status().orElseGet(() -> RunStatus.of(RunState.RUNNING));
     return status
         .diagnosis()
-        .<List<Object>>map(found -> List.of(found.kind(), found.line().replaceAll("\\w*\\d\\w*", ""), faultyNode(status)))
-        .orElseGet(() -> List.of(status.state(), status.cause(), status.exitCode(), OutcomeRules.onlyWaitedForRoom(status)));
+        .<List<Object>>map(
+            found ->
+                List.of(
+                    found.kind(), found.line().replaceAll("\\w*\\d\\w*", ""), faultyNode(status)))
+        .orElseGet(
+            () ->
+                List.of(
+                    status.state(),
+                    status.cause(),
+                    status.exitCode(),
+                    OutcomeRules.onlyWaitedForRoom(status)));
   }
 }

@@ -16,7 +16,6 @@ import dev.launch.internal.item.Edits;
 import dev.launch.internal.item.Item;
 import dev.launch.internal.item.Progress;
 import dev.launch.internal.item.StopRequest;
-import dev.launch.internal.metrics.Curves;
 import dev.launch.internal.store.Feed;
 import dev.launch.internal.store.LocalChanges;
 import dev.launch.internal.store.MemoryStore;
@@ -308,7 +307,6 @@ public final class RunQueue {
   public Metrics metrics(String id, int attempt) {
     return MetricChunks.read(chunks(id, Require.atLeast(1, attempt, "attempt")), null).toMetrics();
   }
-
 
   List<Store.Chunk> chunks(String id, int attempt) {
     List<Store.Chunk> chunks = store.metrics().chunks(id(id), attempt);

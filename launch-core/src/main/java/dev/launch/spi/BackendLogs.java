@@ -1,7 +1,5 @@
 package dev.launch.spi;
-import java.util.HashMap;
-import java.util.function.BiConsumer;
-import java.util.concurrent.atomic.AtomicReference;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Cause;
@@ -16,13 +14,15 @@ import dev.launch.internal.diagnosis.Suspect;
 import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.logs.SecretMask;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -39,7 +39,9 @@ record BackendLogs(RunHandle handle, LogSettings settings) {
     LogOptions options =
         settings.progressPattern() == null
             ? LogOptions.all().tail(1)
-            : requireNonNull(cursor.get()).isEmpty() ? LogOptions.all() : LogOptions.all().after(cursor.get());
+            : requireNonNull(cursor.get()).isEmpty()
+                ? LogOptions.all()
+                : LogOptions.all().after(cursor.get());
     Predicate<String> isProgress = settings.isProgress();
     Map<String, String> marks = new HashMap<>();
     BiConsumer<String, LogLine> note =
@@ -49,10 +51,12 @@ record BackendLogs(RunHandle handle, LogSettings settings) {
           }
         };
     try (Stream<LogLine> lines = handle.logs(options, false)) {
-      lines.map(line -> {
-            note.accept(line.pod() + "/" + line.container(), line);
-            return line;
-          })
+      lines
+          .map(
+              line -> {
+                note.accept(line.pod() + "/" + line.container(), line);
+                return line;
+              })
           .reduce((earlier, later) -> later)
           .ifPresent(last -> cursor.set(last.cursor()));
     }

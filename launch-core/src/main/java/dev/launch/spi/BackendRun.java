@@ -1,6 +1,4 @@
 package dev.launch.spi;
-import java.util.HashMap;
-import dev.launch.internal.run.Silence;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -21,10 +19,12 @@ import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.logs.Secrets;
 import dev.launch.internal.run.AbstractRun;
 import dev.launch.internal.run.CleanUps;
+import dev.launch.internal.run.Silence;
 import dev.launch.internal.run.StallTimer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

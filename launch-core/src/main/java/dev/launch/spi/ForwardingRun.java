@@ -1,10 +1,9 @@
 package dev.launch.spi;
-import java.util.List;
-import dev.launch.ExecResult;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Cause;
+import dev.launch.ExecResult;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.Metrics;
@@ -14,6 +13,7 @@ import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
 import dev.launch.Timeline;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -33,8 +33,8 @@ public interface RunBackend {
    *     {@code slurm}
    * @param settings those of {@link RunSpec#settingNames()} that the backend honours. A spec with
    *     any other is refused, except {@code id}, {@code name}, {@code label}, {@code cleanUp},
-   *     {@code runIdEnv}, {@code preferOtherNode} and those about stalls, metrics and errors, which the runner honours
-   *     itself
+   *     {@code runIdEnv}, {@code preferOtherNode} and those about stalls, metrics and errors, which
+   *     the runner honours itself
    */
   static Runner runner(String scheme, Set<String> settings, RunBackend backend) {
     return new BackendRunner(scheme, settings, requireNonNull(backend));

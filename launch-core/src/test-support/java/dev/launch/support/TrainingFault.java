@@ -10,7 +10,8 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** A fault that one rank of real PyTorch runs into, and what its diagnosis must say. */
-public record TrainingFault(String name, int nodes, int processes, int rank, Cause kind, String words) {
+public record TrainingFault(
+    String name, int nodes, int processes, int rank, Cause kind, String words) {
   public static final Path FOLDER = Path.of("../launch-core/src/test/resources/pytorch-faults");
 
   public static Stream<TrainingFault> all() {

@@ -101,7 +101,8 @@ public final class KubernetesRunner implements Runner {
             Names.ownerLabel(builder.owner),
             List.copyOf(namespaces),
             followed,
-            requireNonNullElse(builder.startGracePeriod, Duration.ofMinutes(5)), requireNonNullElse(builder.startGracePeriod, Duration.ofSeconds(10)));
+            requireNonNullElse(builder.startGracePeriod, Duration.ofMinutes(5)),
+            requireNonNullElse(builder.startGracePeriod, Duration.ofSeconds(10)));
     tracker = new Tracker(cluster);
     faults = new RunnerFaults(cluster, renderer.defaultNamespace());
     submitter = new Submitter(cluster, tracker, faults, builder.submitsPerSecond);
@@ -330,7 +331,8 @@ public final class KubernetesRunner implements Runner {
     }
 
     /**
-     * Sets how long a failing image pull or a missing Secret gets to heal. The default is 5 minutes, and 10 s for an image that its registry says does not exist.
+     * Sets how long a failing image pull or a missing Secret gets to heal. The default is 5
+     * minutes, and 10 s for an image that its registry says does not exist.
      */
     public Builder startGracePeriod(Duration period) {
       startGracePeriod = Require.notNegative(period, "startGracePeriod");

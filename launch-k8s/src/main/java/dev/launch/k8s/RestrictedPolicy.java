@@ -147,8 +147,13 @@ public final class RestrictedPolicy implements Policy {
           serviceAccount.equals("default") ? Set.of("default", "") : Set.of(serviceAccount));
       pod.items("imagePullSecrets").forEach(secret -> allow(secret, "name", allowedSecrets));
       pod.items("resourceClaims")
-          .forEach(claim -> Stream.of("resourceClaimName", "resourceClaimTemplateName").filter(claim.object()::has).forEach(key -> allow(claim, key, claims)));
-      pod.items("volumes").filter(volume -> !isOnlyForOwnFolder(volume, pod))
+          .forEach(
+              claim ->
+                  Stream.of("resourceClaimName", "resourceClaimTemplateName")
+                      .filter(claim.object()::has)
+                      .forEach(key -> allow(claim, key, claims)));
+      pod.items("volumes")
+          .filter(volume -> !isOnlyForOwnFolder(volume, pod))
           .forEach(this::inspectVolume);
       if (!pod.items("initContainers").allMatch(init -> rendering.isOwn(init.object()))) {
         refuseIfSet(pod, "initContainers");

@@ -184,7 +184,10 @@ class DocsTest {
                   .map(
                       row ->
                           (row.kind() != null
-                                  ? code(row.kind()) + (row.meaning() == ErrorPatterns.Meaning.GENERAL ? ", if nothing came before" : "")
+                                  ? code(row.kind())
+                                      + (row.meaning() == ErrorPatterns.Meaning.GENERAL
+                                          ? ", if nothing came before"
+                                          : "")
                                   : row.meaning() == ErrorPatterns.Meaning.HARMLESS
                                       ? "nothing"
                                       : "a victim")

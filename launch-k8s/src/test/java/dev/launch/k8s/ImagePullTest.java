@@ -1,65 +1,63 @@
 package dev.launch.k8s;
-import java.net.InetSocketAddress;
-import dev.launch.k8s.internal.json.Json;
-import dev.launch.RunState;
-import java.io.IOException;
-import dev.launch.Cause;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.net.InetAddress;
-import java.util.concurrent.TimeoutException;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.launch.SubmittedRun;
+
+import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static dev.launch.support.Eventually.eventually;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import com.sun.net.httpserver.HttpHandler;
-import com.sun.net.httpserver.HttpServer;
+import dev.launch.Cause;
+import dev.launch.RunSpec;
+import dev.launch.RunState;
+import dev.launch.SubmittedRun;
+import java.time.Duration;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.Test;
 
-/** Pulls from a registry on this host's loopback address, which only a node on this host reaches. */
+/** Pulls from a registry that a pod plays on the node's loopback address. */
 class ImagePullTest extends ClusterTest {
-  private String imageAt(HttpHandler registry) throws IOException {
-    assumeTrue(Json.text(admin.get("/version").orThrow("read"), "gitVersion").matches("v[\\d.]+(\\+(?!k3s).*|-.*)?"), "k3s runs in a container");
-    HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.createContext("/", exchange -> {
-      try (exchange) {
-        registry.handle(exchange);
-      }
-    });
-    server.start();
-    closing(() -> server.stop(0));
-    return "127.0.0.1:" + server.getAddress().getPort() + "/team/train:v1";
+  /** Answers every request with one status, and none once there is a file {@code /tmp/hang}. */
+  private SubmittedRun startRegistry(int port, String status) {
+    String answer =
+        "[ ! -e /tmp/hang ] || { touch /tmp/pulling; sleep 600; }; printf 'HTTP/1.1 %s\\r\\nContent-Length: 0\\r\\nConnection: close\\r\\n\\r\\n'; sleep 1"
+            .formatted(status);
+    SubmittedRun registry =
+        runner()
+            .submit(
+                script("echo up; exec nc -ll -p " + port + " -e sh /answer/sh")
+                    .file("/answer/sh", answer)
+                    .manifest(
+                        "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {hostNetwork: true}}}}")
+                    .build());
+    eventually(() -> assertThat(texts(registry.logs())).contains("up"));
+    return registry;
+  }
+
+  private static RunSpec pulledFrom(int port) {
+    return script("true").image("127.0.0.1:" + port + "/team/train:v1").build();
   }
 
   @Test
   void anImageThatDoesNotExistGetsOnlyAShortGracePeriod() throws Exception {
-    SubmittedRun run = runner().submit(script("true").image(imageAt(exchange -> exchange.sendResponseHeaders(404, -1))).build());
+    startRegistry(28404, "404 Not Found");
 
-    assertThat(assertEnds(run, RunState.FAILED, Cause.IMAGE_PULL).message()).contains("of 10 s", "not found");
+    assertThat(
+            assertEnds(runner().submit(pulledFrom(28404)), RunState.FAILED, Cause.IMAGE_PULL)
+                .message())
+        .contains("of 10 s", "not found");
   }
 
   @Test
-  void aPullThatIsUnderWayOutlastsTheGracePeriodOfAnEarlierError() throws Exception {
-    AtomicBoolean failing = new AtomicBoolean(true);
-    CompletableFuture<Long> pulling = new CompletableFuture<>();
-    CompletableFuture<Void> answer = new CompletableFuture<>();
-    String image = imageAt(exchange -> {
-      if (!failing.get()) {
-        pulling.complete(System.nanoTime());
-        answer.join();
-      }
-      exchange.sendResponseHeaders(503, -1);
-    });
-    closing(() -> answer.complete(null));
-    SubmittedRun run = closing(builder().startGracePeriod(Duration.ofSeconds(30)).build()).submit(script("true").image(image).build());
+  void aPullThatIsUnderWayOutlastsTheGracePeriodOfAnEarlierError() {
+    SubmittedRun registry = startRegistry(28503, "503 Service Unavailable");
+    String pod = registry.status().pods().get(0).name();
+    SubmittedRun run =
+        closing(builder().startGracePeriod(Duration.ofSeconds(22)).build())
+            .submit(pulledFrom(28503));
     eventually(() -> assertThat(run.status().cause()).contains(Cause.IMAGE_PULL));
-    failing.set(false);
 
-    assertThatThrownBy(() -> run.await(Duration.ofSeconds(35))).isInstanceOf(TimeoutException.class);
+    registry.exec(pod, "touch", "/tmp/hang");
 
-    assertThat(pulling).isDone();
+    assertThatThrownBy(() -> run.await(Duration.ofSeconds(27)))
+        .isInstanceOf(TimeoutException.class);
+    assertThat(registry.exec(pod, "ls", "/tmp/pulling").exitCode()).isZero();
   }
 }

@@ -24,6 +24,9 @@ public final class Bench {
   /** Runs only if it is named, since it needs a node and gigabytes of disk. */
   private static final String FILES = "files";
 
+  /** Runs only if it is named, since it needs a node. */
+  private static final String DRAIN = "drain";
+
   final int runs;
   private final PrintStream progress;
   private final Map<String, Map<String, Double>> figures = new LinkedHashMap<>();
@@ -40,12 +43,13 @@ public final class Bench {
     int runs = at < 0 || at + 1 == parts.size() ? 10_000 : Integer.parseInt(parts.remove(at + 1));
     parts.remove("--runs");
     if (!parts.stream()
-            .allMatch(part -> PARTS.contains(part) || Set.of(IMAGE, SEARCH, FILES).contains(part))
+            .allMatch(
+                part -> PARTS.contains(part) || Set.of(IMAGE, SEARCH, FILES, DRAIN).contains(part))
         || runs < 20) {
       System.err.println(
           "usage: examples/run.sh bench ["
               + String.join("|", PARTS)
-              + "|search|image|files]... [--runs N] [--json]\nIt needs at least 20 runs, and starts a cluster of its own.");
+              + "|search|image|files|drain]... [--runs N] [--json]\nIt needs at least 20 runs, and starts a cluster of its own.");
       System.exit(2);
     }
     Map<String, Map<String, Double>> figures =
@@ -75,7 +79,10 @@ public final class Bench {
     if (parts.contains(FILES)) {
       FilesBench.measure(this);
     }
-    if (Set.of("queue", SEARCH, IMAGE, FILES).containsAll(parts)) {
+    if (parts.contains(DRAIN)) {
+      DrainBench.measure(this);
+    }
+    if (Set.of("queue", SEARCH, IMAGE, FILES, DRAIN).containsAll(parts)) {
       return figures;
     }
     Fleet.Templates templates;

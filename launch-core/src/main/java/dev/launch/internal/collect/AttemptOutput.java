@@ -1,21 +1,21 @@
 package dev.launch.internal.collect;
-import java.util.Set;
-import dev.launch.internal.metrics.Curves;
-import dev.launch.RunStatus;
-import static java.util.Objects.requireNonNullElse;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.MetricPattern;
+import dev.launch.RunStatus;
 import dev.launch.agent.LogStore;
+import dev.launch.internal.metrics.Curves;
 import dev.launch.internal.metrics.PrintedReport;
 import dev.launch.internal.metrics.ReportParser;
 import dev.launch.internal.util.Failures;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,20 +1,18 @@
 package dev.launch.internal.collect;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
-import dev.launch.Metrics;
 import dev.launch.internal.metrics.Curves;
 import dev.launch.internal.metrics.JoinedCurves;
 import dev.launch.internal.metrics.PrintedReport;
 import dev.launch.internal.metrics.Series;
 import dev.launch.internal.store.Store;
-import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -64,8 +62,11 @@ public final class MetricChunks {
     return GSON.fromJson(chunk.json(), Stored.class);
   }
 
-  static String write(List<PrintedReport> reports, List<String> warnings, String cursor, Set<String> failedPods) {
-    return GSON.toJson(new Stored(cursor, null, null, reports, warnings, failedPods.isEmpty() ? null : failedPods));
+  static String write(
+      List<PrintedReport> reports, List<String> warnings, String cursor, Set<String> failedPods) {
+    return GSON.toJson(
+        new Stored(
+            cursor, null, null, reports, warnings, failedPods.isEmpty() ? null : failedPods));
   }
 
   static String lastCursor(List<Store.Chunk> chunks) {
@@ -79,8 +80,10 @@ public final class MetricChunks {
    * @param whole see {@link Curves#keepWhole}
    */
   public static Curves read(List<Store.Chunk> chunks, @Nullable String whole) {
-    Set<String> failedPods = chunks.isEmpty() ? null : parse(chunks.get(chunks.size() - 1)).failedPods();
-    Curves curves = new Curves().keepWhole(whole).withoutOutputsOf(requireNonNullElse(failedPods, Set.of()));
+    Set<String> failedPods =
+        chunks.isEmpty() ? null : parse(chunks.get(chunks.size() - 1)).failedPods();
+    Curves curves =
+        new Curves().keepWhole(whole).withoutOutputsOf(requireNonNullElse(failedPods, Set.of()));
     Set<Identity> recent = new HashSet<>();
     Set<Identity> older = Set.of();
     for (Store.Chunk chunk : chunks) {
@@ -133,7 +136,8 @@ public final class MetricChunks {
         last.attempt(),
         last.number(),
         GSON.toJson(
-            new Stored(lastCursor(chunks), curves.pack(), null, List.of(), curves.warnings(), null)));
+            new Stored(
+                lastCursor(chunks), curves.pack(), null, List.of(), curves.warnings(), null)));
   }
 
   /**
@@ -168,5 +172,4 @@ public final class MetricChunks {
   public static Curves join(List<Store.Chunk> chunks, @Nullable String whole) {
     return join(chunks, 0, whole).curves();
   }
-
 }

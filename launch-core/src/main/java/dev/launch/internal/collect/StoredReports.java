@@ -1,11 +1,11 @@
 package dev.launch.internal.collect;
-import java.util.Set;
 
 import dev.launch.internal.item.Lease;
 import dev.launch.internal.metrics.PrintedReport;
 import dev.launch.internal.store.Store;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt's reports in the queue, which it compacts as they grow. Not thread-safe. */
@@ -69,8 +69,9 @@ public final class StoredReports {
   }
 
   /** Returns false if another agent has taken the item. */
-  boolean append(List<PrintedReport> reports, List<String> warnings, String cursor, Set<String> failedPods) {
- String json = MetricChunks.write(reports, warnings, cursor, failedPods);
+  boolean append(
+      List<PrintedReport> reports, List<String> warnings, String cursor, Set<String> failedPods) {
+    String json = MetricChunks.write(reports, warnings, cursor, failedPods);
     boolean appended = readers.inQueue(() -> store.append(lease, attempt, json));
     if (appended) {
       chunks++;

@@ -1,7 +1,8 @@
 package dev.launch.internal.diagnosis;
-import org.jspecify.annotations.Nullable;
+
 import dev.launch.Cause;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** An error, and the pod that it is laid to. */
 record Accusation(Suspect suspect, Finding finding) {

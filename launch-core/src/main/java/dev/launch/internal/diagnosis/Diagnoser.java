@@ -54,7 +54,10 @@ public final class Diagnoser {
                 requireNonNull(best.finding().kind()),
                 best.suspect().pod(),
                 mask.apply(lineOf(best.finding())))
-            .location(best.finding().location() == null ? null : mask.apply(best.finding().location().toString()))
+            .location(
+                best.finding().location() == null
+                    ? null
+                    : mask.apply(best.finding().location().toString()))
             .node(best.suspect().node())
             .rank(best.finding().rank())
             .build();
@@ -69,7 +72,9 @@ public final class Diagnoser {
 
   /** An exception with no message, as of a bare {@code assert}, says nothing without its place. */
   private static String lineOf(Finding finding) {
-    return finding.location() != null && finding.line().matches("[\\w.]+:?") ? finding.line() + " at " + finding.location() : finding.line();
+    return finding.location() != null && finding.line().matches("[\\w.]+:?")
+        ? finding.line() + " at " + finding.location()
+        : finding.line();
   }
 
   private static @Nullable Accusation find(List<Suspect> suspects) {
@@ -85,7 +90,7 @@ public final class Diagnoser {
             .min(
                 Comparator.<Accusation, Boolean>comparing(one -> mayHaveBeenCaught(one) && anyExit)
                     .thenComparing(one -> !one.finding().isSpecific())
-.thenComparing(one -> one.finding().isGeneral())
+                    .thenComparing(one -> one.finding().isGeneral())
                     .thenComparing(
                         one ->
                             Set.of(Cause.NETWORK, Cause.UNRESPONSIVE)
@@ -137,7 +142,14 @@ public final class Diagnoser {
           Objects.equals(suspect.ownExitCode(), 137)
               && suspect.log() != null
               && !suspect.log().workerFailed();
-      return killed ? found.stream().filter(finding -> finding.isVictim() || finding.rank() != null || Cause.KILLED.equals(finding.kind())).toList()
+      return killed
+          ? found.stream()
+              .filter(
+                  finding ->
+                      finding.isVictim()
+                          || finding.rank() != null
+                          || Cause.KILLED.equals(finding.kind()))
+              .toList()
           : found;
     }
     // The kernel's kill shows in the log at most as a signal.
@@ -162,9 +174,15 @@ public final class Diagnoser {
   private static @Nullable Accusation theSilentOne(List<Suspect> suspects, List<Accusation> all) {
     List<Accusation> victims = all.stream().filter(one -> one.finding().isVictim()).toList();
     List<Accusation> told =
-        victims.stream().filter(one -> one.finding().meaning() == ErrorPatterns.Meaning.TOLD_OF_TIMEOUT).toList();
+        victims.stream()
+            .filter(one -> one.finding().meaning() == ErrorPatterns.Meaning.TOLD_OF_TIMEOUT)
+            .toList();
     if (!told.isEmpty() && victims.stream().anyMatch(one -> one.finding().timedOut())) {
-      return Accusation.of(told.get(0).suspect(), Cause.UNRESPONSIVE, told.get(0).finding().rank(), "It had not joined the collective in which the other ranks gave up waiting for it");
+      return Accusation.of(
+          told.get(0).suspect(),
+          Cause.UNRESPONSIVE,
+          told.get(0).finding().rank(),
+          "It had not joined the collective in which the other ranks gave up waiting for it");
     }
     if (victims.isEmpty() || suspects.stream().anyMatch(suspect -> suspect.log() == null)) {
       return null;
@@ -191,7 +209,9 @@ public final class Diagnoser {
     }
     String line = "It printed no error, while the other ranks gave up waiting for it";
     if (!silent.isEmpty()) {
-      return silent.size() == 1 ? Accusation.of(silent.get(0), Cause.UNRESPONSIVE, null, line) : null;
+      return silent.size() == 1
+          ? Accusation.of(silent.get(0), Cause.UNRESPONSIVE, null, line)
+          : null;
     }
     // torchrun stops a victim's siblings before they can speak, so a silent rank counts only where
     // someone has waited for one.
@@ -200,19 +220,33 @@ public final class Diagnoser {
         suspect ->
             requireNonNull(suspect.log())
                 .silentRanks()
-                .forEach(rank -> ranks.add(Accusation.of(suspect, Cause.UNRESPONSIVE, rank, line))));
+                .forEach(
+                    rank -> ranks.add(Accusation.of(suspect, Cause.UNRESPONSIVE, rank, line))));
     return ranks.size() == 1 && victims.stream().anyMatch(one -> one.finding().timedOut())
         ? ranks.get(0)
         : null;
   }
 
-  /** Where nobody stands apart, the first timeout still tells what happened, or the first lost connection. */
+  /**
+   * Where nobody stands apart, the first timeout still tells what happened, or the first lost
+   * connection.
+   */
   private static @Nullable Accusation theFirstVictim(List<Suspect> suspects, List<Accusation> all) {
     boolean allSpoke = all.stream().map(Accusation::suspect).distinct().count() == suspects.size();
     return all.stream()
         .filter(one -> one.finding().timedOut() || (allSpoke && one.finding().isVictim()))
-        .min(Comparator.<Accusation, Boolean>comparing(one -> !one.finding().timedOut()).thenComparing(one -> one.finding().time()))
-        .map(one -> Accusation.of(one.suspect(), one.finding().meaning() == ErrorPatterns.Meaning.LOST_PEER ? Cause.NETWORK : Cause.UNRESPONSIVE, null, one.finding().line()))
+        .min(
+            Comparator.<Accusation, Boolean>comparing(one -> !one.finding().timedOut())
+                .thenComparing(one -> one.finding().time()))
+        .map(
+            one ->
+                Accusation.of(
+                    one.suspect(),
+                    one.finding().meaning() == ErrorPatterns.Meaning.LOST_PEER
+                        ? Cause.NETWORK
+                        : Cause.UNRESPONSIVE,
+                    null,
+                    one.finding().line()))
         .orElse(null);
   }
 }

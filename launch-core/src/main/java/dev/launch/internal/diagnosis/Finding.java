@@ -1,10 +1,10 @@
 package dev.launch.internal.diagnosis;
-import org.jspecify.annotations.Nullable;
-import dev.launch.Cause;
-import java.util.Set;
-import java.time.Instant;
 
+import dev.launch.Cause;
 import dev.launch.internal.diagnosis.ErrorPatterns.Meaning;
+import java.time.Instant;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An error that one process has printed.
@@ -44,7 +44,8 @@ record Finding(
   boolean isSpecific() {
     return kind != null
         && !isGeneral()
-        && !Set.of(Cause.PROGRAM_ERROR, Cause.KILLED, Cause.NETWORK, Cause.UNRESPONSIVE).contains(kind);
+        && !Set.of(Cause.PROGRAM_ERROR, Cause.KILLED, Cause.NETWORK, Cause.UNRESPONSIVE)
+            .contains(kind);
   }
 
   Finding withRank(@Nullable Integer known) {

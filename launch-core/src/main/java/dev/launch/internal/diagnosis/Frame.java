@@ -1,18 +1,24 @@
 package dev.launch.internal.diagnosis;
-import org.jspecify.annotations.Nullable;
+
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
 
 /** One call in a Python traceback, or in a stack that faulthandler prints. */
 record Frame(String file, String line, String function) {
-  private static final Pattern TEXT = Pattern.compile("^\\s++(?:\\| ++)?File \"([^\"]++)\", line (\\d++),? ?(?:in (\\S++))?");
-  private static final Pattern OF_A_LIBRARY = Pattern.compile("(site|dist)-packages/|/lib(64)?/python[\\d.]*+t?/|/bin/[^/.]++$|^<|\\.pyx$");
+  private static final Pattern TEXT =
+      Pattern.compile("^\\s++(?:\\| ++)?File \"([^\"]++)\", line (\\d++),? ?(?:in (\\S++))?");
+  private static final Pattern OF_A_LIBRARY =
+      Pattern.compile("(site|dist)-packages/|/lib(64)?/python[\\d.]*+t?/|/bin/[^/.]++$|^<|\\.pyx$");
 
   /** Returns null for any other line. */
   static @Nullable Frame parse(String text) {
     Matcher frame = TEXT.matcher(text);
-    return frame.find() ? new Frame(frame.group(1), frame.group(2), requireNonNullElse(frame.group(3), "")) : null;
+    return frame.find()
+        ? new Frame(frame.group(1), frame.group(2), requireNonNullElse(frame.group(3), ""))
+        : null;
   }
 
   boolean isUsers() {
@@ -22,6 +28,9 @@ record Frame(String file, String line, String function) {
   /** Returns the place as in {@code train.py, line 12, in main}. */
   @Override
   public String toString() {
-    return file + ", line " + line + (function.isEmpty() || function.startsWith("<") ? "" : ", in " + function);
+    return file
+        + ", line "
+        + line
+        + (function.isEmpty() || function.startsWith("<") ? "" : ", in " + function);
   }
 }

@@ -1,22 +1,27 @@
 package dev.launch.internal.diagnosis;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.Objects;
-import java.time.Instant;
-import java.util.TreeSet;
-import java.util.stream.IntStream;
-import java.util.regex.Pattern;
-import java.util.Map;
 
-/** Reads what a pod's launcher says of its workers: torchrun, accelerate, DeepSpeed, Lightning or mpirun. */
+import java.time.Instant;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads what a pod's launcher says of its workers: torchrun, accelerate, DeepSpeed, Lightning or
+ * mpirun.
+ */
 final class LauncherOutput {
   /**
    * The first worker that ended badly. A negative code is a signal.
    *
    * @param lastWords what was printed just before, if that was no progress
    */
-  record Exit(int code, String line, @Nullable String lastWords, @Nullable Integer rank, Instant time) {}
+  record Exit(
+      int code, String line, @Nullable String lastWords, @Nullable Integer rank, Instant time) {}
 
   private static final Pattern WORKER_FAILED =
       Pattern.compile(
@@ -34,13 +39,19 @@ final class LauncherOutput {
               "process rank \\d++ with PID \\d++ on node \\S++ exited on signal (\\d{1,2}).*",
               "died with <Signals\\.SIG\\w++: (\\d{1,2})>"));
 
-  /** As {@code accelerate launch} ends with one process. A command of the program's own has no Python. */
+  /**
+   * As {@code accelerate launch} ends with one process. A command of the program's own has no
+   * Python.
+   */
   private static final Pattern SCRIPT_FAILED =
-      Pattern.compile("CalledProcessError: Command '\\['[^']*python.*(returned non-zero exit status (\\d{1,3}))");
+      Pattern.compile(
+          "CalledProcessError: Command '\\['[^']*python.*(returned non-zero exit status (\\d{1,3}))");
 
-  private static final Map<String, Integer> SIGNALS = Map.of("KILL", 9, "SEGV", 11, "BUS", 7, "TERM", 15);
+  private static final Map<String, Integer> SIGNALS =
+      Map.of("KILL", 9, "SEGV", 11, "BUS", 7, "TERM", 15);
   private static final Pattern OWN_RANK = Pattern.compile("(?:^\\[rank: |process rank )(\\d{1,7})");
-  private static final Pattern SUMMARY_RANK = Pattern.compile("^\\s+rank\\s*: (\\d{1,7}) \\(local_rank");
+  private static final Pattern SUMMARY_RANK =
+      Pattern.compile("^\\s+rank\\s*: (\\d{1,7}) \\(local_rank");
   private static final Pattern SUMMARY_EXIT = Pattern.compile("^\\s+exitcode\\s*: (-?\\d{1,3}) ");
 
   /** The ranks that torchrun's summary lists. */
@@ -65,9 +76,15 @@ final class LauncherOutput {
       ended(Integer.parseInt(firstGroup(found)), line, found.group(), lastWords, time);
     } else if (found.usePattern(WORKER_SIGNALLED).reset().find()) {
       String signal = firstGroup(found);
-      ended(-(signal.matches("\\d+") ? Integer.parseInt(signal) : SIGNALS.getOrDefault(signal, 6)), line, found.group(), lastWords, time);
+      ended(
+          -(signal.matches("\\d+") ? Integer.parseInt(signal) : SIGNALS.getOrDefault(signal, 6)),
+          line,
+          found.group(),
+          lastWords,
+          time);
     } else if (found.usePattern(SCRIPT_FAILED).reset().find()) {
-      ended(Integer.parseInt(found.group(2)), line, "The script " + found.group(1), lastWords, time);
+      ended(
+          Integer.parseInt(found.group(2)), line, "The script " + found.group(1), lastWords, time);
     } else {
       return readSummary(line, time);
     }
@@ -75,14 +92,25 @@ final class LauncherOutput {
   }
 
   private static String firstGroup(Matcher found) {
-    return IntStream.rangeClosed(1, found.groupCount()).mapToObj(found::group).filter(Objects::nonNull).findFirst().orElseThrow();
+    return IntStream.rangeClosed(1, found.groupCount())
+        .mapToObj(found::group)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElseThrow();
   }
 
   /** A launcher may itself run under another, which then tells of the same end. */
-  private void ended(int code, String line, String words, @Nullable String lastWords, Instant time) {
+  private void ended(
+      int code, String line, String words, @Nullable String lastWords, Instant time) {
     Matcher rank = OWN_RANK.matcher(line);
     if (exit == null || words.startsWith("failed")) {
-      exit = new Exit(code, words.startsWith("exits") ? "A worker " + words : words, lastWords, rank.find() ? Integer.valueOf(rank.group(1)) : null, time);
+      exit =
+          new Exit(
+              code,
+              words.startsWith("exits") ? "A worker " + words : words,
+              lastWords,
+              rank.find() ? Integer.valueOf(rank.group(1)) : null,
+              time);
       inRootCause = false;
     }
   }
@@ -105,7 +133,10 @@ final class LauncherOutput {
       // The summary may name a worker that torchrun itself has stopped since.
       if (inRootCause && (exit == null || exit.code() == code)) {
         String words = line.strip().replaceAll("\\s+", " ");
-        exit = exit == null ? new Exit(code, words, null, summaryRank, time) : new Exit(code, words, exit.lastWords(), summaryRank, exit.time());
+        exit =
+            exit == null
+                ? new Exit(code, words, null, summaryRank, time)
+                : new Exit(code, words, exit.lastWords(), summaryRank, exit.time());
       }
     } else {
       // The rest of the summary only repeats what the workers have printed.

@@ -1,22 +1,40 @@
 package dev.launch.internal.diagnosis;
+
 import dev.launch.Cause;
-import java.util.Set;
-import dev.launch.internal.util.Causes;
 import dev.launch.Diagnosis;
-import java.util.regex.Pattern;
 import dev.launch.RunStatus;
+import dev.launch.internal.util.Causes;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
- * Tells the failures that are plainly the program's own, so that it would fail again. The lists need
- * not be complete: a failure that they lack costs one more attempt.
+ * Tells the failures that are plainly the program's own, so that it would fail again. The lists
+ * need not be complete: a failure that they lack costs one more attempt.
  */
 public final class OwnErrors {
-  /** Any other cause is a lack of memory, disk or time, a spec that cannot run, or the user's own. */
+  /**
+   * Any other cause is a lack of memory, disk or time, a spec that cannot run, or the user's own.
+   */
   private static final Set<Cause> MAY_PASS =
       Set.of(
-          Cause.EXIT_CODE, Cause.UNKNOWN, Cause.STALLED, Cause.UNRESPONSIVE, Cause.HARDWARE, Cause.NETWORK, Cause.KILLED, Cause.PROGRAM_ERROR,
-          Cause.IMAGE_PULL, Cause.VOLUME, Cause.UNSCHEDULABLE, Cause.QUOTA, Cause.START_TIMEOUT,
-          Cause.EVICTED, Cause.HIGHER_PRIORITY, Cause.NODE_LOST, Cause.NODE_PRESSURE, Cause.DELETED);
+          Cause.EXIT_CODE,
+          Cause.UNKNOWN,
+          Cause.STALLED,
+          Cause.UNRESPONSIVE,
+          Cause.HARDWARE,
+          Cause.NETWORK,
+          Cause.KILLED,
+          Cause.PROGRAM_ERROR,
+          Cause.IMAGE_PULL,
+          Cause.VOLUME,
+          Cause.UNSCHEDULABLE,
+          Cause.QUOTA,
+          Cause.START_TIMEOUT,
+          Cause.EVICTED,
+          Cause.HIGHER_PRIORITY,
+          Cause.NODE_LOST,
+          Cause.NODE_PRESSURE,
+          Cause.DELETED);
 
   private static final Pattern MISTAKE =
       Pattern.compile(

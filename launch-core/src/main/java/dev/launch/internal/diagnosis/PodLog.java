@@ -1,16 +1,17 @@
 package dev.launch.internal.diagnosis;
-import java.time.Instant;
-import org.jspecify.annotations.Nullable;
+
 import dev.launch.Cause;
 import dev.launch.internal.logs.LogTails;
-import java.util.Map;
-import java.util.LinkedHashMap;
+import dev.launch.internal.logs.Terminal;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
-import dev.launch.internal.logs.Terminal;
-import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the end of one pod's log, line by line, and keeps what a diagnosis needs of it.
@@ -27,12 +28,14 @@ public final class PodLog {
   private static final int MAX_PIECES = 4;
 
   private static final Pattern PROGRESS =
-      Pattern.compile("(?i)launch-report:|\\b(step|epoch|iter|iteration)\\b\\W{0,3}\\d|\\bloss\\b\\W{1,4}\\d|\\d(it/s|s/it)");
+      Pattern.compile(
+          "(?i)launch-report:|\\b(step|epoch|iter|iteration)\\b\\W{0,3}\\d|\\bloss\\b\\W{1,4}\\d|\\d(it/s|s/it)");
 
   /** The end of a bar, behind which another process may have gone on with the line. */
   private static final Pattern BAR = Pattern.compile("^.*?\\d%\\|[^|]*+\\|[^\\]]*+](?=\\S)");
 
-  private static final Pattern SAYS_NOTHING = Pattern.compile("^\\s|^\\W*+$|Killing subprocess|^wandb: ");
+  private static final Pattern SAYS_NOTHING =
+      Pattern.compile("^\\s|^\\W*+$|Killing subprocess|^wandb: ");
 
   private final ErrorPatterns patterns;
   private final ProcessOutput unnamed;
@@ -82,7 +85,8 @@ public final class PodLog {
     ProcessOutput output =
         line.process().isEmpty() || processes.size() >= MAX_PROCESSES
             ? unnamed
-            : processes.computeIfAbsent(line.process(), name -> new ProcessOutput(patterns, line.rank()));
+            : processes.computeIfAbsent(
+                line.process(), name -> new ProcessOutput(patterns, line.rank()));
     if (output.accept(line.text(), line.isAside(), time)) {
       if (line.rank() != null && line.text().startsWith("Traceback")) {
         unnamed.outlived();
@@ -113,15 +117,19 @@ public final class PodLog {
       return List.of();
     }
     List<Finding> all =
-        Stream.concat(processes.values().stream(), Stream.of(unnamed)).flatMap(output -> Stream.ofNullable(output.finding())).toList();
+        Stream.concat(processes.values().stream(), Stream.of(unnamed))
+            .flatMap(output -> Stream.ofNullable(output.finding()))
+            .toList();
     LauncherOutput.Exit exit = launcher.exit;
     if (exit == null) {
       return all;
     }
-    List<Finding> found = new ArrayList<>(all.stream().filter(finding -> finding.rank() != null).toList());
+    List<Finding> found =
+        new ArrayList<>(all.stream().filter(finding -> finding.rank() != null).toList());
     // An exception that nothing caught ends Python with code 1, and not with a signal from outside.
     boolean killed = exit.code() == -9 || exit.code() == -11;
-    boolean explained = found.stream().anyMatch(finding -> !killed || Objects.equals(finding.rank(), exit.rank()));
+    boolean explained =
+        found.stream().anyMatch(finding -> !killed || Objects.equals(finding.rank(), exit.rank()));
     boolean rankIsTaken = explained;
     for (Finding plain : all) {
       if (plain.rank() == null && !(killed && plain.raised() && !plain.isVictim())) {
@@ -132,12 +140,21 @@ public final class PodLog {
     boolean ofAnotherRank =
         exit.rank() != null
             && all.stream().anyMatch(finding -> finding.rank() != null)
-            && found.stream().allMatch(finding -> finding.isVictim() && finding.rank() != null && !finding.rank().equals(exit.rank()));
+            && found.stream()
+                .allMatch(
+                    finding ->
+                        finding.isVictim()
+                            && finding.rank() != null
+                            && !finding.rank().equals(exit.rank()));
     if (!explained || (ofAnotherRank && exit.code() != -15)) {
       found.add(
           Finding.own(
-              exit.code() == -7 ? Cause.SHARED_MEMORY : exit.code() < 0 ? Cause.KILLED : Cause.PROGRAM_ERROR,
-              exit.code() > 0 && exit.lastWords() != null ? exit.lastWords() + " (" + exit.line() + ")" : exit.line(),
+              exit.code() == -7
+                  ? Cause.SHARED_MEMORY
+                  : exit.code() < 0 ? Cause.KILLED : Cause.PROGRAM_ERROR,
+              exit.code() > 0 && exit.lastWords() != null
+                  ? exit.lastWords() + " (" + exit.line() + ")"
+                  : exit.line(),
               exit.rank(),
               exit.time()));
     }
@@ -157,6 +174,8 @@ public final class PodLog {
   /** Returns the ranks that torchrun has listed, and that printed no error. */
   synchronized List<Integer> silentRanks() {
     List<Finding> found = findings();
-    return launcher.summarized.stream().filter(rank -> found.stream().noneMatch(finding -> rank.equals(finding.rank()))).toList();
+    return launcher.summarized.stream()
+        .filter(rank -> found.stream().noneMatch(finding -> rank.equals(finding.rank())))
+        .toList();
   }
 }

@@ -1,8 +1,10 @@
 package dev.launch.internal.diagnosis;
-import org.jspecify.annotations.Nullable;
+
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A line, taken apart from what launchers and loggers put before it.
@@ -40,6 +42,10 @@ record Prefix(String process, @Nullable Integer rank, boolean isAside, String te
       String level = prefix.group("level") != null ? prefix.group("level") : prefix.group("letter");
       isAside |= level != null && (level.startsWith("W") || level.startsWith("I"));
     }
-    return new Prefix(rank != null ? rank.toString() : process, rank, isAside, line.substring(prefix.regionStart()));
+    return new Prefix(
+        rank != null ? rank.toString() : process,
+        rank,
+        isAside,
+        line.substring(prefix.regionStart()));
   }
 }

@@ -1,29 +1,38 @@
 package dev.launch.internal.diagnosis;
-import org.jspecify.annotations.Nullable;
-import dev.launch.Cause;
-import java.util.regex.Pattern;
-import java.time.Instant;
 
+import dev.launch.Cause;
 import dev.launch.internal.diagnosis.ErrorPatterns.Meaning;
+import java.time.Instant;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows the lines of one process, or those of a pod that name none, and keeps the error that it
  * has not got over.
  */
 final class ProcessOutput {
-  private static final Pattern EXCEPTION = Pattern.compile("(?:[\\w.<>]{1,200}\\.)?(?:_?[A-Z]\\w*+|timeout|gaierror|error)(?:\\(\\w++\\))?(:.*)?");
+  private static final Pattern EXCEPTION =
+      Pattern.compile(
+          "(?:[\\w.<>]{1,200}\\.)?(?:_?[A-Z]\\w*+|timeout|gaierror|error)(?:\\(\\w++\\))?(:.*)?");
   private static final Pattern NAMED_AS_ERROR =
-      Pattern.compile("(?:Exception in thread \"main\" )?(?:[\\w.]{1,200}\\.)?\\w*(Error|Exception): .*");
+      Pattern.compile(
+          "(?:Exception in thread \"main\" )?(?:[\\w.]{1,200}\\.)?\\w*(Error|Exception): .*");
   private static final Pattern CHAINED =
-      Pattern.compile("^(During handling of the above|The above exception was the direct|Original Traceback)");
+      Pattern.compile(
+          "^(During handling of the above|The above exception was the direct|Original Traceback)");
 
   /** An exception of a thread or a destructor, which ends no process. */
-  private static final Pattern BESIDE_THE_PROGRAM = Pattern.compile("^(Exception ignored|Exception in thread (?!\"main\")|--- Logging error|Error in atexit)");
+  private static final Pattern BESIDE_THE_PROGRAM =
+      Pattern.compile(
+          "^(Exception ignored|Exception in thread (?!\"main\")|--- Logging error|Error in atexit)");
 
   private static final Pattern LAUNCHER_FILE =
-      Pattern.compile("torch/distributed/(run\\.py|launcher/|elastic/(agent|rendezvous)/)|accelerate/commands/|deepspeed/launcher/");
-  private static final Pattern GOES_ON = Pattern.compile("(?i)\\b(retrying|will retry|skipping|ignoring|falling back)\\b");
-  private static final Pattern LOGGED_AS_WARNING = Pattern.compile("^.{0,60}\\b(WARNING|INFO|DEBUG)\\b");
+      Pattern.compile(
+          "torch/distributed/(run\\.py|launcher/|elastic/(agent|rendezvous)/)|accelerate/commands/|deepspeed/launcher/");
+  private static final Pattern GOES_ON =
+      Pattern.compile("(?i)\\b(retrying|will retry|skipping|ignoring|falling back)\\b");
+  private static final Pattern LOGGED_AS_WARNING =
+      Pattern.compile("^.{0,60}\\b(WARNING|INFO|DEBUG)\\b");
 
   /** A message may go on for this many lines, as NCCL's does with its real cause. */
   private static final int MESSAGE_LINES = 12;
@@ -85,11 +94,21 @@ final class ProcessOutput {
     boolean harmless =
         meaning == Meaning.HARMLESS
             || onlyAWarning
-            || (inTraceback ? besideTheProgram && meaning != Meaning.FIRST_SIGN : GOES_ON.matcher(line).find());
+            || (inTraceback
+                ? besideTheProgram && meaning != Meaning.FIRST_SIGN
+                : GOES_ON.matcher(line).find());
     linesSinceError++;
     if ((raised || row != null) && !harmless) {
       boolean hasStack = raised && inTraceback;
-      take(new Finding(row == null ? Cause.PROGRAM_ERROR : row.kind(), meaning, hasStack, line.strip(), hasStack ? location : null, rank, time));
+      take(
+          new Finding(
+              row == null ? Cause.PROGRAM_ERROR : row.kind(),
+              meaning,
+              hasStack,
+              line.strip(),
+              hasStack ? location : null,
+              rank,
+              time));
     }
     inFatalStack |= line.startsWith("Fatal Python error");
     if (raised) {
@@ -132,10 +151,12 @@ final class ProcessOutput {
       finding = next;
     } else if (next.raised() && ofLauncher) {
       return; // it stumbles after its worker has failed
-    } else if (last.meaning() == Meaning.TOLD_OF_TIMEOUT || next.meaning() == Meaning.TOLD_OF_TIMEOUT) {
+    } else if (last.meaning() == Meaning.TOLD_OF_TIMEOUT
+        || next.meaning() == Meaning.TOLD_OF_TIMEOUT) {
       // Only a timeout or an error of its own shows that it is not the rank that hangs.
       finding = next.timedOut() || !next.isVictim() ? next : last;
-    } else if ((outlastsLaterErrors() && !(next.isSpecific() && next.raised())) || next.isGeneral()) {
+    } else if ((outlastsLaterErrors() && !(next.isSpecific() && next.raised()))
+        || next.isGeneral()) {
       finding = last.withLocation(next.location());
     } else if (next.raised() ? chained : linesSinceError <= MESSAGE_LINES) {
       finding = ofOneError(last, next).withLocation(last.location()).withLocation(next.location());
@@ -157,7 +178,9 @@ final class ProcessOutput {
     if (earlier.isGeneral() || later.meaning() == Meaning.FIRST_SIGN) {
       return later;
     }
-    if (earlier.isVictim() || Cause.KILLED.equals(earlier.kind()) || Cause.UNRESPONSIVE.equals(earlier.kind())) {
+    if (earlier.isVictim()
+        || Cause.KILLED.equals(earlier.kind())
+        || Cause.UNRESPONSIVE.equals(earlier.kind())) {
       return earlier;
     }
     if (Cause.NETWORK.equals(earlier.kind()) != Cause.NETWORK.equals(later.kind())) {

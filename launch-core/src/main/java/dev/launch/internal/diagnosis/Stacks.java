@@ -1,20 +1,23 @@
 package dev.launch.internal.diagnosis;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.Optional;
+
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the stacks that faulthandler prints, each behind the line that the runner writes. */
 final class Stacks {
-  private static final Pattern HEADING = Pattern.compile("launch-stack: rank=(\\d{0,7}) pid=(\\d++) parent=(\\d++)");
+  private static final Pattern HEADING =
+      Pattern.compile("launch-stack: rank=(\\d{0,7}) pid=(\\d++) parent=(\\d++)");
   private static final int MAX_STACKS = 256;
   private static final int MAX_FRAMES = 100;
 
   /** Where a rank blocks for its peers. DDP and FSDP do so in the backward pass. */
   private static final Pattern WAITS_FOR_PEERS =
-      Pattern.compile("torch/(distributed/|nn/parallel/distributed\\.py|autograd/(graph|__init__)\\.py)|deepspeed/comm/|horovod/|mpi4py/|multihost_utils\\.py");
+      Pattern.compile(
+          "torch/(distributed/|nn/parallel/distributed\\.py|autograd/(graph|__init__)\\.py)|deepspeed/comm/|horovod/|mpi4py/|multihost_utils\\.py");
 
   /**
    * The main thread of one process.
@@ -22,17 +25,27 @@ final class Stacks {
    * @param frames the innermost first
    */
   record Stack(@Nullable Integer rank, String pid, String parent, List<Frame> frames) {
-    /** Returns the innermost call in the user's code. A forked loader also shows its parent's, further out. */
+    /**
+     * Returns the innermost call in the user's code. A forked loader also shows its parent's,
+     * further out.
+     */
     Optional<Frame> location() {
-      return frames.stream().takeWhile(frame -> !frame.function().equals("_worker_loop")).filter(Frame::isUsers).findFirst();
+      return frames.stream()
+          .takeWhile(frame -> !frame.function().equals("_worker_loop"))
+          .filter(Frame::isUsers)
+          .findFirst();
     }
 
     boolean waitsForPeers() {
-      return frames.stream().takeWhile(frame -> !frame.isUsers()).anyMatch(frame -> WAITS_FOR_PEERS.matcher(frame.file()).find());
+      return frames.stream()
+          .takeWhile(frame -> !frame.isUsers())
+          .anyMatch(frame -> WAITS_FOR_PEERS.matcher(frame.file()).find());
     }
 
     boolean joinsSpawned() {
-      return frames.stream().takeWhile(frame -> !frame.isUsers()).anyMatch(frame -> frame.file().endsWith("torch/multiprocessing/spawn.py"));
+      return frames.stream()
+          .takeWhile(frame -> !frame.isUsers())
+          .anyMatch(frame -> frame.file().endsWith("torch/multiprocessing/spawn.py"));
     }
 
     boolean waitsForItsLoader() {

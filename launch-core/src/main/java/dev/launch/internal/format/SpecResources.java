@@ -8,7 +8,9 @@ import java.util.TreeMap;
 
 /** What a spec's own settings ask for. */
 public final class SpecResources {
-  /** Stands for the claims of devices whose kind and number only the cluster knows. A stored format. */
+  /**
+   * Stands for the claims of devices whose kind and number only the cluster knows. A stored format.
+   */
   public static final String UNCOUNTED_CLAIMS = "launch.dev/uncounted-claims";
 
   private SpecResources() {}

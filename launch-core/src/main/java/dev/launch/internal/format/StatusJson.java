@@ -36,18 +36,28 @@ public final class StatusJson {
       @Nullable Map<String, Integer> podCounts) {}
 
   private record StoredDiagnosis(
-      String kind, String pod, @Nullable String node, @Nullable Integer rank, String line, @Nullable String location) {
+      String kind,
+      String pod,
+      @Nullable String node,
+      @Nullable Integer rank,
+      String line,
+      @Nullable String location) {
     static StoredDiagnosis of(Diagnosis found) {
       return new StoredDiagnosis(
           found.kind().name(),
           found.pod(),
           found.node().orElse(null),
           boxed(found.rank()),
-          found.line(), found.location().orElse(null));
+          found.line(),
+          found.location().orElse(null));
     }
 
     Diagnosis toDiagnosis() {
-      return Diagnosis.builder(Cause.of(kind), pod, line).node(node).rank(rank).location(location).build();
+      return Diagnosis.builder(Cause.of(kind), pod, line)
+          .node(node)
+          .rank(rank)
+          .location(location)
+          .build();
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.launch.internal.item;
-import dev.launch.internal.format.SpecResources;
 
+import dev.launch.internal.format.SpecResources;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.Map;
@@ -25,9 +25,11 @@ public record Amounts(long runs, Map<String, BigDecimal> resources) {
     for (Map.Entry<String, BigDecimal> cap : new TreeMap<>(resources).entrySet()) {
       BigDecimal taken = used.resources.getOrDefault(cap.getKey(), BigDecimal.ZERO);
       BigDecimal wanted = need.resources.getOrDefault(cap.getKey(), BigDecimal.ZERO);
-      if (cap.getKey().contains("/") && need.resources.containsKey(SpecResources.UNCOUNTED_CLAIMS)) {
+      if (cap.getKey().contains("/")
+          && need.resources.containsKey(SpecResources.UNCOUNTED_CLAIMS)) {
         return Optional.of(
-            "%s %s, and the item's resourceClaims cannot be counted. Ask for GPUs as a resource, or put their ResourceClaimTemplate in the manifest".formatted(plain(cap.getValue()), cap.getKey()));
+            "%s %s, and the item's resourceClaims cannot be counted. Ask for GPUs as a resource, or put their ResourceClaimTemplate in the manifest"
+                .formatted(plain(cap.getValue()), cap.getKey()));
       }
       if (wanted.signum() > 0 && taken.add(wanted).compareTo(cap.getValue()) > 0) {
         String ofWhich = taken.signum() == 0 ? "" : ", of which " + plain(taken) + " are taken";

@@ -1,5 +1,4 @@
 package dev.launch.internal.item;
-import java.time.Duration;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunState;
@@ -7,6 +6,7 @@ import dev.launch.RunStatus;
 import dev.launch.Timeline;
 import dev.launch.internal.format.StatusJson;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +73,9 @@ public record AttemptRecord(
 
   /** Returns the time from its first {@code RUNNING} to its latest span. */
   public Duration runningTime() {
-    return firstIn(RunState.RUNNING).map(start -> Duration.ofMillis(spans.get(spans.size() - 1).from() - start.toEpochMilli())).orElse(Duration.ZERO);
+    return firstIn(RunState.RUNNING)
+        .map(start -> Duration.ofMillis(spans.get(spans.size() - 1).from() - start.toEpochMilli()))
+        .orElse(Duration.ZERO);
   }
 
   /** Begins a span. Clocks of different agents may disagree, so none begins before the last. */

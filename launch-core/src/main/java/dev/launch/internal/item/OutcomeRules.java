@@ -1,5 +1,4 @@
 package dev.launch.internal.item;
-import java.util.List;
 
 import static java.util.Objects.requireNonNull;
 
@@ -16,6 +15,7 @@ import dev.launch.internal.run.CleanUps;
 import dev.launch.internal.util.Causes;
 import dev.launch.internal.util.Durations;
 import java.time.Duration;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -119,7 +119,10 @@ public record OutcomeRules(ItemRules rules) {
       String spec = decided.spec() == null ? null : decided.spec().withoutCode().toJson();
       AttemptRecord attempt = present(before);
       return again(
-          before.with(progress.recording(attempt.withNextSpec(spec))), status, Math.min(failures, quickFailures(progress, status)), now);
+          before.with(progress.recording(attempt.withNextSpec(spec))),
+          status,
+          Math.min(failures, quickFailures(progress, status)),
+          now);
     }
     if (state == ItemState.WAITING) {
       state = ItemState.RETRIES_EXHAUSTED;
@@ -128,7 +131,8 @@ public record OutcomeRules(ItemRules rules) {
     }
     boolean neverStarted = status.cause().filter(Causes.NEVER_STARTED::contains).isPresent();
     QueueItem.Stage stage = neverStarted ? QueueItem.Stage.START : QueueItem.Stage.RUN;
-    return end(before.with(progress.failed(stage, story(progress, status), "", decided.logTail())), state);
+    return end(
+        before.with(progress.failed(stage, story(progress, status), "", decided.logTail())), state);
   }
 
   /** Counts the latest attempts in a row that failed before they had been working. */
@@ -136,21 +140,33 @@ public record OutcomeRules(ItemRules rules) {
     int count = 0;
     for (AttemptRecord attempt : progress.attempts()) {
       boolean worked =
-          attempt.runningTime().compareTo(progress.hasAdvanced(attempt.number()) ? BEGUN : WORKING) >= 0;
+          attempt.runningTime().compareTo(progress.hasAdvanced(attempt.number()) ? BEGUN : WORKING)
+              >= 0;
       count = worked || attempt.number() <= progress.retriedAfter() ? 0 : count + 1;
     }
-    boolean hadBegun = progress.recordOf(progress.attempt).filter(attempt -> attempt.runningTime().compareTo(BEGUN) >= 0).isPresent();
+    boolean hadBegun =
+        progress
+            .recordOf(progress.attempt)
+            .filter(attempt -> attempt.runningTime().compareTo(BEGUN) >= 0)
+            .isPresent();
     return count == 1 && hadBegun && last.state() == RunState.PREEMPTED ? 0 : count;
   }
 
   /** Returns the last attempt's message, and then how the first and the latest before it ended. */
   private static String story(Progress progress, RunStatus last) {
     List<AttemptRecord> earlier =
-        progress.attempts().stream().filter(attempt -> attempt.number() < progress.attempt && attempt.status() != null).toList();
+        progress.attempts().stream()
+            .filter(attempt -> attempt.number() < progress.attempt && attempt.status() != null)
+            .toList();
     StringBuilder story = new StringBuilder(last.message());
     for (int i = 0; i < earlier.size(); i++) {
       if (i == 0 || i > earlier.size() - MAX_ATTEMPTS_TOLD) {
-        String ending = StatusJson.read(requireNonNull(earlier.get(i).status())).toString().lines().findFirst().orElse("");
+        String ending =
+            StatusJson.read(requireNonNull(earlier.get(i).status()))
+                .toString()
+                .lines()
+                .findFirst()
+                .orElse("");
         story.append("\nAttempt ").append(earlier.get(i).number()).append(" had ended as ");
         ending.codePoints().limit(MAX_CHARS_OF_AN_ATTEMPT).forEach(story::appendCodePoint);
       }
@@ -166,7 +182,8 @@ public record OutcomeRules(ItemRules rules) {
    * Moves on to the next attempt, which waits while a container may run on a node that was lost.
    */
   private Step again(Item item, RunStatus status, int failures, long now) {
-    Duration delay = Duration.ofMillis(failures == 0 ? 0 : rules.backoffMillis().applyAsLong(failures));
+    Duration delay =
+        Duration.ofMillis(failures == 0 ? 0 : rules.backoffMillis().applyAsLong(failures));
     if (status.pods().stream().anyMatch(PodSummary::isRunning)) {
       delay = Durations.max(delay, rules.lostNodeWait());
     }

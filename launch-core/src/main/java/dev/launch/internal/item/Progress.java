@@ -1,7 +1,7 @@
 package dev.launch.internal.item;
-import static java.util.Objects.requireNonNullElse;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
@@ -167,8 +167,18 @@ public final class Progress implements Cloneable {
   /** Returns whether an attempt that has ended came further than all before it. */
   public boolean hasAdvanced(int number) {
     long highestBefore =
-        attempts().stream().filter(entry -> entry.number() < number).flatMap(entry -> Stream.ofNullable(entry.lastStep())).mapToLong(step -> step).max().orElse(Long.MIN_VALUE);
-    return recordOf(number).filter(entry -> entry.advanced() || requireNonNullElse(entry.lastStep(), Long.MIN_VALUE) > highestBefore).isPresent();
+        attempts().stream()
+            .filter(entry -> entry.number() < number)
+            .flatMap(entry -> Stream.ofNullable(entry.lastStep()))
+            .mapToLong(step -> step)
+            .max()
+            .orElse(Long.MIN_VALUE);
+    return recordOf(number)
+        .filter(
+            entry ->
+                entry.advanced()
+                    || requireNonNullElse(entry.lastStep(), Long.MIN_VALUE) > highestBefore)
+        .isPresent();
   }
 
   Progress nextAttempt(long now) {

@@ -1,22 +1,22 @@
 package dev.launch.internal.metrics;
-import dev.launch.Metrics;
-import java.util.OptionalLong;
-import java.util.stream.Collectors;
-import dev.launch.PodSummary;
-import dev.launch.MetricPattern;
-import java.util.stream.Stream;
-import dev.launch.LogLine;
-import java.time.Instant;
-import dev.launch.RunStatus;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.launch.LogLine;
+import dev.launch.MetricPattern;
+import dev.launch.Metrics;
+import dev.launch.PodSummary;
+import dev.launch.RunStatus;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers one attempt's reports into a series for each metric. Not thread-safe. */
@@ -57,13 +57,16 @@ public final class Curves {
   }
 
   /**
-   * Returns the pods whose outputs do not count: those that failed while others did their work. What
-   * a run that failed as a whole has put out, such as its last checkpoint, still does.
+   * Returns the pods whose outputs do not count: those that failed while others did their work.
+   * What a run that failed as a whole has put out, such as its last checkpoint, still does.
    */
   public static Set<String> failedBesideOthers(RunStatus status) {
     return status.pods().stream().noneMatch(pod -> pod.phase().equals("Succeeded"))
         ? Set.of()
-        : status.pods().stream().filter(pod -> pod.exitCode().orElse(0) != 0).map(PodSummary::name).collect(Collectors.toSet());
+        : status.pods().stream()
+            .filter(pod -> pod.exitCode().orElse(0) != 0)
+            .map(PodSummary::name)
+            .collect(Collectors.toSet());
   }
 
   /** Leaves out the outputs of these pods. Call it first. */
@@ -100,7 +103,9 @@ public final class Curves {
                 }
               }
             });
-    report.outputs().forEach((name, text) -> addOutput(name, new Output(text, report.nanos(), report.pod())));
+    report
+        .outputs()
+        .forEach((name, text) -> addOutput(name, new Output(text, report.nanos(), report.pod())));
   }
 
   /** Adds a point whose step is settled. */
@@ -199,11 +204,18 @@ public final class Curves {
     for (String name : names) {
       Series points = remove(name);
       for (int i = 0; i < points.size(); i++) {
-        metrics.add(name, points.step(i), points.value(i), Instant.EPOCH.plusNanos(points.nanos(i)), points.source(i).pod());
+        metrics.add(
+            name,
+            points.step(i),
+            points.value(i),
+            Instant.EPOCH.plusNanos(points.nanos(i)),
+            points.source(i).pod());
       }
     }
     warnings.forEach(metrics::warning);
-    return metrics.add(Metrics.Report.of(Instant.EPOCH, "", OptionalLong.empty(), Map.of(), outputs())).build();
+    return metrics
+        .add(Metrics.Report.of(Instant.EPOCH, "", OptionalLong.empty(), Map.of(), outputs()))
+        .build();
   }
 
   public Metrics toMetrics() {

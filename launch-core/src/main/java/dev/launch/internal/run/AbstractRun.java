@@ -1,5 +1,4 @@
 package dev.launch.internal.run;
-import dev.launch.internal.metrics.Curves;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -15,6 +14,7 @@ import dev.launch.SubmittedRun;
 import dev.launch.internal.logs.LineMask;
 import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.logs.Secrets;
+import dev.launch.internal.metrics.Curves;
 import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Require;
 import java.time.Duration;
@@ -168,7 +168,10 @@ public abstract class AbstractRun implements SubmittedRun {
 
   @Override
   public final Metrics metrics() {
-    return new Curves().withoutOutputsOf(Curves.failedBesideOthers(status())).addAll(logs(LogOptions.all().masked()), logSettings().metrics()).toMetrics();
+    return new Curves()
+        .withoutOutputsOf(Curves.failedBesideOthers(status()))
+        .addAll(logs(LogOptions.all().masked()), logSettings().metrics())
+        .toMetrics();
   }
 
   @Override

@@ -1,7 +1,8 @@
 package dev.launch.internal.run;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
+
 import dev.launch.internal.logs.LogSettings;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How long a run has been seen to print nothing. It compares our own looks, on our own clock, so no
@@ -10,13 +11,15 @@ import dev.launch.internal.logs.LogSettings;
  * @param since the end of the look that first showed these marks
  * @param until the start of the latest look that showed them
  */
-public record Silence(long since, long until, @Nullable Map<String, String> marks, boolean hadOutput) {
+public record Silence(
+    long since, long until, @Nullable Map<String, String> marks, boolean hadOutput) {
   static final Silence UNKNOWN = new Silence(0, 0, null, false);
 
   /**
    * What one look has shown.
    *
-   * @param marks a text for each source of output, which is another one after any output that counts
+   * @param marks a text for each source of output, which is another one after any output that
+   *     counts
    * @param hadOutput whether any such output has come so far
    */
   public record Look(Map<String, String> marks, boolean hadOutput) {}

@@ -1,11 +1,12 @@
 package dev.launch.internal.run;
-import org.jspecify.annotations.Nullable;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.internal.logs.LogSettings;
 import java.util.concurrent.Future;
-import static java.util.Objects.requireNonNull;
-
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import org.jspecify.annotations.Nullable;
 
 /** Looks at a run's output, and ends the run once its {@link Silence} is a stall. Thread-safe. */
 public final class StallTimer {
@@ -57,7 +58,9 @@ public final class StallTimer {
     this.host = host;
   }
 
-  /** Tells since when the run has been running, on any clock, or 0 if it is not. It does not block. */
+  /**
+   * Tells since when the run has been running, on any clock, or 0 if it is not. It does not block.
+   */
   public synchronized void runningSince(long since) {
     if (since == runningSince) {
       return;
@@ -94,8 +97,12 @@ public final class StallTimer {
         pause = Math.min(pause, silence.stallsAt(settings) - host.now());
       } else if (isCurrent(current)) {
         current.stalled(
-            (settings.progressPattern() == null ? "No pod has printed anything" : "No pod has printed a line that matches " + settings.progressPattern())
-                + " for " + silence.millis() / 1000 + " s");
+            (settings.progressPattern() == null
+                    ? "No pod has printed anything"
+                    : "No pod has printed a line that matches " + settings.progressPattern())
+                + " for "
+                + silence.millis() / 1000
+                + " s");
       }
     } catch (RuntimeException | Error unreadable) {
       silence = silence.afterFailure();

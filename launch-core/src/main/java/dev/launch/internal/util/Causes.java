@@ -1,8 +1,8 @@
 package dev.launch.internal.util;
-import java.util.regex.Pattern;
 
 import dev.launch.Cause;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Groups of causes. */
 public final class Causes {
@@ -18,7 +18,8 @@ public final class Causes {
 
   /** What the kubelet and registries say of an image that does not exist. */
   public static final Pattern NO_SUCH_IMAGE =
-      Pattern.compile("InvalidImageName|ErrImageNeverPull|code = NotFound|: not found|manifest unknown|name unknown|repository does not exist");
+      Pattern.compile(
+          "InvalidImageName|ErrImageNeverPull|code = NotFound|: not found|manifest unknown|name unknown|repository does not exist");
 
   private Causes() {}
 }

@@ -60,8 +60,7 @@ class AttemptOutputTest {
     List<Store.Chunk> chunks = store.metrics().chunks("x", 1);
     assertThat(chunks).hasSizeLessThan(30);
     Curves curves = MetricChunks.join(chunks, null);
-    assertThat(curves.toMetrics())
-        .isEqualTo(Metrics.read(lines.stream(), List.of()));
+    assertThat(curves.toMetrics()).isEqualTo(Metrics.read(lines.stream(), List.of()));
     assertThat(output(store, null, lease, 1, true).rest().cursor()).contains("c520");
 
     // If the log went on without its reports, the next agent would never read them.

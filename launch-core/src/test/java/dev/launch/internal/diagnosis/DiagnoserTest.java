@@ -1,11 +1,9 @@
 package dev.launch.internal.diagnosis;
-import dev.launch.Diagnosis;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.Cause;
+import dev.launch.Diagnosis;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.format.StatusJson;
@@ -16,9 +14,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Messages that take a GPU, as their sources spell them, and cases in which nothing may be said.
@@ -91,13 +91,47 @@ class DiagnoserTest {
         Arguments.of("KILLED 1", List.of(VICTIM, "137|step 4", "|step 4")),
         Arguments.of("UNRESPONSIVE 0", List.of(VICTIM, "|step 4", "|step 4")),
         Arguments.of("UNRESPONSIVE 0", List.of(VICTIM, VICTIM)),
-        Arguments.of("UNRESPONSIVE 1", List.of(VICTIM, "1|[rank1]:[E] Observed flight recorder dump signal from another rank via TCPStore.\n[rank1]:[W] TCPStore: Broken pipe", VICTIM)),
-        Arguments.of("PROGRAM_ERROR 1", List.of("|step 4", "0|Traceback (most recent call last):\n  File \"train.py\", line 3\nKeyError: 3")),
-        Arguments.of("HARDWARE 0", List.of("1|" + raised("torch.distributed.DistBackendError: NCCL error in: NCCLUtils.cpp", "Last error:", "communicator encountered a fatal error (ncclIbQpFatal)"))),
-        Arguments.of("NETWORK 0", List.of("1|h:1:2 [0] NCCL WARN NET/OFI Request 0x7f completed with error. RC: 103\n" + raised("torch.distributed.DistBackendError: NCCL error: unhandled system error"))),
-        Arguments.of("NETWORK 0", List.of("1|" + raised("DistBackendError: NCCL error: remote process exited or there was a network error", "ncclRemoteError: A call failed", "Last error:", "NET/IB: Got completion from peer 10.0.0.2 with status=12"))),
-        Arguments.of("PROGRAM_ERROR 0", List.of("1|WARNING: Retrying after Connection timed out\nException in thread Thread-1:\n" + raised("KeyError: 3"))),
-        Arguments.of( "NETWORK 0",
+        Arguments.of(
+            "UNRESPONSIVE 1",
+            List.of(
+                VICTIM,
+                "1|[rank1]:[E] Observed flight recorder dump signal from another rank via TCPStore.\n[rank1]:[W] TCPStore: Broken pipe",
+                VICTIM)),
+        Arguments.of(
+            "PROGRAM_ERROR 1",
+            List.of(
+                "|step 4",
+                "0|Traceback (most recent call last):\n  File \"train.py\", line 3\nKeyError: 3")),
+        Arguments.of(
+            "HARDWARE 0",
+            List.of(
+                "1|"
+                    + raised(
+                        "torch.distributed.DistBackendError: NCCL error in: NCCLUtils.cpp",
+                        "Last error:",
+                        "communicator encountered a fatal error (ncclIbQpFatal)"))),
+        Arguments.of(
+            "NETWORK 0",
+            List.of(
+                "1|h:1:2 [0] NCCL WARN NET/OFI Request 0x7f completed with error. RC: 103\n"
+                    + raised(
+                        "torch.distributed.DistBackendError: NCCL error: unhandled system error"))),
+        Arguments.of(
+            "NETWORK 0",
+            List.of(
+                "1|"
+                    + raised(
+                        "DistBackendError: NCCL error: remote process exited or there was a network error",
+                        "ncclRemoteError: A call failed",
+                        "Last error:",
+                        "NET/IB: Got completion from peer 10.0.0.2 with status=12"))),
+        Arguments.of(
+            "PROGRAM_ERROR 0",
+            List.of(
+                "1|WARNING: Retrying after Connection timed out\nException in thread Thread-1:\n"
+                    + raised("KeyError: 3"))),
+        Arguments.of(
+            "NETWORK 0",
             List.of(
                 "1|"
                     + raised(
@@ -142,16 +176,20 @@ class DiagnoserTest {
     List<Suspect> suspects = new ArrayList<>();
     for (String text : logs) {
       PodLog log = new PodLog(new ErrorPatterns(LogSettings.NONE));
-      Stream.of(text.split("\n", -1)).forEach(line -> log.accept(PodLog.shorten(line), Instant.EPOCH));
+      Stream.of(text.split("\n", -1))
+          .forEach(line -> log.accept(PodLog.shorten(line), Instant.EPOCH));
       suspects.add(new Suspect("" + suspects.size(), null, log, 1, false));
     }
-    RunStatus status = Diagnoser.explain(RunStatus.builder(RunState.FAILED).cause(cause).build(), "", suspects, text -> text);
+    RunStatus status =
+        Diagnoser.explain(
+            RunStatus.builder(RunState.FAILED).cause(cause).build(), "", suspects, text -> text);
     assertThat(StatusJson.read(StatusJson.write(status))).isEqualTo(status);
     return status.diagnosis().orElseThrow();
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"train.py: error: unrecognized arguments: --epochz 3", "The data set is empty"})
+  @ValueSource(
+      strings = {"train.py: error: unrecognized arguments: --epochz 3", "The data set is empty"})
   void aScriptsLastWordsAreFoundUnderALauncher(String why) {
     String ofOneProcess =
         """
@@ -167,7 +205,9 @@ class DiagnoserTest {
           exitcode  : 2 (pid: 8)
         """;
 
-    assertThat(List.of(ofOneProcess, ofSeveral)).allSatisfy(end -> assertThat(diagnose(Cause.EXIT_CODE, why + "\n" + end).line()).startsWith(why));
+    assertThat(List.of(ofOneProcess, ofSeveral))
+        .allSatisfy(
+            end -> assertThat(diagnose(Cause.EXIT_CODE, why + "\n" + end).line()).startsWith(why));
   }
 
   @Test
@@ -181,33 +221,61 @@ class DiagnoserTest {
         AssertionError
         """;
 
-    assertThat(diagnose(Cause.EXIT_CODE, log).line()).isEqualTo("AssertionError at /app/data.py, line 4, in load");
+    assertThat(diagnose(Cause.EXIT_CODE, log).line())
+        .isEqualTo("AssertionError at /app/data.py, line 4, in load");
   }
 
   @Test
   void anErrorBehindALongBarIsFound() {
     String bar = "\r 42%|####  | 420/1000 [01:10<01:36,  6.00it/s]".repeat(20_000);
 
-    assertThat(diagnose(Cause.EXIT_CODE, bar + "RuntimeError: CUDA error: uncorrectable ECC error encountered").kind()).isEqualTo(Cause.HARDWARE);
+    assertThat(
+            diagnose(
+                    Cause.EXIT_CODE,
+                    bar + "RuntimeError: CUDA error: uncorrectable ECC error encountered")
+                .kind())
+        .isEqualTo(Cause.HARDWARE);
   }
 
   /** Takes the calls as {@code FILE:LINE:FUNCTION}, the innermost first. */
   private static String stack(int rank, int pid, int parent, String calls) {
-    return "launch-stack: rank=%d pid=%d parent=%d\nFatal Python error: Aborted\n\nThread 0x1 (most recent call first):\n  File \"/app/other.py\", line 1 in run\n\nCurrent thread 0x2 (most recent call first):\n".formatted(rank, pid, parent)
+    return "launch-stack: rank=%d pid=%d parent=%d\nFatal Python error: Aborted\n\nThread 0x1 (most recent call first):\n  File \"/app/other.py\", line 1 in run\n\nCurrent thread 0x2 (most recent call first):\n"
+            .formatted(rank, pid, parent)
         + Stream.of(calls.replace("~", "/lib/site-packages/").split(" ", -1))
-            .map(call -> "  File \"%s\", line %s in %s\n".formatted((Object[]) call.split(":", -1))).collect(Collectors.joining());
+            .map(call -> "  File \"%s\", line %s in %s\n".formatted((Object[]) call.split(":", -1)))
+            .collect(Collectors.joining());
   }
 
   static Stream<Arguments> stacks() {
-    String waits = stack(0, 7, 1, "~torch/distributed/distributed_c10d.py:9:barrier train.py:20:main");
+    String waits =
+        stack(0, 7, 1, "~torch/distributed/distributed_c10d.py:9:barrier train.py:20:main");
     String onGpu = stack(0, 7, 1, "train.py:12:main") + stack(1, 8, 1, "train.py:12:main");
     return Stream.of(
-        Arguments.of("Rank 1 hangs at train.py, line 4, in load", List.of(waits, "ValueError: caught\n" + stack(1, 7, 1, "train.py:4:load train.py:11:main"))),
-        Arguments.of("Rank 2 hangs at train.py, line 30, in main, within save", List.of(onGpu, stack(2, 7, 1, "~torch/serialization.py:5:save train.py:30:main"))),
-        Arguments.of("Rank 1 hangs at data.py, line 3, in __getitem__, waiting for its data loader",
-            List.of(waits, stack(1, 7, 1, "~torch/dataloader.py:5:_try_get_data train.py:10:main") + stack(1, 8, 7, "~torch/worker.py:2:_worker_loop train.py:10:main") + stack(1, 9, 7, "data.py:3:__getitem__ ~torch/worker.py:2:_worker_loop train.py:10:main"))),
-        Arguments.of("Every rank that printed its stack stands at train.py, line 12, in main", List.of(onGpu)),
-        Arguments.of("Rank 0 stands at train.py, line 12, in main. Rank 1 stands at train.py, line 4, in load", List.of(stack(0, 7, 1, "train.py:12:main"), stack(1, 7, 1, "train.py:4:load"))));
+        Arguments.of(
+            "Rank 1 hangs at train.py, line 4, in load",
+            List.of(
+                waits,
+                "ValueError: caught\n" + stack(1, 7, 1, "train.py:4:load train.py:11:main"))),
+        Arguments.of(
+            "Rank 2 hangs at train.py, line 30, in main, within save",
+            List.of(onGpu, stack(2, 7, 1, "~torch/serialization.py:5:save train.py:30:main"))),
+        Arguments.of(
+            "Rank 1 hangs at data.py, line 3, in __getitem__, waiting for its data loader",
+            List.of(
+                waits,
+                stack(1, 7, 1, "~torch/dataloader.py:5:_try_get_data train.py:10:main")
+                    + stack(1, 8, 7, "~torch/worker.py:2:_worker_loop train.py:10:main")
+                    + stack(
+                        1,
+                        9,
+                        7,
+                        "data.py:3:__getitem__ ~torch/worker.py:2:_worker_loop train.py:10:main"))),
+        Arguments.of(
+            "Every rank that printed its stack stands at train.py, line 12, in main",
+            List.of(onGpu)),
+        Arguments.of(
+            "Rank 0 stands at train.py, line 12, in main. Rank 1 stands at train.py, line 4, in load",
+            List.of(stack(0, 7, 1, "train.py:12:main"), stack(1, 7, 1, "train.py:4:load"))));
   }
 
   @ParameterizedTest

@@ -1,23 +1,25 @@
 package dev.launch.internal.run;
-import java.util.List;
-import java.util.NavigableSet;
-import java.util.TreeSet;
-import java.util.function.LongSupplier;
-import java.util.Map;
-import dev.launch.internal.logs.LogSettings;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.Future;
-import java.util.stream.LongStream;
-import java.util.Random;
-import dev.launch.internal.util.Failures;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.launch.internal.logs.LogSettings;
+import dev.launch.internal.util.Failures;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Random;
+import java.util.TreeSet;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.LongPredicate;
+import java.util.function.LongSupplier;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 
 class StallTimerTest {
   private static final long MINUTE = 60_000;
-  private static final LogSettings SETTINGS = new LogSettings(8 * MINUTE, 30 * MINUTE, null, List.of(), Map.of());
+  private static final LogSettings SETTINGS =
+      new LogSettings(8 * MINUTE, 30 * MINUTE, null, List.of(), Map.of());
 
   /** A run that prints at given times, and a runner whose looks may be slow, late or in vain. */
   private static final class World implements StallTimer.Host, StallTimer.Probe {
@@ -56,7 +58,8 @@ class StallTimerTest {
       if (isUnreadable.test(lookedAt)) {
         throw Failures.closed();
       }
-      return new Silence.Look(Map.of("log", "" + prints.floor(lookedAt)), prints.floor(lookedAt) != null);
+      return new Silence.Look(
+          Map.of("log", "" + prints.floor(lookedAt)), prints.floor(lookedAt) != null);
     }
 
     @Override
@@ -104,14 +107,23 @@ class StallTimerTest {
       World some = new World();
       for (long time = random.nextLong(SETTINGS.firstOutputMillis()); random.nextInt(20) > 0; ) {
         some.prints.add(time);
-        time += random.nextBoolean() ? SETTINGS.stallMillis() - 1 : random.nextLong(SETTINGS.stallMillis());
+        time +=
+            random.nextBoolean()
+                ? SETTINGS.stallMillis() - 1
+                : random.nextLong(SETTINGS.stallMillis());
       }
-      some.delays = () -> random.nextInt(5) == 0 ? random.nextLong(20 * MINUTE) : random.nextLong(500);
+      some.delays =
+          () -> random.nextInt(5) == 0 ? random.nextLong(20 * MINUTE) : random.nextLong(500);
       some.isUnreadable = time -> random.nextInt(10) == 0;
 
       some.minuteOfStall();
 
-      assertThat(some.lookedAt).as("seed %d", seed).isGreaterThanOrEqualTo(some.prints.isEmpty() ? SETTINGS.firstOutputMillis() : some.prints.last() + SETTINGS.stallMillis());
+      assertThat(some.lookedAt)
+          .as("seed %d", seed)
+          .isGreaterThanOrEqualTo(
+              some.prints.isEmpty()
+                  ? SETTINGS.firstOutputMillis()
+                  : some.prints.last() + SETTINGS.stallMillis());
     }
   }
 }

@@ -1,7 +1,4 @@
 package dev.launch.k8s.training;
-import java.util.stream.IntStream;
-import dev.launch.RunStatus;
-import java.nio.file.Files;
 
 import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,6 +10,7 @@ import dev.launch.Metrics;
 import dev.launch.RunFiles;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
+import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.agent.Agent;
@@ -23,11 +21,13 @@ import dev.launch.k8s.ClusterTest;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.TestCluster;
 import dev.launch.support.Programs;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -88,7 +88,14 @@ class FrameworksTest extends ClusterTest {
   private String trainThroughAnEviction(RunSpec.Builder spec, String line) throws Exception {
     RunQueue queue = RunQueue.inMemory();
     closing(Agent.builder(queue).runner(runner).start());
-    String id = queue.enqueue(spec.nodes(2).stallTimeout(Duration.ofSeconds(15)).firstOutputTimeout(PATIENCE).build()).id();
+    String id =
+        queue
+            .enqueue(
+                spec.nodes(2)
+                    .stallTimeout(Duration.ofSeconds(15))
+                    .firstOutputTimeout(PATIENCE)
+                    .build())
+            .id();
     eventually(
         () ->
             assertThat(texts(runner.attach(id + "/1").orElseThrow().logs()))
@@ -234,16 +241,30 @@ class FrameworksTest extends ClusterTest {
     "python hang.py, code, 1"
   })
   void aHungRankIsNamedWithItsLine(String command, String where, int rank) throws Exception {
-    List<String> script = Files.readAllLines(Path.of("src/test/resources/frameworks/pytorch/hang.py"));
-    int line = 1 + IntStream.range(0, script.size()).filter(i -> script.get(i).endsWith("# " + where)).findFirst().orElseThrow();
+    List<String> script =
+        Files.readAllLines(Path.of("src/test/resources/frameworks/pytorch/hang.py"));
+    int line =
+        1
+            + IntStream.range(0, script.size())
+                .filter(i -> script.get(i).endsWith("# " + where))
+                .findFirst()
+                .orElseThrow();
     String unprivileged =
         "{apiVersion: batch/v1, kind: Job, spec: {template: {spec: {containers: [{name: main, securityContext: {runAsUser: 1000, capabilities: {drop: [ALL]}}}]}}}}";
-    RunSpec.Builder spec = spec("pytorch", (command + " " + where).split(" ", -1)).manifest(unprivileged).nodes(2);
+    RunSpec.Builder spec =
+        spec("pytorch", (command + " " + where).split(" ", -1)).manifest(unprivileged).nodes(2);
 
-    SubmittedRun run = runner.submit(spec.progressPattern("step").stallTimeout(Duration.ofSeconds(10)).firstOutputTimeout(PATIENCE).build());
+    SubmittedRun run =
+        runner.submit(
+            spec.progressPattern("step")
+                .stallTimeout(Duration.ofSeconds(10))
+                .firstOutputTimeout(PATIENCE)
+                .build());
 
     RunStatus end = assertEnds(run, RunState.FAILED, Cause.STALLED);
-    assertThat(end.message()).as(end.logTail()).startsWith("Rank " + rank + " hangs at /app/hang.py, line " + line);
+    assertThat(end.message())
+        .as(end.logTail())
+        .startsWith("Rank " + rank + " hangs at /app/hang.py, line " + line);
     assertThat(end.diagnosis().orElseThrow().rank()).hasValue(rank);
   }
 }

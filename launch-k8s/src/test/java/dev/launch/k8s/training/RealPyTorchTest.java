@@ -1,5 +1,4 @@
 package dev.launch.k8s.training;
-import dev.launch.support.TrainingFault;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +11,7 @@ import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.ClusterTest;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.support.TrainingFault;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;

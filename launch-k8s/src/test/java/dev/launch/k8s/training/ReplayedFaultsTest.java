@@ -1,13 +1,13 @@
 package dev.launch.k8s.training;
-import java.util.Set;
-import java.util.stream.Stream;
-import dev.launch.support.TrainingFault;
 
 import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.ClusterTest;
+import dev.launch.support.TrainingFault;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -52,6 +52,7 @@ class ReplayedFaultsTest extends ClusterTest {
 
   /** The diagnoser's own tests read all of them. These show that the pods' logs reach it. */
   static Stream<TrainingFault> twoFaults() {
-    return TrainingFault.all().filter(fault -> Set.of("value-error", "memory-limit").contains(fault.name()));
+    return TrainingFault.all()
+        .filter(fault -> Set.of("value-error", "memory-limit").contains(fault.name()));
   }
 }

@@ -265,8 +265,17 @@ public final class Api implements AutoCloseable {
     return new Exec(this, transport.lifetime, namespace, pod, container, command);
   }
 
-  /** Starts a process in a container, or with no command listens to the container's own. No retry. */
-  public Channels connect(String namespace, String pod, String container, List<String> command, boolean withInput, Channels.Receiver receiver) throws IOException {
+  /**
+   * Starts a process in a container, or with no command listens to the container's own. No retry.
+   */
+  public Channels connect(
+      String namespace,
+      String pod,
+      String container,
+      List<String> command,
+      boolean withInput,
+      Channels.Receiver receiver)
+      throws IOException {
     return transport.connect(
         Resource.PODS.path(namespace, pod) + (command.isEmpty() ? "/attach" : "/exec"),
         Map.of("container", container, "stdin", "" + withInput, "stdout", "true", "stderr", "true"),

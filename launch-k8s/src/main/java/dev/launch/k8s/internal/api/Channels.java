@@ -1,19 +1,20 @@
 package dev.launch.k8s.internal.api;
-import java.io.EOFException;
-import org.jspecify.annotations.Nullable;
-import java.io.IOException;
-import okhttp3.OkHttpClient;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.CompletableFuture;
-import dev.launch.internal.util.Failures;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.launch.internal.util.Failures;
+import java.io.EOFException;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import okhttp3.OkHttpClient;
+import okhttp3.Request;
+import okhttp3.Response;
 import okhttp3.WebSocket;
 import okhttp3.WebSocketListener;
-import okhttp3.Response;
-import okhttp3.Request;
 import okio.Buffer;
 import okio.ByteString;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The WebSocket of an exec or an attach. The first byte of each frame names its channel.
@@ -41,7 +42,10 @@ public final class Channels implements AutoCloseable {
   private final WebSocket socket;
 
   Channels(OkHttpClient http, Request request, Receiver receiver) {
-    socket = http.newWebSocket(request.newBuilder().header("Sec-WebSocket-Protocol", PROTOCOL).build(), new Listener(receiver));
+    socket =
+        http.newWebSocket(
+            request.newBuilder().header("Sec-WebSocket-Protocol", PROTOCOL).build(),
+            new Listener(receiver));
   }
 
   private final class Listener extends WebSocketListener {
@@ -71,7 +75,10 @@ public final class Channels implements AutoCloseable {
     @Override
     public void onFailure(WebSocket unused, Throwable failure, @Nullable Response response) {
       try {
-        ended(response == null || response.code() < 300 ? new IOException(failure) : new Refusal(Reply.read(response)));
+        ended(
+            response == null || response.code() < 300
+                ? new IOException(failure)
+                : new Refusal(Reply.read(response)));
       } catch (IOException e) {
         ended(e);
       }
@@ -86,7 +93,10 @@ public final class Channels implements AutoCloseable {
   /** Waits for the server's answer. */
   Channels awaitOpen(long millis) throws IOException {
     try {
-      IOException failure = answered.await(millis, MILLISECONDS) ? end.getNow(null) : new IOException("No answer in " + millis + " ms");
+      IOException failure =
+          answered.await(millis, MILLISECONDS)
+              ? end.getNow(null)
+              : new IOException("No answer in " + millis + " ms");
       if (failure == null || failure instanceof EOFException) {
         return this;
       }

@@ -1,14 +1,15 @@
 package dev.launch.k8s.internal.api;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.launch.internal.util.Failures;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
-import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
-import dev.launch.internal.util.Failures;
-
 import okio.ByteString;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 /**
  * A process in a container, whose output is read as a stream. One thread uses it.
@@ -19,7 +20,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 public final class Exec implements AutoCloseable {
   private static final int KEPT_ERROR_CHARS = 1000;
 
-  /** Frames of up to 32 kB. While it is full the socket is not read, which holds the sender back. */
+  /**
+   * Frames of up to 32 kB. While it is full the socket is not read, which holds the sender back.
+   */
   private final BlockingQueue<ByteString> frames = new ArrayBlockingQueue<>(64);
 
   private final Lifetime lifetime;
@@ -28,10 +31,18 @@ public final class Exec implements AutoCloseable {
   private volatile boolean closed;
   private volatile String errors = "";
 
-  Exec(Api api, Lifetime lifetime, String namespace, String pod, String container, List<String> command) throws IOException {
+  Exec(
+      Api api,
+      Lifetime lifetime,
+      String namespace,
+      String pod,
+      String container,
+      List<String> command)
+      throws IOException {
     this.lifetime = lifetime;
     channels = api.connect(namespace, pod, container, command, true, this::received);
-    CompletableFuture<?> unused = channels.end().thenRun(() -> frames.offer(ByteString.EMPTY)); // wakes the reader
+    CompletableFuture<?> unused =
+        channels.end().thenRun(() -> frames.offer(ByteString.EMPTY)); // wakes the reader
   }
 
   private void received(byte channel, ByteString data) {

@@ -1,7 +1,4 @@
 package dev.launch.k8s.internal.api;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -22,6 +19,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import okhttp3.Call;
 import okhttp3.ConnectionPool;
 import okhttp3.Dispatcher;
@@ -131,7 +131,9 @@ final class Transport implements AutoCloseable {
     }
   }
 
-  Channels connect(String path, Map<String, String> query, List<String> command, Channels.Receiver receiver) throws IOException {
+  Channels connect(
+      String path, Map<String, String> query, List<String> command, Channels.Receiver receiver)
+      throws IOException {
     Request request = request("GET", path, query, null, Map.of());
     HttpUrl.Builder url = request.url().newBuilder();
     command.forEach(word -> url.addQueryParameter("command", word));
@@ -142,12 +144,17 @@ final class Transport implements AutoCloseable {
             .dispatcher(new Dispatcher(Threads.unboundedPool("exec")))
             .pingInterval(2 * requestMillis, MILLISECONDS)
             .build();
-    Channels channels = new Channels(sockets, request.newBuilder().url(url.build()).build(), receiver);
+    Channels channels =
+        new Channels(sockets, request.newBuilder().url(url.build()).build(), receiver);
     openSockets.add(channels);
-    CompletableFuture<?> unused = channels.end().thenRun(() -> {
-      openSockets.remove(channels);
-      channels.close();
-    });
+    CompletableFuture<?> unused =
+        channels
+            .end()
+            .thenRun(
+                () -> {
+                  openSockets.remove(channels);
+                  channels.close();
+                });
     if (lifetime.isOver()) {
       channels.close();
     }

@@ -1,15 +1,16 @@
 package dev.launch.k8s.internal.inspect;
-import java.util.List;
-import dev.launch.k8s.internal.logs.LogProbe;
-import org.jspecify.annotations.Nullable;
-import java.io.IOException;
-import java.util.function.Predicate;
-import java.util.Map;
-import java.time.temporal.ChronoUnit;
+
 import dev.launch.internal.logs.LogSettings;
 import dev.launch.k8s.internal.api.Refusal;
-import java.util.Collections;
+import dev.launch.k8s.internal.logs.LogProbe;
+import java.io.IOException;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Tells whether one running container has printed since the last look. */
 final class ContainerOutput implements AutoCloseable {
@@ -48,9 +49,12 @@ final class ContainerOutput implements AutoCloseable {
       lastProgress = end.equals(readUntil) ? lastProgress : end.toString();
     } else if (!end.equals(readUntil)) {
       log.read(
-          Map.of("sinceTime", Collections.min(List.of(readUntil, end)).truncatedTo(ChronoUnit.SECONDS).toString()),
+          Map.of(
+              "sinceTime",
+              Collections.min(List.of(readUntil, end)).truncatedTo(ChronoUnit.SECONDS).toString()),
           log.api().deadlineMillis(),
-          (text, time) -> lastProgress = isProgress.test(text) ? time + " " + text.hashCode() : lastProgress);
+          (text, time) ->
+              lastProgress = isProgress.test(text) ? time + " " + text.hashCode() : lastProgress);
     }
     readUntil = end;
     return !lastProgress.equals(before);
@@ -68,7 +72,10 @@ final class ContainerOutput implements AutoCloseable {
       listeners++;
       deafBecause = "";
     } catch (IOException e) {
-      deafBecause = Refusal.code(e) == 403 ? "the runner lacks the right to pods/attach" : "pods/attach failed: " + e.getMessage();
+      deafBecause =
+          Refusal.code(e) == 403
+              ? "the runner lacks the right to pods/attach"
+              : "pods/attach failed: " + e.getMessage();
     }
     if (closed) {
       close();

@@ -1,15 +1,15 @@
 package dev.launch.k8s.internal.inspect;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
+
+import dev.launch.internal.logs.Terminal;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Channels;
 import dev.launch.k8s.internal.model.Pod;
 import java.io.IOException;
-import java.util.function.Predicate;
+import java.util.List;
 import java.util.Map;
-import dev.launch.k8s.internal.api.Channels;
-import dev.launch.internal.logs.Terminal;
 import java.util.concurrent.CompletableFuture;
-import dev.launch.k8s.internal.api.Api;
-
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import okio.ByteString;
 
 /**
@@ -27,15 +27,18 @@ final class OutputListener implements AutoCloseable {
 
   private final Channels channels;
 
-  OutputListener(Api api, Pod pod, String container, Predicate<String> isProgress) throws IOException {
+  OutputListener(Api api, Pod pod, String container, Predicate<String> isProgress)
+      throws IOException {
     this.isProgress = isProgress;
-    channels = api.connect(pod.namespace(), pod.name(), container, List.of(), false, this::received);
+    channels =
+        api.connect(pod.namespace(), pod.name(), container, List.of(), false, this::received);
     // A listener that fell behind would hold up the program.
     CompletableFuture<?> unused = heard.thenRun(channels::close);
   }
 
   private void received(byte channel, ByteString data) {
-    List<String> lines = List.of((unfinished.getOrDefault(channel, "") + data.utf8()).split("[\r\n]", -1));
+    List<String> lines =
+        List.of((unfinished.getOrDefault(channel, "") + data.utf8()).split("[\r\n]", -1));
     unfinished.put(channel, Terminal.end(lines.get(lines.size() - 1), MAX_LINE_CHARS));
     if (channel != Channels.STATUS && lines.stream().anyMatch(isProgress)) {
       heard.complete(true);

@@ -1,24 +1,25 @@
 package dev.launch.k8s.internal.inspect;
-import java.util.concurrent.ExecutionException;
-import dev.launch.k8s.internal.api.Api;
-import java.util.List;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import com.google.gson.JsonObject;
-import java.util.concurrent.TimeoutException;
-import dev.launch.k8s.internal.api.Channels;
-import dev.launch.k8s.internal.json.Json;
-import java.io.EOFException;
-import dev.launch.k8s.internal.api.Refusal;
-import java.util.concurrent.CompletableFuture;
 import dev.launch.ExecResult;
-import dev.launch.k8s.internal.model.Pod;
-import java.io.IOException;
-import java.time.Duration;
 import dev.launch.LaunchException;
 import dev.launch.internal.util.Failures;
-
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Channels;
+import dev.launch.k8s.internal.api.Refusal;
+import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.model.Pod;
+import java.io.EOFException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
 import okio.Buffer;
 import okio.ByteString;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 /** Runs a user's command in a pod. See {@link SubmittedRun#exec}. */
 public final class PodCommand {
@@ -33,13 +34,27 @@ public final class PodCommand {
   public static ExecResult run(Api api, Pod pod, Duration timeout, List<String> command) {
     String action = "run " + command.get(0) + " in pod " + pod.name();
     PodCommand running = new PodCommand();
-    try (Channels channels = api.connect(pod.namespace(), pod.name(), pod.mainContainer().name(), command, false, running::received)) {
-      IOException end = channels.end().applyToEither(running.tooMuch, why -> why).get(NANOSECONDS.convert(timeout), NANOSECONDS);
+    try (Channels channels =
+        api.connect(
+            pod.namespace(),
+            pod.name(),
+            pod.mainContainer().name(),
+            command,
+            false,
+            running::received)) {
+      IOException end =
+          channels
+              .end()
+              .applyToEither(running.tooMuch, why -> why)
+              .get(NANOSECONDS.convert(timeout), NANOSECONDS);
       return running.result(action, end);
     } catch (IOException | ExecutionException e) {
       throw Refusal.explain(action, e);
     } catch (TimeoutException e) {
-      throw new LaunchException(LaunchException.Reason.UNAVAILABLE, "Cannot " + action + ": it has not ended after " + timeout).withRunnerFault(false);
+      throw new LaunchException(
+              LaunchException.Reason.UNAVAILABLE,
+              "Cannot " + action + ": it has not ended after " + timeout)
+          .withRunnerFault(false);
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
     }
@@ -68,7 +83,10 @@ public final class PodCommand {
     return Json.objects(told, "details.causes").stream()
         .filter(cause -> Json.text(cause, "reason").equals("ExitCode"))
         .findAny()
-        .map(cause -> ExecResult.of(Integer.parseInt(Json.text(cause, "message")), output.readUtf8()))
-        .orElseThrow(() -> Failures.invalid("Cannot " + action + ": " + Json.text(told, "message")));
+        .map(
+            cause ->
+                ExecResult.of(Integer.parseInt(Json.text(cause, "message")), output.readUtf8()))
+        .orElseThrow(
+            () -> Failures.invalid("Cannot " + action + ": " + Json.text(told, "message")));
   }
 }

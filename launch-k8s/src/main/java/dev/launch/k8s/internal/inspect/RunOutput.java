@@ -1,19 +1,21 @@
 package dev.launch.k8s.internal.inspect;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
-import java.util.Set;
-import dev.launch.k8s.internal.model.Pod;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.launch.internal.logs.LogSettings;
+import dev.launch.internal.run.Silence;
+import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.logs.LogProbe;
+import dev.launch.k8s.internal.model.Pod;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import dev.launch.internal.run.Silence;
-import dev.launch.internal.logs.LogSettings;
 import java.util.LinkedHashSet;
-import java.util.ArrayList;
-import dev.launch.k8s.internal.api.Api;
-import static java.util.Objects.requireNonNull;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Looks at the output of all of a run's containers, for its stall timeout. A sidecar's does not
@@ -61,7 +63,8 @@ public final class RunOutput implements AutoCloseable {
     if (closed) {
       close();
     }
-    return new Silence.Look(marks, containers.values().stream().anyMatch(ContainerOutput::hadOutput));
+    return new Silence.Look(
+        marks, containers.values().stream().anyMatch(ContainerOutput::hadOutput));
   }
 
   /** Returns the names of the containers that count now, and forgets the others. */
@@ -69,15 +72,22 @@ public final class RunOutput implements AutoCloseable {
     Set<String> names = new LinkedHashSet<>();
     for (Pod pod : pods) {
       for (Pod.Container container : pod.containers()) {
-        boolean counts = pod.mainNamed() ? container.equals(pod.mainContainer()) : container.role() == Pod.Role.ORDINARY;
+        boolean counts =
+            pod.mainNamed()
+                ? container.equals(pod.mainContainer())
+                : container.role() == Pod.Role.ORDINARY;
         if (counts && container.isRunning() && !pod.hasEnded()) {
           String name = pod.uid() + "/" + container.name() + "/" + container.restarts();
           names.add(name);
-          containers.computeIfAbsent(name, added -> new ContainerOutput(new LogProbe(api, pod, container.name()), settings));
+          containers.computeIfAbsent(
+              name,
+              added -> new ContainerOutput(new LogProbe(api, pod, container.name()), settings));
         }
       }
     }
-    containers.keySet().stream().filter(name -> !names.contains(name)).forEach(name -> requireNonNull(containers.remove(name)).close());
+    containers.keySet().stream()
+        .filter(name -> !names.contains(name))
+        .forEach(name -> requireNonNull(containers.remove(name)).close());
     return new ArrayList<>(names);
   }
 

@@ -1,23 +1,24 @@
 package dev.launch.k8s.internal.inspect;
-import org.slf4j.LoggerFactory;
-import java.io.InputStream;
-import java.util.concurrent.ExecutionException;
-import dev.launch.k8s.internal.api.Api;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import java.util.concurrent.TimeoutException;
-import dev.launch.k8s.internal.api.Channels;
-import java.io.UncheckedIOException;
-import java.util.concurrent.CompletableFuture;
-import dev.launch.k8s.internal.model.Pod;
-import java.io.IOException;
-import java.util.ArrayList;
-import dev.launch.internal.util.Failures;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.api.Api;
+import dev.launch.k8s.internal.api.Channels;
+import dev.launch.k8s.internal.model.Pod;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Has every Python process of a run print its stack to its log, which ends it. All are halted
@@ -42,7 +43,14 @@ public final class StackDump {
         CompletableFuture<Boolean> said = new CompletableFuture<>();
         try {
           if (pod.isMainRunning() && deadline - System.nanoTime() > 0) {
-            Channels shell = api.connect(pod.namespace(), pod.name(), pod.mainContainer().name(), command, true, (channel, data) -> said.complete(true));
+            Channels shell =
+                api.connect(
+                    pod.namespace(),
+                    pod.name(),
+                    pod.mainContainer().name(),
+                    command,
+                    true,
+                    (channel, data) -> said.complete(true));
             shells.add(shell);
             halted.add(CompletableFuture.anyOf(said, shell.end()));
           }
@@ -52,7 +60,9 @@ public final class StackDump {
       }
       await(halted, deadline);
       shells.forEach(shell -> shell.write("\n"));
-      await(shells.stream().<CompletableFuture<?>>map(Channels::end).toList(), System.nanoTime() + MILLISECONDS.toNanos(STEP_MILLIS));
+      await(
+          shells.stream().<CompletableFuture<?>>map(Channels::end).toList(),
+          System.nanoTime() + MILLISECONDS.toNanos(STEP_MILLIS));
     } finally {
       shells.forEach(Channels::close);
     }
@@ -60,7 +70,8 @@ public final class StackDump {
 
   private static void await(List<CompletableFuture<?>> all, long deadline) {
     try {
-      CompletableFuture.allOf(all.toArray(CompletableFuture<?>[]::new)).get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+      CompletableFuture.allOf(all.toArray(CompletableFuture<?>[]::new))
+          .get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
     } catch (ExecutionException | TimeoutException e) {
       log.debug("Some pods print no stacks", e);
     } catch (InterruptedException e) {

@@ -43,7 +43,9 @@ public final class LabelKeys {
    */
   public static final String FILES = PREFIX + "files";
 
-  /** Annotation that comes before the verdict on a stalled run, while its ranks print their stacks. */
+  /**
+   * Annotation that comes before the verdict on a stalled run, while its ranks print their stacks.
+   */
   public static final String STALL = PREFIX + "stall";
 
   public static final String VERDICT = PREFIX + "verdict";

@@ -1,6 +1,4 @@
 package dev.launch.k8s.internal.logs;
-import java.util.List;
-import java.util.ArrayList;
 
 import dev.launch.internal.logs.LineReader;
 import dev.launch.k8s.internal.api.Api;
@@ -10,9 +8,10 @@ import dev.launch.k8s.internal.model.Pod;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Single requests for a part of a container's log, with no retry. They serve the runner itself,

@@ -45,7 +45,6 @@ public record Pod(
     String gates,
     boolean mayHaveBeenGated) {
 
-
   public record Condition(String reason, String message, long at) {}
 
   /** One ended run of a container. */
@@ -58,7 +57,10 @@ public record Pod(
       return reason.equals("OOMKilled");
     }
 
-    /** The kubelet invents an exit for a container that it never started or lost track of. See https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/status/status_manager.go */
+    /**
+     * The kubelet invents an exit for a container that it never started or lost track of. See
+     * https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/status/status_manager.go
+     */
     public boolean isInvented() {
       return reason.equals("ContainerStatusUnknown");
     }
@@ -108,7 +110,9 @@ public record Pod(
 
     /** Returns whether its program has really run, which an exit alone does not show. */
     public boolean hasRun() {
-      return isRunning() || (exit != null && !exit.neverRan()) || (lastExit != null && !lastExit.neverRan());
+      return isRunning()
+          || (exit != null && !exit.neverRan())
+          || (lastExit != null && !lastExit.neverRan());
     }
 
     public boolean hasStarted() {

@@ -1,5 +1,4 @@
 package dev.launch.k8s.internal.model;
-import java.util.concurrent.locks.Condition;
 
 import static dev.launch.k8s.internal.json.Streaming.enterArray;
 import static dev.launch.k8s.internal.json.Streaming.enterObject;

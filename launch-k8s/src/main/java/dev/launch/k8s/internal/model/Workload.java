@@ -68,7 +68,9 @@ public record Workload(
             cleanUp,
             secrets,
             files,
-            logSettings, stall, verdict,
+            logSettings,
+            stall,
+            verdict,
             spec,
             status);
   }

@@ -51,6 +51,7 @@ public final class WorkloadReader {
           "startTime",
           "succeeded",
           "failed",
+          "failedIndexes",
           "uncountedTerminatedPods",
           "completionTime",
           "endTime",
@@ -215,7 +216,10 @@ public final class WorkloadReader {
             countsAll && Json.condition(object, "Suspended").isEmpty()
                 ? Integer.valueOf(counted)
                 : null,
-            !countsAll || counted > 0, counted(object, "succeeded"), counted(object, "failed"), Json.text(object, "status.failedIndexes")),
+            !countsAll || counted > 0,
+            counted(object, "succeeded"),
+            counted(object, "failed"),
+            Json.text(object, "status.failedIndexes")),
         manager(object, counted));
   }
 
@@ -225,7 +229,8 @@ public final class WorkloadReader {
     int planned = (int) wholeNumber(meta.annotation(LabelKeys.PODS));
     Integer minAvailable = ifSet(object, "spec.minAvailable");
     // Volcano fills in the number of all pods, and such a gang is not elastic.
-    Integer minimum = minAvailable != null && planned > 0 && minAvailable >= planned ? null : minAvailable;
+    Integer minimum =
+        minAvailable != null && planned > 0 && minAvailable >= planned ? null : minAvailable;
     WorkloadSpec spec =
         new WorkloadSpec(
             hasField && Json.isTrue(object, kind.suspendField()),
@@ -240,7 +245,8 @@ public final class WorkloadReader {
             new WorkloadSpec.PodPolicy(
                 adapter.keepsPods(object),
                 Json.text(object, "spec.podReplacementPolicy").equals("Failed"),
-                ifSet(object, adapter.backoffLimitField()), !meta.annotation(LabelKeys.UNCOUNTED_RETRIES).isEmpty()));
+                ifSet(object, adapter.backoffLimitField()),
+                !meta.annotation(LabelKeys.UNCOUNTED_RETRIES).isEmpty()));
     // Most runs of a program ask for the same, and can share one copy.
     WorkloadSpec last = lastSpec;
     if (last != null && last.equals(spec)) {

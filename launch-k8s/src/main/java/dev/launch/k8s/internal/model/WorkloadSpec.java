@@ -42,5 +42,8 @@ public record WorkloadSpec(
    * @param ignoresSome whether its failure policy replaces some pods without counting them
    */
   public record PodPolicy(
-      boolean keptAfterEnd, boolean replacedOnlyWhenEnded, @Nullable Integer backoffLimit, boolean ignoresSome) {}
+      boolean keptAfterEnd,
+      boolean replacedOnlyWhenEnded,
+      @Nullable Integer backoffLimit,
+      boolean ignoresSome) {}
 }

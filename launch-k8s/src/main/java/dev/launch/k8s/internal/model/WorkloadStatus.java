@@ -28,7 +28,12 @@ public record WorkloadStatus(
    * @param mayHaveRetried whether pods that are gone without trace may have run before
    * @param failedIndexes as an Indexed Job lists them, such as {@code 7,11-13}
    */
-  public record PodCounts(@Nullable Integer ended, boolean mayHaveRetried, int succeeded, int failed, String failedIndexes) {
+  public record PodCounts(
+      @Nullable Integer ended,
+      boolean mayHaveRetried,
+      int succeeded,
+      int failed,
+      String failedIndexes) {
     /** Returns whether this many ended pods are known to be all that there were. */
     public boolean areAll(long pods) {
       return ended != null && pods >= ended;

@@ -36,9 +36,7 @@ public final class Names {
   }
 
   public static String ownerLabel(String owner) {
-    return isLabelValue(owner)
-        ? owner
-        : slug(owner, 40) + "-" + Hashes.of(owner, HASH_DIGITS);
+    return isLabelValue(owner) ? owner : slug(owner, 40) + "-" + Hashes.of(owner, HASH_DIGITS);
   }
 
   public static String idLabel(String id) {

@@ -39,7 +39,8 @@ final class PodSettings {
           "terminationGracePeriod",
           "code",
           "file",
-          "avoidNode", "preferOtherNode",
+          "avoidNode",
+          "preferOtherNode",
           "outputFolder",
           "inputFolder");
   private static final Set<String> NEED_A_CONTAINER =
@@ -291,9 +292,13 @@ final class PodSettings {
             .distinct()
             .toList();
     if (!names.isEmpty()) {
-      JsonObject notThese = Json.of("key", "kubernetes.io/hostname", "operator", "NotIn", "values", names);
-      Json.ensureArray(Json.ensure(pod, "affinity.nodeAffinity"), "preferredDuringSchedulingIgnoredDuringExecution")
-          .add(Json.of("weight", 100, "preference", Json.of("matchExpressions", List.of(notThese))));
+      JsonObject notThese =
+          Json.of("key", "kubernetes.io/hostname", "operator", "NotIn", "values", names);
+      Json.ensureArray(
+              Json.ensure(pod, "affinity.nodeAffinity"),
+              "preferredDuringSchedulingIgnoredDuringExecution")
+          .add(
+              Json.of("weight", 100, "preference", Json.of("matchExpressions", List.of(notThese))));
     }
   }
 

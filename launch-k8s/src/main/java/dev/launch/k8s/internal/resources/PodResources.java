@@ -82,7 +82,12 @@ public final class PodResources {
     total.remove("pods");
     for (Located template : templates) {
       DeviceClaims.of(Json.object(template.object(), "spec"), rendering.documents())
-          .forEach((name, count) -> total.merge(name, count.multiply(BigDecimal.valueOf(template.replicas())), BigDecimal::add));
+          .forEach(
+              (name, count) ->
+                  total.merge(
+                      name,
+                      count.multiply(BigDecimal.valueOf(template.replicas())),
+                      BigDecimal::add));
     }
     return total;
   }

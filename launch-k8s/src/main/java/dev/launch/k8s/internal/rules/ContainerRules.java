@@ -7,7 +7,6 @@ import dev.launch.k8s.internal.kind.PrepareContainer;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.rules.PodFailure.Blame;
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -15,15 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** Reads how one container ended. */
 public final class ContainerRules {
 
-
   /** Where {@link #explain} has put the container's output. */
   private static final Pattern OUTPUT = Pattern.compile("(?s)exit code [^:]*: (.*)");
 
   private static final int DISTINCTIVE_LENGTH = 6;
 
   private ContainerRules() {}
-
-
 
   /**
    * Returns whether the node lost the container. A runtime that comes back after a reboot gives 255

@@ -1,13 +1,13 @@
 package dev.launch.k8s.internal.rules;
-import java.util.Comparator;
-import dev.launch.k8s.internal.model.Stall;
 
 import dev.launch.RunState;
 import dev.launch.k8s.internal.model.KueueWorkload;
 import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.Stall;
 import dev.launch.k8s.internal.model.Verdict;
 import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +57,9 @@ public final class Evidence {
   private long pausedUntil;
   long stopSentAt;
 
-  /** The stall that this runner or another has found, and whether this one is done with the stacks. */
+  /**
+   * The stall that this runner or another has found, and whether this one is done with the stacks.
+   */
   @Nullable Stall stall;
 
   boolean stacksPrinted;
@@ -239,7 +241,11 @@ public final class Evidence {
 
   /** Returns the pods that have been stuck on something that may heal, the longest first. */
   public List<Pod> troubledPods() {
-    return pods.stream().filter(history -> history.isLive() && history.troubledSince() != 0).sorted(Comparator.comparingLong(PodHistory::troubledSince)).map(PodHistory::pod).toList();
+    return pods.stream()
+        .filter(history -> history.isLive() && history.troubledSince() != 0)
+        .sorted(Comparator.comparingLong(PodHistory::troubledSince))
+        .map(PodHistory::pod)
+        .toList();
   }
 
   /** Gives a pod its grace period again, since it is pulling its image. */

@@ -1,39 +1,49 @@
 package dev.launch.k8s.internal.rules;
-import java.util.List;
-import dev.launch.k8s.internal.model.Pod;
-import dev.launch.RunStatus;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Matcher;
-import dev.launch.RunState;
-import dev.launch.k8s.internal.model.WorkloadStatus;
-import dev.launch.Cause;
-import java.util.function.Predicate;
-import dev.launch.k8s.internal.model.Workload;
-import dev.launch.k8s.internal.kind.Trait;
-import dev.launch.k8s.internal.model.WarningEvent;
-import dev.launch.k8s.internal.kind.Duty;
-import java.util.regex.Pattern;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.launch.Cause;
+import dev.launch.RunState;
+import dev.launch.RunStatus;
+import dev.launch.k8s.internal.kind.Duty;
+import dev.launch.k8s.internal.kind.Trait;
+import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.WarningEvent;
+import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.model.WorkloadStatus;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What only the kubelet's ordinary Events show. They are far too many to watch, so they are listed
  * just before a verdict that they could overturn.
  */
 public final class KubeletEvents {
-  private static final Pattern PROBE_KILL = Pattern.compile("Container (\\S+) failed (liveness|startup) probe");
-  private static final Pattern STOP = Pattern.compile("Stopping container (\\S+)");
+  /**
+   * A pod that does not restart its containers says only that it stops them, also after a probe.
+   */
+  private static final Pattern STOP = Pattern.compile("(?:Stopping container|Container) (\\S+)");
 
   private KubeletEvents() {}
 
-  /** Returns whether the pods leave it open that a container which exited 0 had been told to stop. */
+  /**
+   * Returns whether the pods leave it open that a container which exited 0 had been told to stop.
+   */
   static boolean mayHideAKill(Evidence evidence) {
     return evidence.pods.stream().anyMatch(history -> history.pod().probed());
   }
 
-  /** Returns whether a success must be checked against the Events with the reason {@code Killing}. */
+  /**
+   * Returns whether a success must be checked against the Events with the reason {@code Killing}.
+   */
   public static boolean mayOverturnSuccess(Evidence evidence) {
     Workload workload = requireNonNull(evidence.workload);
-    return mayHideAKill(evidence) || (workload.kind().is(Trait.PODS_CARRY_UID) && WorkloadSuccessRules.lacksPods(evidence, workload));
+    return mayHideAKill(evidence)
+        || (workload.kind().is(Trait.PODS_CARRY_UID)
+            && WorkloadSuccessRules.lacksPods(evidence, workload));
   }
 
   /**
@@ -41,44 +51,67 @@ public final class KubeletEvents {
    *
    * @param isMain tells the names of the containers that do the work of a pod that we never saw end
    */
-  public static @Nullable RunStatus overturnSuccess(Evidence evidence, List<WarningEvent> kills, Predicate<String> isMain) {
+  public static @Nullable RunStatus overturnSuccess(
+      Evidence evidence, List<WarningEvent> kills, Predicate<String> isMain) {
     Workload workload = requireNonNull(evidence.workload);
     for (WarningEvent kill : kills) {
       PodHistory history = evidence.pods.find(kill.subjectUid());
-      Matcher probe = PROBE_KILL.matcher(kill.message());
-      Matcher stop = STOP.matcher(kill.message());
-      boolean unseenEnd = history != null ? history.gone() && !history.pod().isMainDone() : isPodOf(kill, workload);
-      if (probe.find() && history != null && endedItsLastRun(kill, probe.group(1), history, evidence)) {
+      Matcher stop = STOP.matcher(kill.message().replace("(combined from similar events): ", ""));
+      if (!stop.lookingAt()) {
+        continue;
+      }
+      boolean unseenEnd =
+          history != null ? history.gone() && !history.pod().isMainDone() : isPodOf(kill, workload);
+      if (history != null
+          && history.pod().probed()
+          && endedItsLastRun(kill, stop.group(1), history, evidence)) {
         return StatusDetails.add(
-            RunStatus.builder(RunState.FAILED).cause(Cause.UNRESPONSIVE).exitCode(0)
-                .message("Container %s of pod %s failed its %s probe, so the kubelet stopped it before its work was done".formatted(probe.group(1), kill.subjectName(), probe.group(2))),
+            RunStatus.builder(RunState.FAILED)
+                .cause(Cause.UNRESPONSIVE)
+                .exitCode(0)
+                .message(
+                    "Container %s of pod %s failed its liveness or startup probe, so the kubelet stopped it before its work was done"
+                        .formatted(stop.group(1), kill.subjectName())),
             evidence);
       }
-      if (unseenEnd && stop.find() && countedAsDone(kill, evidence, workload) && isMain.test(stop.group(1))) {
+      if (unseenEnd && countedAsDone(kill, evidence, workload) && isMain.test(stop.group(1))) {
         return StatusDetails.add(
-            RunStatus.builder(RunState.PREEMPTED).cause(Cause.DELETED)
-                .message("Pod " + kill.subjectName() + " was evicted or deleted before it had finished, while no runner watched"),
+            RunStatus.builder(RunState.PREEMPTED)
+                .cause(Cause.DELETED)
+                .message(
+                    "Pod "
+                        + kill.subjectName()
+                        + " was evicted or deleted before it had finished, while no runner watched"),
             evidence);
       }
     }
     return null;
   }
 
-  private static boolean endedItsLastRun(WarningEvent kill, String container, PodHistory history, Evidence evidence) {
+  private static boolean endedItsLastRun(
+      WarningEvent kill, String container, PodHistory history, Evidence evidence) {
     Pod.Container main = history.pod().mainContainer();
     return main.name().equals(container)
         && history.pod().duty() != Duty.WATCHES
+        && history.order() == PodHistory.Order.ENDED_FIRST
         && main.exit() != null
         && main.exit().code() == 0
         && kill.at() > main.exit().startedAt() - (main.restarts() == 0 ? 1 : 0)
         && !WorkloadSuccessRules.wasRedone(evidence).test(history);
   }
 
-  /** A Job's pods have its name, which is cut if it is long, then any index, and five characters. */
+  /**
+   * A Job's pods have its name, which is cut if it is long, then any index, and five characters.
+   */
   private static boolean isPodOf(WarningEvent event, Workload job) {
     String index = job.spec().completions().indexed() ? "\\d+-" : "";
-    String stem = job.name().length() <= 50 ? Pattern.quote(job.name()) : Pattern.quote(job.name().substring(0, 50)) + ".*";
-    return job.kind().is(Trait.PODS_CARRY_UID) && event.at() > job.created() && event.subjectName().matches(stem + "-" + index + "[a-z0-9]{5}");
+    String stem =
+        job.name().length() <= 50
+            ? Pattern.quote(job.name())
+            : Pattern.quote(job.name().substring(0, 50)) + ".*";
+    return job.kind().is(Trait.PODS_CARRY_UID)
+        && event.at() > job.created()
+        && event.subjectName().matches(stem + "-" + index + "[a-z0-9]{5}");
   }
 
   /**
@@ -98,7 +131,13 @@ public final class KubeletEvents {
 
   /** Takes one pod's Events. Its status shows the last error all through the next pull. */
   public static boolean isPulling(List<WarningEvent> events) {
-    long failedAt = events.stream().filter(event -> event.message().contains("Failed to pull image")).mapToLong(WarningEvent::at).max().orElse(Long.MAX_VALUE);
-    return events.stream().anyMatch(event -> event.reason().equals("Pulling") && event.at() > failedAt);
+    long failedAt =
+        events.stream()
+            .filter(event -> event.message().contains("Failed to pull image"))
+            .mapToLong(WarningEvent::at)
+            .max()
+            .orElse(Long.MAX_VALUE);
+    return events.stream()
+        .anyMatch(event -> event.reason().equals("Pulling") && event.at() > failedAt);
   }
 }

@@ -1,5 +1,4 @@
 package dev.launch.k8s.internal.rules;
-import java.util.concurrent.locks.Condition;
 
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.WarningEvent;
@@ -116,7 +115,8 @@ public record PodHistory(
   }
 
   PodHistory troubledAnew(long now) {
-    return new PodHistory(pod, gone, order, deletedAt, disruption, crash, restarted, now, arrival, event);
+    return new PodHistory(
+        pod, gone, order, deletedAt, disruption, crash, restarted, now, arrival, event);
   }
 
   /** Returns whether it runs, or may yet. */

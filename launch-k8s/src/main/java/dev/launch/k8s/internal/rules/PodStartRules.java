@@ -1,5 +1,4 @@
 package dev.launch.k8s.internal.rules;
-import java.util.Set;
 
 import static dev.launch.Cause.CONFIGURATION;
 import static dev.launch.Cause.IMAGE_PULL;
@@ -15,6 +14,7 @@ import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.WarningEvent;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,10 @@ public final class PodStartRules {
               CONFIGURATION,
               "FailedCreatePodSandBox",
               CONFIGURATION,
-              "FailedResourceClaimCreation", CONFIGURATION, "FailedMount", VOLUME,
+              "FailedResourceClaimCreation",
+              CONFIGURATION,
+              "FailedMount",
+              VOLUME,
               "FailedAttachVolume",
               VOLUME,
               "FailedMapVolume",
@@ -94,7 +97,9 @@ public final class PodStartRules {
     // An Event stays after its trouble has passed, so it counts only until the pod gets further.
     StartBlocker told = history.event() == null ? null : of(history.event());
     boolean scheduling =
-        history.event() != null && Set.of("FailedScheduling", "FailedResourceClaimCreation").contains(history.event().reason());
+        history.event() != null
+            && Set.of("FailedScheduling", "FailedResourceClaimCreation")
+                .contains(history.event().reason());
     boolean passed =
         scheduling
             ? !pod.node().isEmpty()
@@ -143,7 +148,11 @@ public final class PodStartRules {
     return cause == null
         ? null
         : new StartBlocker(
-            refine(cause, event.message()), event.reason().equals("FailedResourceClaimCreation") && event.message().contains("not found") ? MAY_HEAL : WAITS,
+            refine(cause, event.message()),
+            event.reason().equals("FailedResourceClaimCreation")
+                    && event.message().contains("not found")
+                ? MAY_HEAL
+                : WAITS,
             event.subjectKind()
                 + " "
                 + event.subjectName()

@@ -1,13 +1,14 @@
 package dev.launch.k8s.internal.rules;
-import java.util.regex.Pattern;
-import java.util.TreeMap;
-import java.util.Comparator;
-import java.util.stream.Collectors;
-import java.util.regex.Matcher;
-import java.util.Map;
-import java.util.stream.Stream;
+
 import dev.launch.k8s.internal.model.Workload;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BinaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Explains an Indexed Job whose shards fail apart from each other. */
 final class ShardRules {
@@ -31,24 +32,40 @@ final class ShardRules {
       PodFailure failure = PodEndRules.of(history);
       int index = indexOf(history.pod().name());
       if (failure != null && lists(failed, index)) {
-        errors.merge(index, failure, BinaryOperator.maxBy(Comparator.comparingLong(PodFailure::at)));
+        errors.merge(
+            index, failure, BinaryOperator.maxBy(Comparator.comparingLong(PodFailure::at)));
       }
     }
-    return "%d of %d shards finished, and these indexes failed: %s".formatted(job.status().counts().succeeded(), job.spec().completions().count(), failed.replace(",", ", "))
-        + errors.entrySet().stream().limit(MAX_ERRORS).map(error -> "\nIndex " + error.getKey() + ": " + brief(error.getValue().message())).collect(Collectors.joining());
+    return "%d of %d shards finished, and these indexes failed: %s"
+            .formatted(
+                job.status().counts().succeeded(),
+                job.spec().completions().count(),
+                failed.replace(",", ", "))
+        + errors.entrySet().stream()
+            .limit(MAX_ERRORS)
+            .map(error -> "\nIndex " + error.getKey() + ": " + brief(error.getValue().message()))
+            .collect(Collectors.joining());
   }
 
   /** Takes a list such as {@code 7,11-13}. */
   private static boolean lists(String indexes, int index) {
     return Stream.of(indexes.split(",", -1))
         .map(range -> range.split("-", -1))
-        .anyMatch(ends -> Integer.parseInt(ends[0]) <= index && index <= Integer.parseInt(ends[ends.length - 1]));
+        .anyMatch(
+            ends ->
+                Integer.parseInt(ends[0]) <= index
+                    && index <= Integer.parseInt(ends[ends.length - 1]));
   }
 
-  /** Keeps only the last line of the container's output. A cut one could hide a secret from its mask. */
+  /**
+   * Keeps only the last line of the container's output. A cut one could hide a secret from its
+   * mask.
+   */
   private static String brief(String message) {
     String ours = ContainerRules.withoutOutput(message);
-    String last = message.substring(Math.min(message.length(), Math.max(ours.length() + 2, message.lastIndexOf('\n') + 1)));
+    String last =
+        message.substring(
+            Math.min(message.length(), Math.max(ours.length() + 2, message.lastIndexOf('\n') + 1)));
     return last.isEmpty() || last.length() > MAX_ERROR_CHARS ? ours : ours + ": " + last;
   }
 }

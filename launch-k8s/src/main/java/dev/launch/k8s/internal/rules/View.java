@@ -8,7 +8,8 @@ package dev.launch.k8s.internal.rules;
  * @param graceMillis how long something that may heal is given
  * @param missingImageMillis the same for an image that its registry says does not exist
  */
-public record View(long now, long freshSince, boolean afterOutage, long graceMillis, long missingImageMillis) {
+public record View(
+    long now, long freshSince, boolean afterOutage, long graceMillis, long missingImageMillis) {
   /** After an outage, the scheduler and the kubelets need time to reconnect as well. */
   private static final long RECOVERY_MILLIS = 30_000;
 

@@ -73,7 +73,10 @@ final class WorkloadProgressRules {
 
     // A Job of many shards that has begun its work does not start anew with each of them.
     boolean betweenShards =
-        state == STARTING && blocker == null && workload.spec().completions().count() > 1 && !workload.isGang()
+        state == STARTING
+            && blocker == null
+            && workload.spec().completions().count() > 1
+            && !workload.isGang()
             && (evidence.state == RUNNING || pods.endedByThemselves > 0);
     RunStatus.Builder status = RunStatus.builder(betweenShards ? RUNNING : state);
     if (blocker != null && (starting || !pods.waiting.isEmpty())) {
@@ -141,8 +144,9 @@ final class WorkloadProgressRules {
   }
 
   /**
-   * Returns when to end a Job on several nodes that has lost a rank, or is losing one. Its controller stops
-   * the others only once that pod has ended, which is too late for a joint save. And it takes a pod that exits 0 for a success.
+   * Returns when to end a Job on several nodes that has lost a rank, or is losing one. Its
+   * controller stops the others only once that pod has ended, which is too late for a joint save.
+   * And it takes a pod that exits 0 for a success.
    */
   private List<Due<RunStatus.Builder>> lostRank() {
     if (!workload.isGang()
@@ -154,13 +158,23 @@ final class WorkloadProgressRules {
     List<Due<RunStatus.Builder>> ends = new ArrayList<>(0);
     for (PodHistory history : evidence.currentPods()) {
       boolean exitedZero = history.pod().phase().equals("Succeeded");
-      boolean leaving = history.deletedAt() != 0 && history.disruption() != null && !workload.spec().pods().ignoresSome();
-      PodFailure failure = (exitedZero || leaving) && history.pod().created() >= since - 1000 ? PodEndRules.of(history) : null;
-      if (failure != null && leaving && failure.blame() == PodFailure.Blame.CLUSTER && !anotherFailedBefore(failure)) {
+      boolean leaving =
+          history.deletedAt() != 0
+              && history.disruption() != null
+              && !workload.spec().pods().ignoresSome();
+      PodFailure failure =
+          (exitedZero || leaving) && history.pod().created() >= since - 1000
+              ? PodEndRules.of(history)
+              : null;
+      if (failure != null
+          && leaving
+          && failure.blame() == PodFailure.Blame.CLUSTER
+          && !anotherFailedBefore(failure)) {
         return List.of(new Due<>(0, failure.toStatus()));
       }
       if (failure != null && exitedZero && failure.at() > since && ends.isEmpty()) {
-        ends.add(new Due<>(view.overdueAt(history.endedAt(), 2 * REACTION_MILLIS), failure.toStatus()));
+        ends.add(
+            new Due<>(view.overdueAt(history.endedAt(), 2 * REACTION_MILLIS), failure.toStatus()));
       }
     }
     return ends;
@@ -170,7 +184,11 @@ final class WorkloadProgressRules {
   private boolean anotherFailedBefore(PodFailure interruption) {
     return evidence.currentPods().stream()
         .map(PodEndRules::of)
-        .anyMatch(other -> other != null && other.blame() == PodFailure.Blame.OWN && other.at() <= interruption.at());
+        .anyMatch(
+            other ->
+                other != null
+                    && other.blame() == PodFailure.Blame.OWN
+                    && other.at() <= interruption.at());
   }
 
   private static Decision.Step impose(RunStatus.Builder end, Evidence evidence) {

@@ -1,5 +1,4 @@
 package dev.launch.k8s.internal.rules;
-import dev.launch.k8s.internal.model.Stall;
 
 import static dev.launch.RunState.FINISHED;
 import static dev.launch.RunState.LOST;
@@ -12,6 +11,7 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.Stall;
 import dev.launch.k8s.internal.model.Verdict;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.model.WorkloadStatus;
@@ -149,7 +149,11 @@ public final class WorkloadRules {
     long due = evidence.stacksPrinted ? 0 : stall.at() + STACKS_MILLIS;
     return view.now() < due
         ? new Decision(inBetween(true), Decision.NOTHING, due)
-        : new Decision(inBetween(true), new Decision.RecordVerdict(failed(evidence, Cause.STALLED, stall.message()), false, null), 0);
+        : new Decision(
+            inBetween(true),
+            new Decision.RecordVerdict(
+                failed(evidence, Cause.STALLED, stall.message()), false, null),
+            0);
   }
 
   private Decision imposeUnrecorded(RunStatus.Builder status, String what) {
@@ -207,7 +211,8 @@ public final class WorkloadRules {
             && workload.kind().is(Trait.COUNTS_PODS)
             && status.state() == FINISHED
             && status.interruptions() == 0
-            && status.warnings().isEmpty() && !KubeletEvents.mayHideAKill(evidence);
+            && status.warnings().isEmpty()
+            && !KubeletEvents.mayHideAKill(evidence);
     return plain
         ? publish(status)
         : record(new Verdict(status, false, null), !outcome.complete(), outcome.culprit());

@@ -1,9 +1,9 @@
 package dev.launch.k8s.internal.rules;
-import dev.launch.internal.util.Causes;
 
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.util.Causes;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.WarningEvent;
@@ -90,11 +90,18 @@ final class WorkloadStartRules {
             .min()
             .orElse(0);
     if (blocker != null && blocker.outlook() == StartBlocker.Outlook.MAY_HEAL) {
-      boolean noSuchImage = blocker.cause().equals(Cause.IMAGE_PULL) && Causes.NO_SUCH_IMAGE.matcher(blocker.message()).find();
+      boolean noSuchImage =
+          blocker.cause().equals(Cause.IMAGE_PULL)
+              && Causes.NO_SUCH_IMAGE.matcher(blocker.message()).find();
       long grace = noSuchImage ? view.missingImageMillis() : view.graceMillis();
       // Trouble that only an Event tells of has been there since its pod was made.
-      long since = troubledSince > 0 ? troubledSince : Math.max(pods.lastCreated, evidence.firstSeenAt);
-      deadlines.add(failAt(view.overdueAt(since, grace), blocker, "Gave up after the grace period of " + grace / 1000 + " s. "));
+      long since =
+          troubledSince > 0 ? troubledSince : Math.max(pods.lastCreated, evidence.firstSeenAt);
+      deadlines.add(
+          failAt(
+              view.overdueAt(since, grace),
+              blocker,
+              "Gave up after the grace period of " + grace / 1000 + " s. "));
     }
     long timeout = workload.startTimeoutMillis();
     boolean crashLoop =

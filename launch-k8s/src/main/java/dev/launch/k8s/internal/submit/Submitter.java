@@ -1,5 +1,4 @@
 package dev.launch.k8s.internal.submit;
-import dev.launch.internal.logs.LogSettings;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -7,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.util.Durations;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Api;
@@ -147,9 +147,13 @@ public final class Submitter {
     if (rendering.filesClaim() != null) {
       new FilesCheck(api, rights).check(rendering, rendering.filesClaim(), warnings);
     }
-    if (LogSettings.parse(Json.annotation(rendering.workload(), LabelKeys.LOG_SETTINGS)).stallMillis() > 0
-        && !Stream.of("get", "create").allMatch(verb -> rights.has(rendering.namespace(), verb, "", "pods/attach"))) {
-      warnings.add("Without the rights to get and create pods/attach, the stall timeout cannot see a progress bar that does not end its line, and may stop a healthy run");
+    if (LogSettings.parse(Json.annotation(rendering.workload(), LabelKeys.LOG_SETTINGS))
+                .stallMillis()
+            > 0
+        && !Stream.of("get", "create")
+            .allMatch(verb -> rights.has(rendering.namespace(), verb, "", "pods/attach"))) {
+      warnings.add(
+          "Without the rights to get and create pods/attach, the stall timeout cannot see a progress bar that does not end its line, and may stop a healthy run");
     }
     if (!Json.label(rendering.workload(), LabelKeys.QUEUE).isEmpty()
         && cluster.discovery().kueueWorkloads() == null) {

@@ -1,9 +1,8 @@
 package dev.launch.k8s.internal.tracking;
-import dev.launch.k8s.internal.model.WarningEvent;
-import dev.launch.internal.util.Failures;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
+import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Reply;
@@ -12,6 +11,7 @@ import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.KindCatalog;
+import dev.launch.k8s.internal.model.WarningEvent;
 import dev.launch.k8s.internal.model.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,7 +43,14 @@ public record Cluster(
   /** See {@link Api#inBackground}. */
   Cluster inBackground() {
     return new Cluster(
-        api.inBackground(), discovery, kinds, owner, namespaces, followed, startGracePeriod, missingImagePeriod);
+        api.inBackground(),
+        discovery,
+        kinds,
+        owner,
+        namespaces,
+        followed,
+        startGracePeriod,
+        missingImagePeriod);
   }
 
   /** Returns whether the runner's builder asked for this kind to be watched in this namespace. */
@@ -70,7 +77,15 @@ public record Cluster(
   /** Lists the Events of pods that match a field selector. Without the right to, there are none. */
   List<WarningEvent> podEvents(String namespace, String fields) {
     try {
-      return api.list(Resource.EVENTS, namespace, Map.of("fieldSelector", "involvedObject.kind=Pod," + fields), WarningEvent::shrink).stream().map(WarningEvent::of).toList();
+      return api
+          .list(
+              Resource.EVENTS,
+              namespace,
+              Map.of("fieldSelector", "involvedObject.kind=Pod," + fields),
+              WarningEvent::shrink)
+          .stream()
+          .map(WarningEvent::of)
+          .toList();
     } catch (LaunchException e) {
       if (Failures.isInconclusive(e)) {
         throw e;

@@ -73,7 +73,11 @@ final class FailureDetails {
       detailed =
           Diagnoser.explain(
               status.toBuilder().message(message).logTail(maskedTail).build(),
-              run.workload().spec().completions().independent() ? message : ContainerRules.withoutOutput(message), suspects, mask);
+              run.workload().spec().completions().independent()
+                  ? message
+                  : ContainerRules.withoutOutput(message),
+              suspects,
+              mask);
     }
     return new Verdict(detailed, verdict.imposed(), verdict.graceSeconds());
   }

@@ -73,7 +73,12 @@ final class Feeds {
   }
 
   private View view(long freshSince, boolean afterOutage) {
-    return new View(tracker.clock.now(), freshSince, afterOutage, cluster.startGracePeriod().toMillis(), cluster.missingImagePeriod().toMillis());
+    return new View(
+        tracker.clock.now(),
+        freshSince,
+        afterOutage,
+        cluster.startGracePeriod().toMillis(),
+        cluster.missingImagePeriod().toMillis());
   }
 
   List<Kind> kinds() {

@@ -1,5 +1,4 @@
 package dev.launch.k8s.internal.tracking;
-import java.time.Instant;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -17,6 +16,7 @@ import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.rules.PodFailure;
 import dev.launch.k8s.internal.rules.PodHistory;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -97,7 +97,8 @@ final class LastLogs {
     Runnable request =
         () -> {
           AtomicBoolean any = new AtomicBoolean();
-          // Matching waits until all is read, so that on a busy host it takes none of the request's time.
+          // Matching waits until all is read, so that on a busy host it takes none of the request's
+          // time.
           List<Map.Entry<String, Instant>> unmatched = new ArrayList<>();
           boolean succeeded = false;
           try {
@@ -168,9 +169,7 @@ final class LastLogs {
                 .toList());
       }
     }
-    long deadline =
-        System.nanoTime()
-            + MILLISECONDS.toNanos(LONGEST_WAIT_MILLIS);
+    long deadline = System.nanoTime() + MILLISECONDS.toNanos(LONGEST_WAIT_MILLIS);
     List<Suspect> suspects = new ArrayList<>();
     candidates.forEach(
         (history, tries) -> {

@@ -1,11 +1,12 @@
 package dev.launch.k8s.internal.tracking;
-import java.io.IOException;
-import dev.launch.k8s.internal.api.Refusal;
-import dev.launch.internal.run.Silence;
-import dev.launch.k8s.internal.inspect.RunOutput;
-import dev.launch.internal.run.StallTimer;
-import java.util.concurrent.Future;
+
 import dev.launch.LaunchException;
+import dev.launch.internal.run.Silence;
+import dev.launch.internal.run.StallTimer;
+import dev.launch.k8s.internal.api.Refusal;
+import dev.launch.k8s.internal.inspect.RunOutput;
+import java.io.IOException;
+import java.util.concurrent.Future;
 
 /** Gives a run's {@link StallTimer} its threads and its looks, and stops the run for it. */
 record StallHost(TrackedRun run) implements StallTimer.Host {

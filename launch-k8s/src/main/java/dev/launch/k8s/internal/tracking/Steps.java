@@ -1,8 +1,4 @@
 package dev.launch.k8s.internal.tracking;
-import java.util.List;
-import dev.launch.k8s.internal.inspect.StackDump;
-import dev.launch.k8s.internal.model.Stall;
-import dev.launch.k8s.internal.rules.KubeletEvents;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -13,14 +9,18 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Reply;
+import dev.launch.k8s.internal.inspect.StackDump;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.internal.model.Pod;
+import dev.launch.k8s.internal.model.Stall;
 import dev.launch.k8s.internal.model.Verdict;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.Decision;
 import dev.launch.k8s.internal.rules.Evidence;
+import dev.launch.k8s.internal.rules.KubeletEvents;
 import dev.launch.k8s.internal.rules.WorkloadRules;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -116,8 +116,8 @@ final class Steps {
   }
 
   /**
-   * Has a stalled run's ranks print their stacks, after which the rules give the verdict. Of several
-   * runners, the first to annotate the workload does that.
+   * Has a stalled run's ranks print their stacks, after which the rules give the verdict. Of
+   * several runners, the first to annotate the workload does that.
    */
   void stall(TrackedRun run, String message) {
     Workload workload = run.workload();
@@ -140,7 +140,8 @@ final class Steps {
 
   /** Is refused if the workload has changed since. */
   private Reply annotate(Workload workload, String key, String value) {
-    JsonObject metadata = Json.of("resourceVersion", workload.resourceVersion(), "annotations", Json.of(key, value));
+    JsonObject metadata =
+        Json.of("resourceVersion", workload.resourceVersion(), "annotations", Json.of(key, value));
     return cluster.api().patch(cluster.path(workload), Json.of("metadata", metadata));
   }
 
@@ -195,10 +196,13 @@ final class Steps {
     return result != null;
   }
 
-  /** Tells the rules of the pods that are pulling their image again, up to the first that is not. */
+  /**
+   * Tells the rules of the pods that are pulling their image again, up to the first that is not.
+   */
   private void notePulls(TrackedRun run) {
     for (Pod pod : run.scope.read(run, Evidence::troubledPods)) {
-      if (!KubeletEvents.isPulling(cluster.podEvents(pod.namespace(), "involvedObject.uid=" + pod.uid()))) {
+      if (!KubeletEvents.isPulling(
+          cluster.podEvents(pod.namespace(), "involvedObject.uid=" + pod.uid()))) {
         return;
       }
       run.scope.update(run, evidence -> evidence.pulling(pod.uid(), run.scope.tracker.clock.now()));
@@ -208,17 +212,24 @@ final class Steps {
   /** Overturns a success if the kubelet had stopped a container that then exited 0. */
   private Verdict checkedForKills(TrackedRun run, Verdict verdict) {
     Evidence evidence = run.copyEvidence();
-    if (verdict.status().state() != RunState.FINISHED || !KubeletEvents.mayOverturnSuccess(evidence)) {
+    if (verdict.status().state() != RunState.FINISHED
+        || !KubeletEvents.mayOverturnSuccess(evidence)) {
       return verdict;
     }
     RunStatus truth =
-        KubeletEvents.overturnSuccess(evidence, cluster.podEvents(run.workload().namespace(), "reason=Killing"), name -> isMainContainer(run.workload(), name));
+        KubeletEvents.overturnSuccess(
+            evidence,
+            cluster.podEvents(run.workload().namespace(), "reason=Killing"),
+            name -> isMainContainer(run.workload(), name));
     return truth == null ? verdict : new Verdict(truth, verdict.imposed(), null);
   }
 
   private boolean isMainContainer(Workload job, String name) {
     JsonObject template = Json.object(cluster.fetch(job), "spec.template");
-    List<String> names = Json.objects(template, "spec.containers").stream().map(container -> Json.text(container, "name")).toList();
+    List<String> names =
+        Json.objects(template, "spec.containers").stream()
+            .map(container -> Json.text(container, "name"))
+            .toList();
     String named = Json.annotation(template, LabelKeys.MAIN_CONTAINER);
     return names.contains(named) ? name.equals(named) : names.contains(name);
   }

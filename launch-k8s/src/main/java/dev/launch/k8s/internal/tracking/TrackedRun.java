@@ -1,13 +1,10 @@
 package dev.launch.k8s.internal.tracking;
-import dev.launch.k8s.internal.inspect.PodCommand;
-import dev.launch.internal.util.Require;
-import dev.launch.internal.util.Failures;
-import dev.launch.ExecResult;
 
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.Cause;
+import dev.launch.ExecResult;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.RunFiles;
@@ -19,7 +16,10 @@ import dev.launch.internal.files.RunFolders;
 import dev.launch.internal.logs.LogSettings;
 import dev.launch.internal.logs.Secrets;
 import dev.launch.internal.run.AbstractRun;
+import dev.launch.internal.util.Failures;
+import dev.launch.internal.util.Require;
 import dev.launch.k8s.internal.files.ClaimFolder;
+import dev.launch.k8s.internal.inspect.PodCommand;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.logs.LogSession;
 import dev.launch.k8s.internal.logs.RunPods;
@@ -204,8 +204,11 @@ final class TrackedRun extends AbstractRun implements RunPods {
     Require.atLeast(1, command.size(), "The number of words in the command");
     scope.tracker.checkOpen();
     Pod running =
-        pods().stream().filter(one -> one.name().equals(pod) && one.isMainRunning()).findAny()
-            .orElseThrow(() -> Failures.invalid("Run '" + id() + "' has no running pod '" + pod + "'"));
+        pods().stream()
+            .filter(one -> one.name().equals(pod) && one.isMainRunning())
+            .findAny()
+            .orElseThrow(
+                () -> Failures.invalid("Run '" + id() + "' has no running pod '" + pod + "'"));
     return PodCommand.run(scope.tracker.cluster.api(), running, timeout, command);
   }
 

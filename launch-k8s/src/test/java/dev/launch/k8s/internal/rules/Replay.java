@@ -95,7 +95,9 @@ final class Replay {
     if (evidence.workload() == null || (decision != null && decision.status().state().isFinal())) {
       return;
     }
-    decision = WorkloadRules.decide(evidence, new View(now, freshSince, afterOutage, GRACE_MILLIS, 10_000));
+    decision =
+        WorkloadRules.decide(
+            evidence, new View(now, freshSince, afterOutage, GRACE_MILLIS, 10_000));
     RunState state = decision.status().state();
     evidence.reported(state, now);
     messages.add(decision.status().message());

@@ -83,7 +83,8 @@ class TrackerClockTest {
             "default",
             List.of("ml"),
             List.of(Kinds.DEFAULT),
-            Duration.ofMinutes(5), Duration.ofSeconds(10));
+            Duration.ofMinutes(5),
+            Duration.ofSeconds(10));
     tracker =
         new Tracker(
             cluster,
