@@ -1,9 +1,6 @@
 package dev.launch.support;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.launch.Cause;
-import dev.launch.Diagnosis;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import java.nio.file.Path;
@@ -52,16 +49,20 @@ public record TrainingFault(
     return FOLDER.resolve(name + "." + node + ".txt");
   }
 
-  public void check(RunStatus status, String job) {
-    assertThat(status.state()).as(status.toString()).isEqualTo(RunState.FAILED);
-    assertThat(status.diagnosis()).as(status.toString()).isPresent();
-    Diagnosis found = status.diagnosis().orElseThrow();
-    assertThat(found.pod()).as(status.toString()).startsWith(job + "-" + rank / processes + "-");
-    assertThat(found.kind()).as(status.toString()).isEqualTo(kind);
-    assertThat(found.line()).contains(words);
-    assertThat(found.rank().orElse(rank)).isEqualTo(rank);
-    assertThat(found.node()).isPresent();
-    assertThat(status.message()).startsWith(found.line()).doesNotContain("ChildFailedError");
+  /** Returns whether a failed Job's status names this fault, its pod and its rank. */
+  public boolean isNamedIn(RunStatus status, String job) {
+    return status.state() == RunState.FAILED
+        && !status.message().contains("ChildFailedError")
+        && status
+            .diagnosis()
+            .filter(
+                found ->
+                    found.pod().startsWith(job + "-" + rank / processes + "-")
+                        && found.node().isPresent())
+            .filter(found -> found.kind().equals(kind) && found.rank().orElse(rank) == rank)
+            .filter(
+                found -> found.line().contains(words) && status.message().startsWith(found.line()))
+            .isPresent();
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.launch.internal.diagnosis;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
@@ -37,12 +39,12 @@ class RecordedFaultsTest {
               "job-" + node + "-x", "node", log, code, code != null && !end.startsWith("exit ")));
     }
 
-    fault.check(
-        Diagnoser.explain(
-            RunStatus.builder(RunState.FAILED).cause(Cause.EXIT_CODE).build(),
-            "",
-            suspects,
-            text -> text),
-        "job");
+    assertThat(
+            Diagnoser.explain(
+                RunStatus.builder(RunState.FAILED).cause(Cause.EXIT_CODE).build(),
+                "",
+                suspects,
+                text -> text))
+        .matches(ended -> fault.isNamedIn(ended, "job"));
   }
 }

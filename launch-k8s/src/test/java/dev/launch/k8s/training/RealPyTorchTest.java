@@ -73,7 +73,7 @@ class RealPyTorchTest extends ClusterTest {
                   Stream.of(ending))
               .toList());
     }
-    fault.check(run.await(), nameOf(run));
+    assertThat(run.await()).matches(ended -> fault.isNamedIn(ended, nameOf(run)));
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.launch.k8s.training;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.ClusterTest;
@@ -47,7 +49,7 @@ class ReplayedFaultsTest extends ClusterTest {
     }
     SubmittedRun run = runner().submit(spec.build());
 
-    fault.check(run.await(PATIENCE), nameOf(run));
+    assertThat(run.await(PATIENCE)).matches(ended -> fault.isNamedIn(ended, nameOf(run)));
   }
 
   /** The diagnoser's own tests read all of them. These show that the pods' logs reach it. */
