@@ -35,7 +35,7 @@ record BackendLogs(RunHandle handle, LogSettings settings) {
    *
    * @param cursor where the last call stopped reading, or empty. It is moved on
    */
-  Map<String, String> marks(AtomicReference<String> cursor) {
+  Map<String, String> fingerprints(AtomicReference<String> cursor) {
     LogOptions options =
         settings.progressPattern() == null
             ? LogOptions.all().tail(1)
@@ -43,11 +43,11 @@ record BackendLogs(RunHandle handle, LogSettings settings) {
                 ? LogOptions.all()
                 : LogOptions.all().after(cursor.get());
     Predicate<String> isProgress = settings.isProgress();
-    Map<String, String> marks = new HashMap<>();
+    Map<String, String> fingerprints = new HashMap<>();
     BiConsumer<String, LogLine> note =
         (source, line) -> {
           if (isProgress.test(line.text())) {
-            marks.put(source, line.time() + " " + line.text().hashCode());
+            fingerprints.put(source, line.time() + " " + line.text().hashCode());
           }
         };
     try (Stream<LogLine> lines = handle.logs(options, false)) {
@@ -61,7 +61,7 @@ record BackendLogs(RunHandle handle, LogSettings settings) {
           .ifPresent(last -> cursor.set(last.cursor()));
     }
     handle.unfinishedLine().ifPresent(line -> note.accept("", line));
-    return marks;
+    return fingerprints;
   }
 
   /** Adds the last output, unless the status has it, and a diagnosis. */

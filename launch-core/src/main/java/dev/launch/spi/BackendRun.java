@@ -218,12 +218,12 @@ final class BackendRun extends AbstractRun {
 
   private final class StallProbe implements StallTimer.Probe {
     private final AtomicReference<String> cursor = new AtomicReference<>("");
-    private final Map<String, String> marks = new HashMap<>();
+    private final Map<String, String> fingerprints = new HashMap<>();
 
     @Override
     public Silence.Look look() {
-      marks.putAll(new BackendLogs(handle(), logSettings()).marks(cursor));
-      return new Silence.Look(Map.copyOf(marks), !marks.isEmpty());
+      fingerprints.putAll(new BackendLogs(handle(), logSettings()).fingerprints(cursor));
+      return new Silence.Look(Map.copyOf(fingerprints), !fingerprints.isEmpty());
     }
 
     @Override

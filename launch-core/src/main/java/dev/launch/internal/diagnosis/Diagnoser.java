@@ -34,17 +34,13 @@ public final class Diagnoser {
       RunStatus status, String summary, List<Suspect> suspects, UnaryOperator<String> mask) {
     // A run that was stopped for its time limit or by its host had no error to find.
     boolean ofProgram =
-        status
-            .cause()
-            .filter(
-                Set.of(
-                        Cause.EXIT_CODE,
-                        Cause.OUT_OF_MEMORY,
-                        Cause.OUT_OF_DISK,
-                        Cause.STALLED,
-                        Cause.UNKNOWN)
-                    ::contains)
-            .isPresent();
+        Set.of(
+                Cause.EXIT_CODE,
+                Cause.OUT_OF_MEMORY,
+                Cause.OUT_OF_DISK,
+                Cause.STALLED,
+                Cause.UNKNOWN)
+            .contains(status.cause().orElse(Cause.UNKNOWN));
     Accusation best = ofProgram && status.diagnosis().isEmpty() ? find(suspects) : null;
     if (best == null) {
       return status;

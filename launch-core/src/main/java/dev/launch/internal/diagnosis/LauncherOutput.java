@@ -18,10 +18,10 @@ final class LauncherOutput {
   /**
    * The first worker that ended badly. A negative code is a signal.
    *
-   * @param lastWords what was printed just before, if that was no progress
+   * @param lastLine what was printed just before, if that was no progress
    */
   record Exit(
-      int code, String line, @Nullable String lastWords, @Nullable Integer rank, Instant time) {}
+      int code, String line, @Nullable String lastLine, @Nullable Integer rank, Instant time) {}
 
   private static final Pattern WORKER_FAILED =
       Pattern.compile(
@@ -69,22 +69,21 @@ final class LauncherOutput {
   private boolean inRootCause;
 
   /** Takes a line, and returns whether it is the launcher's. */
-  boolean accept(String line, @Nullable String lastWords, Instant time) {
+  boolean accept(String line, @Nullable String lastLine, Instant time) {
     stopped = stopped == null && line.contains("death signal") ? line.strip() : stopped;
     Matcher found = WORKER_FAILED.matcher(line);
     if (found.find()) {
-      ended(Integer.parseInt(firstGroup(found)), line, found.group(), lastWords, time);
+      ended(Integer.parseInt(firstGroup(found)), line, found.group(), lastLine, time);
     } else if (found.usePattern(WORKER_SIGNALLED).reset().find()) {
       String signal = firstGroup(found);
       ended(
           -(signal.matches("\\d+") ? Integer.parseInt(signal) : SIGNALS.getOrDefault(signal, 6)),
           line,
           found.group(),
-          lastWords,
+          lastLine,
           time);
     } else if (found.usePattern(SCRIPT_FAILED).reset().find()) {
-      ended(
-          Integer.parseInt(found.group(2)), line, "The script " + found.group(1), lastWords, time);
+      ended(Integer.parseInt(found.group(2)), line, "The script " + found.group(1), lastLine, time);
     } else {
       return readSummary(line, time);
     }
@@ -100,15 +99,14 @@ final class LauncherOutput {
   }
 
   /** A launcher may itself run under another, which then tells of the same end. */
-  private void ended(
-      int code, String line, String words, @Nullable String lastWords, Instant time) {
+  private void ended(int code, String line, String words, @Nullable String lastLine, Instant time) {
     Matcher rank = OWN_RANK.matcher(line);
     if (exit == null || words.startsWith("failed")) {
       exit =
           new Exit(
               code,
               words.startsWith("exits") ? "A worker " + words : words,
-              lastWords,
+              lastLine,
               rank.find() ? Integer.valueOf(rank.group(1)) : null,
               time);
       inRootCause = false;
@@ -136,7 +134,7 @@ final class LauncherOutput {
         exit =
             exit == null
                 ? new Exit(code, words, null, summaryRank, time)
-                : new Exit(code, words, exit.lastWords(), summaryRank, exit.time());
+                : new Exit(code, words, exit.lastLine(), summaryRank, exit.time());
       }
     } else {
       // The rest of the summary only repeats what the workers have printed.

@@ -43,7 +43,7 @@ public final class PodLog {
   private final LauncherOutput launcher = new LauncherOutput();
   private final Stacks stacks = new Stacks();
   private final StringBuilder tail = new StringBuilder();
-  private @Nullable String lastWords;
+  private @Nullable String lastLine;
 
   public PodLog(ErrorPatterns patterns) {
     this.patterns = patterns;
@@ -79,7 +79,7 @@ public final class PodLog {
   }
 
   private void acceptPiece(Prefix line, Instant time) {
-    if (launcher.accept(line.text(), lastWords, time)) {
+    if (launcher.accept(line.text(), lastLine, time)) {
       return;
     }
     ProcessOutput output =
@@ -95,9 +95,9 @@ public final class PodLog {
       unnamed.progressed();
       processes.values().forEach(ProcessOutput::progressed);
       launcher.exit = null; // it has started its workers again
-      lastWords = null;
+      lastLine = null;
     } else if (!line.isAside() && !SAYS_NOTHING.matcher(line.text()).find()) {
-      lastWords = line.text();
+      lastLine = line.text();
     }
   }
 
@@ -152,8 +152,8 @@ public final class PodLog {
               exit.code() == -7
                   ? Cause.SHARED_MEMORY
                   : exit.code() < 0 ? Cause.KILLED : Cause.PROGRAM_ERROR,
-              exit.code() > 0 && exit.lastWords() != null
-                  ? exit.lastWords() + " (" + exit.line() + ")"
+              exit.code() > 0 && exit.lastLine() != null
+                  ? exit.lastLine() + " (" + exit.line() + ")"
                   : exit.line(),
               exit.rank(),
               exit.time()));

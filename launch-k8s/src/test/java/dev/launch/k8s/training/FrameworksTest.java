@@ -118,11 +118,16 @@ class FrameworksTest extends ClusterTest {
     return String.join("\n", texts(runner.attach(id + "/2").orElseThrow().logs()));
   }
 
+  /** Asserts that rank 0's curve has each step once, and comes from both attempts. */
   private void assertWholeCurve(String name, long first, long last) {
     assertThat(metrics.series(name))
+        .filteredOn(point -> point.pod().matches(".*-0-\\w{5}"))
         .map(Metrics.Point::step)
         .isEqualTo(LongStream.rangeClosed(first, last).boxed().toList());
-    assertThat(metrics.series(name).stream().map(Metrics.Point::pod).distinct()).hasSize(2);
+    assertThat(metrics.series(name))
+        .map(Metrics.Point::pod)
+        .map(pod -> pod.replaceFirst("^x-(\\d).*", "$1"))
+        .contains("1", "2");
   }
 
   /** Runs Python on the files that were downloaded. */

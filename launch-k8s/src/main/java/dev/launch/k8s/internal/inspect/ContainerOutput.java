@@ -92,7 +92,7 @@ final class ContainerOutput implements AutoCloseable {
   }
 
   /** Returns a text that stays the same only while we can vouch for the container's silence. */
-  String mark() throws IOException {
+  String fingerprint() throws IOException {
     boolean listens = listener != null;
     // Unless we listen, a line that matches may have been rotated away between two looks.
     boolean mayMiss = !listens && settings.progressPattern() != null && !deafBecause.isEmpty();

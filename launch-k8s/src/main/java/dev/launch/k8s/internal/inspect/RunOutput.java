@@ -33,7 +33,10 @@ public final class RunOutput implements AutoCloseable {
     this.settings = settings;
   }
 
-  /** A container that starts or ends changes the marks too, so its last lines need no reading. */
+  /**
+   * A container that starts or ends changes the fingerprints too, so its last lines need no
+   * reading.
+   */
   public Silence.Look look(List<Pod> pods) throws IOException {
     List<String> names = follow(pods);
     names.sort(Comparator.comparing(name -> !name.equals(loudest)));
@@ -44,7 +47,7 @@ public final class RunOutput implements AutoCloseable {
         if (container.readLog() && (name.equals(loudest) || loudest.isEmpty())) {
           loudest = name;
           containers.values().forEach(ContainerOutput::stopListening);
-          return new Silence.Look(Map.of(name, container.mark()), true);
+          return new Silence.Look(Map.of(name, container.fingerprint()), true);
         }
       } catch (IOException e) {
         failure = e;
@@ -53,18 +56,18 @@ public final class RunOutput implements AutoCloseable {
     if (failure != null) {
       throw failure;
     }
-    Map<String, String> marks = new HashMap<>();
+    Map<String, String> fingerprints = new HashMap<>();
     for (String name : names) {
       ContainerOutput container = requireNonNull(containers.get(name));
       container.listen();
-      marks.put(name, container.mark());
+      fingerprints.put(name, container.fingerprint());
     }
     loudest = "";
     if (closed) {
       close();
     }
     return new Silence.Look(
-        marks, containers.values().stream().anyMatch(ContainerOutput::hadOutput));
+        fingerprints, containers.values().stream().anyMatch(ContainerOutput::hadOutput));
   }
 
   /** Returns the names of the containers that count now, and forgets the others. */

@@ -26,7 +26,11 @@ import org.slf4j.LoggerFactory;
  */
 public final class StackDump {
   /** For halting, and again for printing. A pod that takes longer is passed over. */
-  public static final long STEP_MILLIS = 20_000;
+  private static final long STEP_MILLIS = 20_000;
+
+  /** Needs nothing but the shell itself. The first line of a process's maps names its program. */
+  private static final String WITH_THE_RUNS_PYTHON =
+      "for p in /proc/[0-9]*; do read -r _ _ _ _ _ exe <$p/maps; case $exe in */python*) exec \"$exe\" -S -c \"$1\";; esac; done 2>/dev/null";
 
   private static final Logger log = LoggerFactory.getLogger(StackDump.class);
 
@@ -36,7 +40,7 @@ public final class StackDump {
   public static void print(Api api, List<Pod> pods) {
     List<Channels> shells = new ArrayList<>();
     List<CompletableFuture<?>> halted = new ArrayList<>();
-    List<String> command = List.of("sh", "-c", script());
+    List<String> command = List.of("sh", "-c", WITH_THE_RUNS_PYTHON, "sh", script());
     long deadline = System.nanoTime() + MILLISECONDS.toNanos(STEP_MILLIS);
     try {
       for (Pod pod : pods) {
@@ -81,8 +85,8 @@ public final class StackDump {
 
   /** Returns it without its comments, since it travels in the URL. */
   private static String script() {
-    try (InputStream in = requireNonNull(StackDump.class.getResourceAsStream("print-stacks.sh"))) {
-      return new String(in.readAllBytes(), UTF_8).replaceAll("(?m)^ *(#.*\n)?", "");
+    try (InputStream in = requireNonNull(StackDump.class.getResourceAsStream("print_stacks.py"))) {
+      return new String(in.readAllBytes(), UTF_8).replaceAll("(?m)^ *(#.*)?\n", "");
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
