@@ -3,7 +3,6 @@ package dev.launch.image;
 import com.google.cloud.tools.jib.api.CacheDirectoryCreationException;
 import com.google.cloud.tools.jib.api.Containerizer;
 import com.google.cloud.tools.jib.api.Jib;
-import com.google.cloud.tools.jib.api.JibContainer;
 import com.google.cloud.tools.jib.api.JibContainerBuilder;
 import com.google.cloud.tools.jib.api.RegistryException;
 import com.google.cloud.tools.jib.api.buildplan.AbsoluteUnixPath;
@@ -26,20 +25,15 @@ import dev.launch.internal.util.Failures;
 import dev.launch.internal.util.Threads;
 import java.io.IOException;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Adds code to a base image with jib, which needs no Docker. */
 final class CodeLayer {
-  private static final String SENDS_LOGINS_OVER_HTTP = "sendCredentialsOverHttp";
-
-  /** Makes builds take turns while jib reads that property. */
-  private static final Semaphore starting = new Semaphore(1);
 
   private final ImageSettings settings;
 
@@ -69,7 +63,6 @@ final class CodeLayer {
   private String push(String baseName, Code code, ExecutorService threads)
       throws IOException, InterruptedException {
     Registry base = new Registry(baseName, settings);
-    Registry target = new Registry(settings.tagged(baseName, code), settings);
     settings.report("Looking up " + baseName);
     ManifestAndDigest<ManifestTemplate> manifest;
     try {
@@ -77,13 +70,17 @@ final class CodeLayer {
     } catch (IOException | RegistryException e) {
       throw base.explain("read the base image " + baseName, e);
     }
+    Set<Platform> platforms = wanted(platforms(manifest.getManifest()), baseName);
+    Registry target =
+        new Registry(
+            settings.tagged(manifest.getDigest() + " " + names(platforms) + " " + code.hash()),
+            settings);
     try (ScratchFolder scratch = ScratchFolder.create()) {
       // By digest, so that a tag which moves meanwhile changes nothing.
       JibContainerBuilder image =
           Jib.from(base.named(base.image.withQualifier(manifest.getDigest().toString())))
               .addFileEntriesLayer(layer(code, scratch))
               .setWorkingDirectory(AbsoluteUnixPath.get(Code.PATH));
-      Set<Platform> platforms = platforms(manifest.getManifest());
       if (!platforms.isEmpty()) {
         image.setPlatforms(platforms);
       }
@@ -93,6 +90,9 @@ final class CodeLayer {
               .setApplicationLayersCache(scratch.path().resolve("cache"))
               .setExecutorService(threads)
               .setToolName("launch");
+      if (settings.plainHttp()) {
+        PlainHttpLogins.allow(destination);
+      }
       if (settings.cache() != null) {
         destination.setBaseImageLayersCache(settings.cache());
       }
@@ -100,11 +100,15 @@ final class CodeLayer {
       String pushed =
           settings.repository()
               + "@"
-              + containerize(image, destination.addEventHandler(ProgressEvent.class, progress()))
+              + image
+                  .containerize(destination.addEventHandler(ProgressEvent.class, progress()))
                   .getDigest();
       settings.report("Pushed " + pushed);
       return pushed;
-    } catch (RegistryException | ExecutionException | CacheDirectoryCreationException e) {
+    } catch (IOException
+        | RegistryException
+        | ExecutionException
+        | CacheDirectoryCreationException e) {
       throw target.explain("push to " + settings.repository(), e);
     }
   }
@@ -144,6 +148,36 @@ final class CodeLayer {
     return platforms;
   }
 
+  /**
+   * Picks among the platforms of a base that has several. Each one that is kept is copied whole.
+   */
+  private Set<Platform> wanted(Set<Platform> offered, String base) {
+    List<String> asked =
+        settings.platforms().isEmpty()
+            ? List.of("linux/amd64", "linux/arm64")
+            : settings.platforms();
+    Set<Platform> kept = new LinkedHashSet<>(offered);
+    kept.removeIf(platform -> !asked.contains(name(platform)));
+    if (!offered.isEmpty() && (kept.isEmpty() || kept.size() < settings.platforms().size())) {
+      throw Failures.invalid(
+          base
+              + " is for "
+              + names(offered)
+              + ", and not for "
+              + asked
+              + ". Choose with platforms(...)");
+    }
+    return kept;
+  }
+
+  private static String name(Platform platform) {
+    return platform.getOs() + "/" + platform.getArchitecture();
+  }
+
+  private static List<String> names(Set<Platform> platforms) {
+    return platforms.stream().map(CodeLayer::name).toList();
+  }
+
   /** Reports each tenth of the way. */
   private ProgressEventHandler progress() {
     AtomicInteger tenths = new AtomicInteger();
@@ -154,41 +188,5 @@ final class CodeLayer {
             settings.report("Pushing: " + now + "0%");
           }
         });
-  }
-
-  /**
-   * Jib sends a login over plain HTTP only if a system property says so, and reads that as a build
-   * starts. So it is set until the build's first step, and then put back.
-   */
-  private JibContainer containerize(JibContainerBuilder image, Containerizer destination)
-      throws InterruptedException,
-          RegistryException,
-          ExecutionException,
-          CacheDirectoryCreationException {
-    starting.acquire();
-    String before = System.getProperty(SENDS_LOGINS_OVER_HTTP);
-    AtomicBoolean restored = new AtomicBoolean();
-    Runnable restore =
-        () -> {
-          if (!restored.getAndSet(true)) {
-            if (before == null) {
-              System.clearProperty(SENDS_LOGINS_OVER_HTTP);
-            } else {
-              System.setProperty(SENDS_LOGINS_OVER_HTTP, before);
-            }
-            starting.release();
-          }
-        };
-    try {
-      if (settings.plainHttp()) {
-        System.setProperty(SENDS_LOGINS_OVER_HTTP, "true");
-      }
-      return image.containerize(
-          destination.addEventHandler(ProgressEvent.class, event -> restore.run()));
-    } catch (IOException e) {
-      throw new ExecutionException(e);
-    } finally {
-      restore.run();
-    }
   }
 }

@@ -2,6 +2,7 @@ package dev.launch.image;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
@@ -13,6 +14,7 @@ import dev.launch.internal.logs.LogTails;
 import dev.launch.internal.util.Failures;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.temporal.ChronoUnit;
@@ -27,17 +29,15 @@ import java.util.stream.Stream;
 /** Builds and pushes an image with the {@code docker} or {@code podman} program. */
 final class EngineBuild {
   private static final Pattern PUSHED = Pattern.compile("digest: (sha256:\\p{XDigit}{64})");
-  private static final Pattern NEEDS_THE_CODE =
-      Pattern.compile("(?m)^\\W?\\s*(-[erc]|--(editable|requirement|constraint)|\\.)|file:");
   private static final Pattern MISSING =
       Pattern.compile(
           "(?i)manifest unknown|manifest for \\S+ not found|name unknown|: not found$|repository does not exist");
   private static final Pattern REFUSED =
       Pattern.compile(
-          "(?i)unauthorized|authentication required|no basic auth credentials|access (to the resource is )?denied|invalid username/password|403 Forbidden");
+          "(?i)^denied:|: denied:|unauthorized|authentication required|no basic auth credentials|access (to the resource is )?denied|invalid username/password|403 Forbidden");
   private static final Pattern UNREACHABLE =
       Pattern.compile(
-          "(?i)dial tcp|no such host|cannot connect to the docker daemon|TLS handshake timeout");
+          "(?i)dial tcp|no such host|cannot connect to the docker daemon|TLS handshake timeout|toomanyrequests|too many requests|(status|StatusCode):? (429|5\\d\\d)|connection reset|i/o timeout");
 
   private final ImageSettings settings;
   private final List<String> engine;
@@ -53,27 +53,44 @@ final class EngineBuild {
 
   private static boolean isOnPath(String program) {
     return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
-        .anyMatch(folder -> new File(folder, program).canExecute());
+        .anyMatch(
+            folder ->
+                new File(folder, program).canExecute()
+                    || new File(folder, program + ".exe").exists());
   }
 
   /** An empty base leaves it to the code's Dockerfile. */
   String push(String base, Code code) {
-    String name = settings.tagged("built on " + base, code);
+    if (settings.platforms().size() > 1) {
+      throw Failures.invalid("A build is for one platform, not for " + settings.platforms());
+    }
+    String platform = settings.platforms().stream().findAny().orElse("linux/amd64");
+    String built = settings.tagged(base + " " + platform + " " + code.hash());
     try (ScratchFolder scratch = ScratchFolder.create()) {
       Path context = scratch.write("context", code);
       Path dockerfile =
           code.files().contains("Dockerfile")
               ? context.resolve("Dockerfile")
-              : scratch.write("Dockerfile", dockerfile(base, code).getBytes(UTF_8), false);
+              : scratch.write("Dockerfile", Dockerfiles.of(base, code).getBytes(UTF_8), false);
       Path config = config(scratch);
+      Path idFile = scratch.path().resolve("id");
       List<String> build =
-          new ArrayList<>(List.of("--tag=" + name, "--file=" + dockerfile, context.toString()));
+          new ArrayList<>(
+              List.of(
+                  "--platform=" + platform,
+                  "--iidfile=" + idFile,
+                  "--tag=" + built,
+                  "--file=" + dockerfile,
+                  context.toString()));
       if (!base.isEmpty() && code.files().contains("Dockerfile")) {
         build.add(0, "--build-arg=BASE_IMAGE=" + base);
       }
       // Docker's format has a place for all that a Dockerfile can say.
       build.addAll(0, podman ? List.of("--layers", "--format=docker") : List.of());
       run("build", build, config);
+      // The same code gives another image once the base's tag has moved.
+      String name = settings.tagged(Files.readString(idFile));
+      run("tag", List.of(built, name), config);
       Path digestFile = scratch.path().resolve("digest");
       Matcher digest =
           PUSHED.matcher(
@@ -95,23 +112,6 @@ final class EngineBuild {
           "Cannot build with " + engine.get(0) + ". Is it installed? " + e.getMessage(),
           e);
     }
-  }
-
-  /**
-   * Installs the requirements before the code is copied, so that an edit does not repeat that,
-   * unless they refer to other files.
-   */
-  private static String dockerfile(String base, Code code) {
-    String copy = "COPY . " + Code.PATH + "\n";
-    String install =
-        "RUN [\"python\", \"-m\", \"pip\", \"install\", \"--no-cache-dir\", \"-r\", \"requirements.txt\"]\n";
-    String steps =
-        !code.files().contains("requirements.txt")
-            ? copy
-            : NEEDS_THE_CODE.matcher(new String(code.content("requirements.txt"), UTF_8)).find()
-                ? copy + install
-                : "COPY requirements.txt " + Code.PATH + "/\n" + install + copy;
-    return "FROM " + base + "\nWORKDIR " + Code.PATH + "\n" + steps;
   }
 
   /**
@@ -145,14 +145,25 @@ final class EngineBuild {
                 child(config, "credHelpers").addProperty(key, "");
               }
             }); // an empty helper means the file
-    Path copy = scratch.write("docker/config.json", config.toString().getBytes(UTF_8), false);
-    // Docker finds its plugins and contexts beside that file.
-    for (String folder : List.of("cli-plugins", "contexts", "buildx")) {
-      if (Files.exists(own.resolveSibling(folder))) {
-        Files.createSymbolicLink(copy.resolveSibling(folder), own.resolveSibling(folder));
+    // Docker looks for its plugins and contexts beside that file.
+    JsonArray plugins =
+        config.get("cliPluginsExtraDirs") instanceof JsonArray given ? given : new JsonArray();
+    plugins.add(own.resolveSibling("cli-plugins").toString());
+    config.add("cliPluginsExtraDirs", plugins);
+    Path contexts = own.resolveSibling("contexts");
+    try (Stream<Path> files =
+        Files.exists(contexts)
+            ? Files.walk(contexts, FileVisitOption.FOLLOW_LINKS)
+            : Stream.empty()) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        scratch.write(
+            "docker/contexts/"
+                + contexts.relativize(file).toString().replace(File.separatorChar, '/'),
+            Files.readAllBytes(file),
+            false);
       }
     }
-    return copy;
+    return scratch.write("docker/config.json", config.toString().getBytes(UTF_8), false);
   }
 
   private static JsonObject child(JsonObject parent, String key) {
@@ -165,11 +176,12 @@ final class EngineBuild {
   private String run(String verb, List<String> arguments, Path config) throws IOException {
     List<String> words = new ArrayList<>(engine);
     words.add(verb);
-    if (podman && settings.plainHttp()) {
+    boolean podmanReachesOut = podman && !verb.equals("tag");
+    if (podmanReachesOut && settings.plainHttp()) {
       words.add("--tls-verify=false");
     }
     // Left alone, podman finds its own logins.
-    if (podman
+    if (podmanReachesOut
         && (!settings.logins().given().isEmpty()
             || Files.exists(settings.logins().dockerConfig()))) {
       words.add("--authfile=" + config);
@@ -181,6 +193,10 @@ final class EngineBuild {
         .putAll(
             Map.of(
                 "DOCKER_CONFIG", String.valueOf(config.getParent()), "BUILDKIT_PROGRESS", "plain"));
+    command
+        .environment()
+        .putIfAbsent(
+            "BUILDX_CONFIG", settings.logins().dockerConfig().resolveSibling("buildx").toString());
     Command.Result result;
     try {
       result = Command.run(command, ChronoUnit.FOREVER.getDuration(), settings::report);

@@ -36,8 +36,7 @@ public final class ImageBuilder {
 
   /**
    * Adds the code to a base image as one layer at {@value Code#PATH}, which becomes the working
-   * directory. The base's entry point, user and platforms stay. The same code and base give the
-   * same digest.
+   * directory. The base's entry point and user stay. The same code and base give the same digest.
    *
    * <p>It needs no Docker, but {@code com.google.cloud.tools:jib-core:0.28.1} on the class path.
    *
@@ -57,8 +56,8 @@ public final class ImageBuilder {
   /**
    * Builds an image with {@code docker} or {@code podman}. If the code has a {@code Dockerfile} at
    * its top, that is built, with the base as its build argument {@code BASE_IMAGE}. Otherwise
-   * {@code requirements.txt} is installed on the base with pip, in a layer of its own, and the code
-   * goes to {@value Code#PATH}.
+   * {@code requirements.txt}, or else the project of {@code pyproject.toml}, is installed on the
+   * base with pip, and the code goes to {@value Code#PATH}.
    *
    * @return {@code repository@sha256:...}
    */
@@ -92,6 +91,7 @@ public final class ImageBuilder {
     private final Map<String, Logins.Login> logins = new HashMap<>();
     private Logins.@Nullable Login ownLogin;
     private @Nullable String repository;
+    private List<String> platforms = List.of();
     private boolean plainHttp;
     private Path dockerConfig =
         Path.of(
@@ -113,6 +113,23 @@ public final class ImageBuilder {
           !checkName(name, "repository").matches(".*[:@][^/]*"),
           "A repository has no tag or digest: " + name);
       repository = name;
+      return this;
+    }
+
+    /**
+     * Sets the platforms of the nodes, such as {@code linux/arm64}. By default {@link
+     * ImageBuilder#build} is for {@code linux/amd64}, whatever this machine is, and {@link
+     * #addCode} keeps those of {@code linux/amd64} and {@code linux/arm64} that the base has. A
+     * build takes only one.
+     */
+    public Builder platforms(String... names) {
+      Require.atLeast(1, names.length, "The number of platforms");
+      for (String name : names) {
+        Require.that(
+            name.matches("[a-z0-9]+/[a-z0-9]+"),
+            "A platform is such as linux/amd64, not '" + name + "'");
+      }
+      platforms = Stream.of(names).distinct().toList();
       return this;
     }
 
@@ -208,6 +225,7 @@ public final class ImageBuilder {
       return new ImageBuilder(
           new ImageSettings(
               repository,
+              platforms,
               plainHttp,
               new Logins(Map.copyOf(all), dockerConfig),
               cache,

@@ -1,6 +1,5 @@
 package dev.launch.image;
 
-import dev.launch.Code;
 import dev.launch.internal.util.Hashes;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,6 +11,7 @@ import org.slf4j.LoggerFactory;
 /** What an {@link ImageBuilder.Builder} was given. */
 record ImageSettings(
     String repository,
+    List<String> platforms,
     boolean plainHttp,
     Logins logins,
     @Nullable Path cache,
@@ -20,9 +20,12 @@ record ImageSettings(
     Consumer<String> listener) {
   private static final Logger log = LoggerFactory.getLogger(ImageBuilder.class);
 
-  /** Returns the name to push. Its tag keeps registries from removing the image as unused. */
-  String tagged(String base, Code code) {
-    return repository + ":code-" + Hashes.of(base + " " + code.hash(), 20);
+  /**
+   * Returns the name to push. Its tag keeps registries from removing the image as unused, so the
+   * text must be another for each image.
+   */
+  String tagged(String identity) {
+    return repository + ":code-" + Hashes.of(identity, 20);
   }
 
   void report(String progress) {

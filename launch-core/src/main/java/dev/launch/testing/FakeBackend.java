@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.RunFiles;
 import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.code.CodeArchives;
 import dev.launch.internal.code.ScratchFolder;
 import dev.launch.internal.files.LocalFolders;
 import dev.launch.spi.RunBackend;
@@ -24,12 +25,15 @@ final class FakeBackend implements RunBackend {
   @GuardedBy("this")
   private final Map<SubmittedRun, ScriptedRun> runs = new LinkedHashMap<>();
 
+  private final CodeArchives archives = new CodeArchives();
+
   /** Holds the output folders. */
   @GuardedBy("this")
   private @Nullable ScratchFolder scratch;
 
   @Override
   public synchronized RunHandle submit(RunSpec spec, RunReporter reporter) {
+    spec.code().ifPresent(archives::of); // refuses code that a cluster would
     ScriptedRun run = new ScriptedRun(spec, reporter);
     runs.put(reporter.run(), run);
     return run.handle;

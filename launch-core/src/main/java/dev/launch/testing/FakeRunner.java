@@ -19,7 +19,8 @@ import java.util.function.Consumer;
 /**
  * A runner for unit tests, with no processes and no waiting. A run is {@code STARTING} until the
  * test says otherwise; cancelling, suspending and resuming take effect at once. Listeners are
- * called on another thread, as with every runner. Thread-safe.
+ * called on another thread, as with every runner. It refuses code that is too large for a cluster,
+ * and diagnoses a failed run from its log. Thread-safe.
  */
 public final class FakeRunner extends ForwardingRunner {
   private final FakeBackend backend;

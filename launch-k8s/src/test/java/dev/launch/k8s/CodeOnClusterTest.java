@@ -69,7 +69,7 @@ class CodeOnClusterTest extends ClusterTest {
     write(
         folder,
         "python",
-        "#!/bin/sh\necho \"$* $(cat requirements.txt)\" >/tmp/installed; cat /proc/sys/kernel/random/uuid >>/tmp/installed; ! grep broken requirements.txt",
+        "#!/bin/sh\necho $PIP_BREAK_SYSTEM_PACKAGES >/tmp/guard; echo \"$* $(cat requirements.txt)\" >/tmp/installed; cat /proc/sys/kernel/random/uuid >>/tmp/installed; ! grep broken requirements.txt",
         "Dockerfile",
         "ARG BASE_IMAGE\nFROM $BASE_IMAGE\nCOPY python /bin/\nUSER 1000\nENTRYPOINT [\"sh\", \"-c\"]");
     base = images(cluster, "base").build().build("busybox:1.36", Code.directory(folder));
@@ -205,15 +205,18 @@ class CodeOnClusterTest extends ClusterTest {
   private static HttpResponse<String> manifest(String image, String method, String body)
       throws Exception {
     String[] parts = image.split("[/@]", -1);
+    return request("%s/v2/%s/manifests/%s".formatted(parts[0], parts[1], parts[2]), method, body);
+  }
+
+  private static HttpResponse<String> request(String url, String method, String body)
+      throws Exception {
     HttpResponse<String> response =
         HttpClient.newBuilder()
             .proxy(HttpClient.Builder.NO_PROXY)
             .version(HttpClient.Version.HTTP_1_1)
             .build()
             .send(
-                HttpRequest.newBuilder(
-                        URI.create(
-                            "http://%s/v2/%s/manifests/%s".formatted(parts[0], parts[1], parts[2])))
+                HttpRequest.newBuilder(URI.create("http://" + url))
                     .header(
                         "Authorization",
                         "Basic "
@@ -238,10 +241,10 @@ class CodeOnClusterTest extends ClusterTest {
   }
 
   @Test
-  void everyPlatformOfTheBaseIsKept() throws Exception {
+  void onlyTheWantedPlatformsOfTheBaseAreKept() throws Exception {
     String repository = namespace.cluster().privateRegistry() + "/" + namespace.name();
     List<JsonObject> entries = new ArrayList<>();
-    for (String architecture : List.of("amd64", "arm64")) {
+    for (String architecture : List.of("amd64", "arm64", "s390x")) {
       String digest =
           Jib.fromScratch()
               .setPlatforms(Set.of(new Platform(architecture, "linux")))
@@ -288,6 +291,83 @@ class CodeOnClusterTest extends ClusterTest {
     assertThat(Json.objects(Json.parse(manifest(image, "GET", "").body()), "manifests"))
         .map(entry -> Json.text(entry, "platform.architecture"))
         .containsExactlyInAnyOrder("amd64", "arm64");
+    String both = namespace.cluster().registry() + "/" + namespace.name() + ":both";
+    Code code = Code.directory(dir);
+    assertThat(
+            manifest(images().platforms("linux/s390x").build().addCode(both, code), "GET", "")
+                .body())
+        .contains("layers");
+    assertThat(
+            refusal(
+                LaunchException.Reason.INVALID,
+                () -> images().platforms("linux/riscv64").build().addCode(both, code)))
+        .hasMessageContaining("linux/s390x");
+  }
+
+  @Test
+  void anImageKeepsItsTagWhenItsBasesTagMoves() throws Exception {
+    String moving = namespace.cluster().registry() + "/" + namespace.name();
+    Code code = Code.directory(write(dir.resolve("code"), "a", ""));
+    for (String version : List.of("1", "2")) {
+      Jib.fromScratch()
+          .addLabel("version", version)
+          .containerize(
+              Containerizer.to(RegistryImage.named(moving + ":base"))
+                  .setAllowInsecureRegistries(true));
+      images().build().addCode(moving + ":base", code);
+    }
+
+    assertThat(
+            Json.texts(
+                Json.parse(
+                    request(
+                            namespace.cluster().privateRegistry()
+                                + "/v2/"
+                                + namespace.name()
+                                + "/tags/list",
+                            "GET",
+                            "")
+                        .body()),
+                "tags"))
+        .hasSize(2);
+  }
+
+  @Test
+  void aBuildIsForTheNodesPlatformAndNotForThisMachines() throws Exception {
+    Code code = Code.directory(write(dir, "Dockerfile", "FROM scratch\nCOPY a /", "a", ""));
+
+    for (String architecture : List.of("amd64", "arm64")) {
+      String image =
+          (architecture.equals("amd64") ? images() : images().platforms("linux/arm64"))
+              .build()
+              .build(code);
+      String config = Json.text(Json.parse(manifest(image, "GET", "").body()), "config.digest");
+      assertThat(
+              Json.text(
+                  Json.parse(
+                      request(image.replaceFirst("/(.*)@.*", "/v2/$1/blobs/") + config, "GET", "")
+                          .body()),
+                  "architecture"))
+          .isEqualTo(architecture);
+    }
+  }
+
+  @Test
+  void aProjectIsInstalledBesideAGuardedPython() throws Exception {
+    String image =
+        images()
+            .build()
+            .build(
+                base,
+                Code.directory(
+                    write(dir, "pyproject.toml", "[build-system]\n[project]\nname = 'x'")));
+
+    assertThat(
+            output(
+                pulling(
+                    image,
+                    "head -1 /tmp/installed; cat /tmp/guard; echo ${PIP_BREAK_SYSTEM_PACKAGES:-unset}")))
+        .containsExactly("-m pip install --no-cache-dir . ", "1", "unset");
   }
 
   @Test

@@ -190,7 +190,7 @@ class DiagnoserTest {
   @ParameterizedTest
   @ValueSource(
       strings = {"train.py: error: unrecognized arguments: --epochz 3", "The data set is empty"})
-  void aScriptsLastWordsAreFoundUnderALauncher(String why) {
+  void aScriptsLastLineIsFoundUnderALauncher(String why) {
     String ofOneProcess =
         """
         Traceback (most recent call last):

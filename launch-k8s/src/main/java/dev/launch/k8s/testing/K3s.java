@@ -1,5 +1,7 @@
 package dev.launch.k8s.testing;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.internal.util.Failures;
 import java.io.IOException;
@@ -8,6 +10,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.Container.ExecResult;
@@ -20,11 +24,13 @@ import org.testcontainers.utility.MountableFile;
 
 /** k3s in Docker. Testcontainers removes it if the JVM dies. */
 final class K3s implements TestCluster.Provider {
+  private static final int LINES_SHOWN = 30;
   private static final String HTPASSWD =
       "launch:$2b$04$b0SrfAlipFlZhgNLVECAUeTV7VwI82GklHqgCEsyYTyOgm7pe6B0u";
 
   private final K3sContainer container =
       new K3sContainer(DockerImageName.parse("rancher/k3s:v1.34.3-k3s1"));
+  private final Queue<String> lastLines = new ConcurrentLinkedQueue<>();
   private final Path kubeconfig;
 
   /** The registry has one port inside and outside the container, so that an image has one name. */
@@ -45,8 +51,13 @@ final class K3s implements TestCluster.Provider {
     if (!hasNode) {
       container.waitingFor(Wait.forLogMessage(".*k3s is up and running.*", 1));
     }
-    container.start();
+    // In the host's namespace, a kubelet would kill the pods of another k3s as strays.
+    container.withCreateContainerCmdModifier(
+        create -> requireNonNull(create.getHostConfig()).withCgroupnsMode("private"));
+    container.getBinds().removeIf(bind -> bind.getPath().equals("/sys/fs/cgroup"));
+    container.withLogConsumer(frame -> remember(frame.getUtf8StringWithoutLineEnding()));
     try {
+      container.start();
       if (hasNode) {
         prepareNode();
       }
@@ -55,7 +66,21 @@ final class K3s implements TestCluster.Provider {
               Files.createTempFile("launch-k3s", ".yaml"), container.getKubeConfigYaml());
     } catch (IOException | RuntimeException e) {
       container.stop();
-      throw new IllegalStateException("k3s cannot be used: " + e.getMessage(), e);
+      throw new IllegalStateException(
+          "k3s did not come up: "
+              + e.getMessage()
+              + "\nIts log ends with:\n"
+              + String.join("\n", lastLines)
+              + "\nIt needs a Docker that is not rootless and runs privileged containers, with 2 GB of memory and a tenth of its disk free."
+              + " Or name a cluster of your own in LAUNCH_TEST_KUBECONFIG",
+          e);
+    }
+  }
+
+  private void remember(String line) {
+    lastLines.add(line);
+    if (lastLines.size() > LINES_SHOWN) {
+      lastLines.poll();
     }
   }
 

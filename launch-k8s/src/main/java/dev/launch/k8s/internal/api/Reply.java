@@ -21,6 +21,11 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
 
   private static final Pattern BY_RBAC = Pattern.compile("\\b[Uu]ser (\"[^\"]*\" )?cannot ");
 
+  /** An admission check that cannot read what it needs refuses the object, and quotes why. */
+  private static final Pattern PASSING_BEHIND_ADMISSION =
+      Pattern.compile(
+          "is forbidden: (Timeout: |not yet ready to handle request|etcdserver: |rpc error: |context deadline exceeded|the server (was unable to return|is currently unable|has received too many))");
+
   public static Reply read(Response response) throws IOException {
     boolean ok = response.isSuccessful();
     String text = ok ? response.body().string() : response.peekBody(65_536).string();
@@ -77,7 +82,10 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
 
   /** Returns whether the same request may well succeed in a moment. */
   public boolean isTransient() {
-    return code == 408 || code == 429 || (code >= 500 && code != 501);
+    return code == 408
+        || code == 429
+        || (code >= 500 && code != 501)
+        || (code == 403 && PASSING_BEHIND_ADMISSION.matcher(message()).find());
   }
 
   public JsonObject orThrow(String action) {
@@ -122,7 +130,7 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
     if (code == 403 && message().contains("status unknown for quota")) {
       return Reason.QUOTA;
     }
-    if (code == 401 || code == 403) {
+    if ((code == 401 || code == 403) && !isTransient()) {
       return Reason.FORBIDDEN;
     }
     if (alreadyExists()) {

@@ -132,6 +132,7 @@ final class Kubeconfig {
     try {
       JsonObject fixedCredentials = user.deepCopy();
       List.of("exec", "tokenFile", "auth-provider").forEach(fixedCredentials::remove);
+      ClientCertificate.isolate(fixedCredentials);
       ClientBuilder builder = ClientBuilder.kubeconfig(official(cluster, fixedCredentials));
       BearerTokens tokens = BearerTokens.of(cluster, user, oidc, () -> official(cluster, user));
       Authentication certificate = tokens == null ? null : pluginCertificate(tokens.first());
@@ -175,8 +176,8 @@ final class Kubeconfig {
   private static @Nullable Authentication pluginCertificate(JsonObject credential) {
     return Json.text(credential, "token").isEmpty()
         ? new ClientCertificateAuthentication(
-            Json.text(credential, "clientCertificateData").getBytes(UTF_8),
-            Json.text(credential, "clientKeyData").getBytes(UTF_8))
+            ClientCertificate.certificates(Json.text(credential, "clientCertificateData")),
+            ClientCertificate.key(Json.text(credential, "clientKeyData")))
         : null;
   }
 

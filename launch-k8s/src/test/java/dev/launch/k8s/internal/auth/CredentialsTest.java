@@ -1,7 +1,9 @@
 package dev.launch.k8s.internal.auth;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
@@ -21,6 +23,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -203,5 +206,30 @@ class CredentialsTest extends ClusterTest {
 
     assertReaches(access);
     assertThat(proxy.requests()).hasSize(1);
+  }
+
+  @Test
+  void onePemFileMayHoldTheCertificateTheKeyAndMore(@TempDir Path folder) throws IOException {
+    JsonObject config = yaml(Files.readString(namespace.cluster().kubeconfig()));
+    JsonObject user = Json.object(Json.objects(config, "users").get(0), "user");
+    assumeTrue(user.toString().contains("client-key"), "The cluster takes no certificate");
+    StringBuilder pem =
+        new StringBuilder(
+            "\uFEFFBag Attributes\n-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n");
+    for (String field : List.of("client-certificate", "client-key")) {
+      pem.append(
+          user.has(field)
+              ? Files.readString(
+                  namespace.cluster().kubeconfig().resolveSibling(Json.text(user, field)))
+              : new String(
+                  Base64.getDecoder().decode(user.remove(field + "-data").getAsString()), UTF_8));
+      user.addProperty(field, "both.pem");
+    }
+    Files.writeString(folder.resolve("both.pem"), pem.toString().replace("\n", "\r\n"));
+    Path file = Files.writeString(folder.resolve("config"), Json.write(config));
+
+    try (Api api = new Api(ClusterAccess.of(null, file, null).client(), PATIENCE)) {
+      assertThat(api.get(Resource.PODS.path(namespace.name())).ok()).isTrue();
+    }
   }
 }
