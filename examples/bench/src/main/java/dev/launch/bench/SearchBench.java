@@ -9,11 +9,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
 
-/** The regret of Bayesian search against that of random search, with and without early stopping. */
+/**
+ * The regret of Bayesian search against that of random search: on formulas, with and without early
+ * stopping, and on tables of real training.
+ */
 final class SearchBench {
   private static final int TRIALS = 60;
+  private static final int TRIALS_ON_A_TABLE = 40;
+  private static final int SEEDS_ON_A_TABLE = 50;
   private static final int EPOCH_BUDGET = 540;
   private static final EarlyStopping NEVER = (trial, all) -> false;
 
@@ -55,7 +62,28 @@ final class SearchBench {
                   EPOCH_BUDGET,
                   rule));
         });
+    scoreTables("Score on development tables", SearchTable.DEVELOPMENT);
+    scoreTables("Score on held-out tables", SearchTable.HELD_OUT);
     timeOfAChoice();
+  }
+
+  /** Reports the geometric mean of the ratios to random search, for Launch and for TPE. */
+  private void scoreTables(String name, List<String> tables) {
+    double ourLogs = 0;
+    double tpeLogs = 0;
+    for (String table : tables) {
+      SearchProblem problem = SearchTable.problem(table);
+      double ours = meanRegret(problem, SearchStrategy::bayesian, SEEDS_ON_A_TABLE);
+      double random = meanRegret(problem, SearchStrategy::random, SEEDS_ON_A_TABLE);
+      double tpe = SearchTable.regretOfTpe(table);
+      bench.report("Regret on " + table, "launch", ours);
+      bench.report("Regret on " + table, "Optuna's TPE, recorded", tpe);
+      bench.report("Regret on " + table, "random", random);
+      ourLogs += logRatio(ours, random);
+      tpeLogs += logRatio(tpe, random);
+    }
+    bench.report(name, "launch", Math.exp(ourLogs / tables.size()));
+    bench.report(name, "Optuna's TPE, recorded", Math.exp(tpeLogs / tables.size()));
   }
 
   /** The geometric mean of the ratios, each of which counts as 0.01 at least. */
@@ -68,7 +96,7 @@ final class SearchBench {
           medianRegret(problem, SearchStrategy::random, TRIALS, Integer.MAX_VALUE, NEVER);
       bench.report("Regret on " + problem.name(), "launch", ours);
       bench.report("Regret on " + problem.name(), "random", random);
-      logs += Math.log(Math.max(0.01, ours / random));
+      logs += logRatio(ours, random);
     }
     double score = Math.exp(logs / problems.size());
     bench.report(name, "launch", score);
@@ -82,15 +110,37 @@ final class SearchBench {
       int maxEpochs,
       EarlyStopping rule) {
     double[] regrets =
-        LongStream.range(0, seeds)
-            .parallel()
-            .mapToDouble(
-                seed ->
-                    new SimulatedSweep(problem, strategy.apply(problem.space(), seed), seed)
-                        .regret(maxTrials, maxEpochs, rule))
+        regrets(problem, strategy, seeds, sweep -> sweep.regret(maxTrials, maxEpochs, rule))
             .sorted()
             .toArray();
     return (regrets[(seeds - 1) / 2] + regrets[seeds / 2]) / 2;
+  }
+
+  /** A table has few values near its best, so a median would jump between them, and often be 0. */
+  static double meanRegret(
+      SearchProblem table, BiFunction<SearchSpace, Long, SearchStrategy> strategy, int seeds) {
+    return regrets(
+            table,
+            strategy,
+            seeds,
+            sweep -> sweep.regret(TRIALS_ON_A_TABLE, Integer.MAX_VALUE, NEVER))
+        .average()
+        .orElseThrow();
+  }
+
+  private static DoubleStream regrets(
+      SearchProblem problem,
+      BiFunction<SearchSpace, Long, SearchStrategy> strategy,
+      int seeds,
+      ToDoubleFunction<SimulatedSweep> regret) {
+    return LongStream.range(0, seeds)
+        .parallel()
+        .mapToObj(seed -> new SimulatedSweep(problem, strategy.apply(problem.space(), seed), seed))
+        .mapToDouble(regret);
+  }
+
+  private static double logRatio(double regret, double ofRandom) {
+    return Math.log(Math.max(0.01, regret / ofRandom));
   }
 
   private void timeOfAChoice() {

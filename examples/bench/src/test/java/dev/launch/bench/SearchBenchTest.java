@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.launch.sweep.SearchStrategy;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,6 +55,29 @@ class SearchBenchTest {
   void theClockAndTheNoiseAreTheKnownOnes() {
     assertThat(SimulatedSweep.uniform(3, 7, 0)).isEqualTo(0.7318358724974282);
     assertThat(SimulatedSweep.gaussian(3, 7, 2)).isCloseTo(-2.2156356448971266, within(1e-12));
+  }
+
+  @Test
+  void aTableGivesTheLossOfTheNearestSetting() {
+    SearchProblem table = SearchTable.problem("svc_digits");
+    // On a log scale, 3.162 is the nearest to 2 of the values of c, though 1 is closer.
+    assertThat(
+            table
+                .function()
+                .applyAsDouble(Map.of("kernel", "poly", "scaler", "minmax", "c", 2, "gamma", 0.04)))
+        .isEqualTo(0.08333);
+  }
+
+  @Test
+  void everyTableCanBeSearchedAndHasAFigureForTpe() {
+    assertThat(Stream.concat(SearchTable.DEVELOPMENT.stream(), SearchTable.HELD_OUT.stream()))
+        .allSatisfy(
+            name -> {
+              assertThat(
+                      SearchBench.meanRegret(SearchTable.problem(name), SearchStrategy::random, 5))
+                  .isPositive();
+              assertThat(SearchTable.regretOfTpe(name)).isPositive();
+            });
   }
 
   @Test
