@@ -14,7 +14,10 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Chooses the point at which a Gaussian process expects the most improvement. Lower is better. */
+/**
+ * Chooses the point at which a Gaussian process expects the most improvement, discounted where a
+ * trial would show little but noise. Lower is better.
+ */
 public final class BayesianSearch {
   /** So many points are spread evenly before any is chosen by the results. */
   private static final int FIRST_POINTS = 10;
@@ -77,7 +80,7 @@ public final class BayesianSearch {
     return maximize(
         point -> {
           GaussianProcess.Prediction prediction = model.predict(point);
-          return StrictMath.log(prediction.deviation())
+          return StrictMath.log(prediction.deviation() * model.shareToLearn(prediction))
               + Distributions.logExpectedImprovement(
                   (best - prediction.mean()) / prediction.deviation());
         },

@@ -43,6 +43,15 @@ final class GaussianProcess {
             .toArray());
   }
 
+  /**
+   * Returns the share of the uncertainty about a trial's result that is not noise, from 0 to 1. It
+   * is near 0 where earlier trials have shown all that another could, as on a plateau.
+   */
+  double shareToLearn(Prediction prediction) {
+    double variance = prediction.deviation() * prediction.deviation();
+    return 1 - Math.sqrt(kernel.noise / (kernel.noise + variance));
+  }
+
   /** Returns the least value that it expects at any of its points, which noise does not flatter. */
   double best() {
     return points.stream().mapToDouble(point -> predict(point).mean()).min().orElseThrow();

@@ -7,34 +7,50 @@ import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
- * A Matérn 5/2 covariance with a length scale for each dimension, and noise. Its hyperparameters
- * are those that are likeliest for some results, under log-normal priors.
+ * A covariance with a length scale for each dimension. It is the sum of a Matérn 5/2 over all
+ * dimensions jointly, a term for each dimension alone, and noise. The separate terms carry what a
+ * result says about one parameter to points where the others differ.
+ *
+ * <p>Its hyperparameters are those that are likeliest for some results, under log-normal priors.
  */
 final class Kernel {
-  private static final int FIT_STEPS = 30;
+  private static final int FIT_STEPS = 20;
   private static final double ROOT_FIVE = Math.sqrt(5);
 
   /** A normal prior on the logarithm of a hyperparameter, and the range that it is kept in. */
   private record Prior(double median, double spread, double min, double max) {}
 
-  private static final Prior VARIANCE = new Prior(1, 1, 0.01, 100);
-  private static final Prior NOISE = new Prior(0.003, 3, 1e-6, 2);
+  private static final Prior JOINT = new Prior(1, 1, 0.01, 100);
+  private static final Prior SEPARATE = new Prior(0.3, 1, 1e-6, 100);
+
+  /**
+   * Expects some noise until the results show otherwise. Validation losses move in small steps even
+   * with a fixed seed, and a fit that follows each step loses the trend.
+   */
+  private static final Prior NOISE = new Prior(0.03, 2, 1e-6, 2);
 
   private final boolean[] ordered;
 
   /** For each dimension, one over the square of its length scale. */
   private final double[] weights;
 
+  private final double joint;
+
+  /** The variance of each dimension's own term. */
+  private final double separate;
+
   final double variance;
   final double noise;
 
-  /** Takes the logarithms of the length scales, the variance and the noise, in that order. */
+  /** Takes the logarithms of the length scales, the two variances and the noise, in that order. */
   private Kernel(boolean[] ordered, double[] logs) {
     this.ordered = ordered;
     weights =
         DoubleStream.of(logs).limit(ordered.length).map(log -> StrictMath.exp(-2 * log)).toArray();
-    variance = StrictMath.exp(logs[ordered.length]);
-    noise = StrictMath.exp(logs[ordered.length + 1]);
+    joint = StrictMath.exp(logs[ordered.length]);
+    separate = StrictMath.exp(logs[ordered.length + 1]) / ordered.length;
+    variance = joint + separate * ordered.length;
+    noise = StrictMath.exp(logs[ordered.length + 2]);
   }
 
   /**
@@ -46,9 +62,9 @@ final class Kernel {
     for (int k = 0; k < ordered.length; k++) {
       ordered[k] = dimensions.get(k).ordered();
       // Points lie further apart in more dimensions, so the length scales grow with them.
-      priors.add(new Prior(0.25 * Math.sqrt(ordered.length) * (ordered[k] ? 1 : 2), 1, 0.01, 100));
+      priors.add(new Prior(0.25 * Math.sqrt(ordered.length) * (ordered[k] ? 1 : 4), 1, 0.01, 100));
     }
-    priors.addAll(List.of(VARIANCE, NOISE));
+    priors.addAll(List.of(JOINT, SEPARATE, NOISE));
     double[] logs = priors.stream().mapToDouble(prior -> StrictMath.log(prior.median())).toArray();
     double[] steps = new double[logs.length];
     Arrays.fill(steps, 0.3);
@@ -80,22 +96,27 @@ final class Kernel {
             .mapToDouble(row -> Cholesky.dot(row, values, 0, values.length))
             .toArray();
     int size = weights.length;
-    double[] gradient = new double[size + 2];
+    double[] gradient = new double[size + 3];
     for (int i = 0; i < values.length; i++) {
       double[] point = points.get(i);
       for (int j = 0; j < i; j++) {
         double[] other = points.get(j);
         double r = distance(point, other);
-        double shared = (alpha[i] * alpha[j] - inverse[i][j]) * variance * StrictMath.exp(-r);
+        double pair = alpha[i] * alpha[j] - inverse[i][j];
+        double shared = pair * joint * StrictMath.exp(-r);
         gradient[size] += shared * (1 + r + r * r / 3);
         double slope = shared * (1 + r) * 5 / 3;
         for (int k = 0; k < size; k++) {
-          gradient[k] += slope * square(k, point, other);
+          double square = square(k, point, other);
+          double alone = correlationAlone(square);
+          gradient[k] += (slope + 4 * pair * separate * alone * alone) * square;
+          gradient[size + 1] += pair * separate * alone;
         }
       }
       double diagonal = (alpha[i] * alpha[i] - inverse[i][i]) / 2;
-      gradient[size] += diagonal * variance;
-      gradient[size + 1] += diagonal * noise;
+      gradient[size] += diagonal * joint;
+      gradient[size + 1] += diagonal * separate * size;
+      gradient[size + 2] += diagonal * noise;
     }
     return gradient;
   }
@@ -113,10 +134,23 @@ final class Kernel {
   double[] covariances(double[] point, List<double[]> others) {
     double[] covariances = new double[others.size()];
     for (int i = 0; i < covariances.length; i++) {
-      double r = distance(point, others.get(i));
-      covariances[i] = variance * (1 + r + r * r / 3) * StrictMath.exp(-r);
+      double[] other = others.get(i);
+      double squares = 0;
+      double alone = 0;
+      for (int k = 0; k < weights.length; k++) {
+        double square = square(k, point, other);
+        squares += square;
+        alone += correlationAlone(square);
+      }
+      double r = ROOT_FIVE * Math.sqrt(squares);
+      covariances[i] = joint * (1 + r + r * r / 3) * StrictMath.exp(-r) + separate * alone;
     }
     return covariances;
+  }
+
+  /** A rational quadratic, which saves an exponential for each dimension. */
+  private static double correlationAlone(double square) {
+    return 1 / (1 + 2 * square);
   }
 
   private double distance(double[] one, double[] other) {
