@@ -94,6 +94,34 @@ class BayesianTest {
         .hasSizeLessThan(4);
   }
 
+  /** Each parameter has two valleys, so only one of 16 combinations holds the best. */
+  @Test
+  void whatItLearnsOfOneParameterHoldsWhateverTheOthersAre() {
+    SearchSpace space =
+        SearchSpace.builder()
+            .uniform("a", -5, 5)
+            .uniform("b", -5, 5)
+            .uniform("c", -5, 5)
+            .uniform("d", -5, 5)
+            .build();
+    int found = 0;
+    for (int seed = 0; seed < 8; seed++) {
+      List<Trial> trials =
+          sweep(
+              SearchStrategy.bayesian(space, seed),
+              60,
+              (values, trial) ->
+                  trial.finished(
+                      values.values().stream()
+                          .mapToDouble(value -> (double) value)
+                          .map(x -> Math.pow(x * x - 8, 2) + 5 * x)
+                          .sum()));
+      // Each of the four gives about -14.3 in its better valley, and 13.9 in its worse one.
+      found += trials.stream().anyMatch(trial -> trial.objective().orElseThrow() < -40) ? 1 : 0;
+    }
+    assertThat(found).isGreaterThanOrEqualTo(5);
+  }
+
   @Test
   void theSameSeedAndHistoryGiveTheSameTrial() {
     List<Trial> trials =
