@@ -19,7 +19,8 @@ final class PlainHttpLogins {
     try {
       Field stepsFactory = Containerizer.class.getDeclaredField("stepsRunnerFactory");
       Field sendsLogins = FailoverHttpClient.class.getDeclaredField("sendAuthorizationOverHttp");
-      Field.setAccessible(new Field[] {stepsFactory, sendsLogins}, true);
+      Field client = BuildContext.class.getDeclaredField("httpClient");
+      Field.setAccessible(new Field[] {stepsFactory, sendsLogins, client}, true);
       @SuppressWarnings("unchecked") // that is the field's type
       Function<BuildContext, ?> steps = (Function<BuildContext, ?>) stepsFactory.get(build);
       stepsFactory.set(
@@ -27,7 +28,7 @@ final class PlainHttpLogins {
           steps.<BuildContext>compose(
               context -> {
                 try {
-                  sendsLogins.set(context.getHttpClient(), true);
+                  sendsLogins.set(client.get(context), true);
                   return context;
                 } catch (IllegalAccessException e) {
                   throw anotherRelease(e);

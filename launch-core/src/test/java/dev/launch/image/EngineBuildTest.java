@@ -1,6 +1,7 @@
 package dev.launch.image;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.launch.Code;
 import dev.launch.LaunchException;

@@ -91,7 +91,8 @@ class FrameworksTest extends ClusterTest {
     String id =
         queue
             .enqueue(
-                spec.nodes(2)
+                spec.id("x")
+                    .nodes(2)
                     .stallTimeout(Duration.ofSeconds(15))
                     .firstOutputTimeout(PATIENCE)
                     .build())
