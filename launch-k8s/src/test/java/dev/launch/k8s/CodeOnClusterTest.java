@@ -334,9 +334,11 @@ class CodeOnClusterTest extends ClusterTest {
 
   @Test
   void aBuildIsForTheNodesPlatformAndNotForThisMachines() throws Exception {
-    Code code = Code.directory(write(dir, "Dockerfile", "FROM scratch\nCOPY a /", "a", ""));
-
     for (String architecture : List.of("amd64", "arm64")) {
+      // With no base to tell them apart, podman 4.3 takes the other platform's layer from its
+      // cache.
+      Code code =
+          Code.directory(write(dir, "Dockerfile", "FROM scratch\nCOPY a /", "a", architecture));
       String image =
           (architecture.equals("amd64") ? images() : images().platforms("linux/arm64"))
               .build()
