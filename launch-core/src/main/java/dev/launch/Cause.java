@@ -1,6 +1,6 @@
 package dev.launch;
 
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import org.jspecify.annotations.Nullable;
 
 /** Why a run waits, or why it ended. An open set: compare with {@code equals}. Immutable. */

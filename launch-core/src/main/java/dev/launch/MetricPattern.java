@@ -1,7 +1,7 @@
 package dev.launch;
 
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.metrics.Numbers;
-import dev.launch.internal.util.Require;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 

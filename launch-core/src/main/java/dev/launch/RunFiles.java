@@ -1,6 +1,6 @@
 package dev.launch;
 
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

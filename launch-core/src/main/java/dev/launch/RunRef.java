@@ -1,6 +1,6 @@
 package dev.launch;
 
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import org.jspecify.annotations.Nullable;
 
 /**

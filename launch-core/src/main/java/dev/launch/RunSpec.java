@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
-import dev.launch.internal.format.Quantities;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.spec.Quantities;
+import dev.launch.internal.spec.Setting;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -303,7 +304,7 @@ public final class RunSpec {
 
   /** Returns every name that {@link #settingsInUse} can give. Later releases add some. */
   public static Set<String> settingNames() {
-    return Settings.names();
+    return Setting.names();
   }
 
   /**

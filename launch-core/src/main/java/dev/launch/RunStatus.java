@@ -3,7 +3,7 @@ package dev.launch;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.launch.internal.format.StatusJson;
+import dev.launch.internal.status.StatusJson;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

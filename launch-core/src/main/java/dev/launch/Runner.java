@@ -1,7 +1,7 @@
 package dev.launch;
 
-import dev.launch.internal.format.SpecResources;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.spec.SpecResources;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.Optional;

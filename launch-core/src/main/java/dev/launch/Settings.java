@@ -11,10 +11,10 @@ import com.google.gson.JsonSerializer;
 import com.google.gson.TypeAdapter;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonWriter;
-import dev.launch.internal.util.Hashes;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.spec.Setting;
+import dev.launch.internal.text.Hashes;
 import java.io.IOException;
-import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,8 +23,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,22 +53,6 @@ final class Settings {
               (JsonSerializer<Code>) (code, type, context) -> new JsonPrimitive(code.hash()))
           .registerTypeAdapter(Duration.class, new DurationText().nullSafe())
           .create();
-
-  private static final Map<String, String> SETTER_OF_FIELD =
-      Map.ofEntries(
-          Map.entry("variables", "variable"),
-          Map.entry("resources", "resource"),
-          Map.entry("labels", "label"),
-          Map.entry("annotations", "annotation"),
-          Map.entry("tolerations", "toleration"),
-          Map.entry("pullSecrets", "pullSecret"),
-          Map.entry("queue", "kueueQueue"),
-          Map.entry("files", "file"),
-          Map.entry("inputFolders", "inputFolder"),
-          Map.entry("metricPatterns", "metricPattern"),
-          Map.entry("errorPatterns", "errorPattern"),
-          Map.entry("avoidedNodes", "avoidNode"),
-          Map.entry("lastChoiceNodes", "preferOtherNode"));
 
   @Nullable String id;
   @Nullable String name;
@@ -207,17 +189,8 @@ final class Settings {
   /** Returns the names of the setters that were used. */
   Set<String> inUse() {
     Set<String> names = new TreeSet<>();
-    toJson().keySet().forEach(field -> names.add(SETTER_OF_FIELD.getOrDefault(field, field)));
+    toJson().keySet().forEach(field -> names.add(Setting.setterOf(field)));
     return Collections.unmodifiableSet(names);
-  }
-
-  /** Returns every name that {@link #inUse} can give. */
-  static Set<String> names() {
-    return Collections.unmodifiableSet(
-        Stream.of(Settings.class.getDeclaredFields())
-            .filter(field -> !Modifier.isStatic(field.getModifiers()))
-            .map(field -> SETTER_OF_FIELD.getOrDefault(field.getName(), field.getName()))
-            .collect(Collectors.<String, Set<String>>toCollection(TreeSet::new)));
   }
 
   /**

@@ -1,6 +1,6 @@
 package dev.launch;
 
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

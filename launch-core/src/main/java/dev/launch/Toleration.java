@@ -2,7 +2,7 @@ package dev.launch;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;

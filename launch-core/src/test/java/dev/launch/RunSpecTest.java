@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.launch.agent.Placement;
-import dev.launch.internal.format.Quantities;
+import dev.launch.internal.spec.Quantities;
 import dev.launch.sweep.SearchSpace;
 import java.math.BigDecimal;
 import java.time.Duration;

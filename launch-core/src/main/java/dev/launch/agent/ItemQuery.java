@@ -2,9 +2,9 @@ package dev.launch.agent;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.item.Item;
 import dev.launch.internal.store.Filter;
-import dev.launch.internal.util.Require;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.launch.agent;
 
-import dev.launch.internal.format.Quantities;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.item.Amounts;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.spec.Quantities;
 import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.launch.agent;
 
 import dev.launch.LogLine;
 import dev.launch.internal.collect.DirectoryLogStore;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;

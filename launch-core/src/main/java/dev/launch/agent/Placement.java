@@ -1,6 +1,6 @@
 package dev.launch.agent;
 
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;

@@ -1,9 +1,9 @@
 package dev.launch.agent;
 
 import dev.launch.RunState;
-import dev.launch.internal.format.SpecResources;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.item.AttemptRecord;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.spec.SpecResources;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.EnumMap;

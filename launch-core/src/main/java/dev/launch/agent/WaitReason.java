@@ -2,10 +2,10 @@ package dev.launch.agent;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.launch.internal.format.SpecResources;
 import dev.launch.internal.item.Amounts;
 import dev.launch.internal.item.Item;
 import dev.launch.internal.item.Sent;
+import dev.launch.internal.spec.SpecResources;
 import dev.launch.internal.store.Heartbeat;
 import dev.launch.internal.store.Leases;
 import dev.launch.internal.store.Store;

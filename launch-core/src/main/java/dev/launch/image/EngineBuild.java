@@ -8,20 +8,18 @@ import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
 import dev.launch.Code;
 import dev.launch.LaunchException;
-import dev.launch.internal.code.Command;
 import dev.launch.internal.code.ScratchFolder;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.logs.LogTails;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.os.Command;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeoutException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -199,15 +197,13 @@ final class EngineBuild {
             "BUILDX_CONFIG", settings.logins().dockerConfig().resolveSibling("buildx").toString());
     Command.Result result;
     try {
-      result = Command.run(command, ChronoUnit.FOREVER.getDuration(), settings::report);
+      result = Command.run(command, settings::report);
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
-    } catch (TimeoutException e) {
-      throw Failures.timedOut(e);
     }
     if (result.exitCode() != 0) {
       throw new LaunchException(
-          reason(result.output()),
+          reason(result.output().strip()),
           "The "
               + verb
               + " failed. Its output ends with:\n"
@@ -222,15 +218,18 @@ final class EngineBuild {
    */
   private static LaunchException.Reason reason(String output) {
     String last = output.substring(output.lastIndexOf('\n') + 1);
-    return last.matches(
-            "(?i).*(non-zero code|did not complete successfully|while running runtime).*")
-        ? LaunchException.Reason.INVALID
-        : MISSING.matcher(last).find()
-            ? LaunchException.Reason.NOT_FOUND
-            : REFUSED.matcher(last).find()
-                ? LaunchException.Reason.FORBIDDEN
-                : UNREACHABLE.matcher(last).find()
-                    ? LaunchException.Reason.UNAVAILABLE
-                    : LaunchException.Reason.INVALID;
+    if (last.matches(
+        "(?i).*(non-zero code|did not complete successfully|while running runtime).*")) {
+      return LaunchException.Reason.INVALID;
+    }
+    if (MISSING.matcher(last).find()) {
+      return LaunchException.Reason.NOT_FOUND;
+    }
+    if (REFUSED.matcher(last).find()) {
+      return LaunchException.Reason.FORBIDDEN;
+    }
+    return UNREACHABLE.matcher(last).find()
+        ? LaunchException.Reason.UNAVAILABLE
+        : LaunchException.Reason.INVALID;
   }
 }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.launch.Code;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.errors.Require;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.launch.image;
 
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;

@@ -1,6 +1,5 @@
 package dev.launch.local;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -9,11 +8,13 @@ import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.files.RunFolders.Folder;
-import dev.launch.internal.format.Quantities;
 import dev.launch.internal.logs.LogTails;
-import dev.launch.internal.run.TrainingEnv;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.os.Command;
+import dev.launch.internal.os.Command.Result;
+import dev.launch.internal.spec.Quantities;
+import dev.launch.internal.spec.TrainingEnv;
 import dev.launch.spi.RunReporter;
 import java.io.File;
 import java.io.IOException;
@@ -34,8 +35,6 @@ import org.jspecify.annotations.Nullable;
 /** A container, driven through its engine's command line. */
 final class Container implements Program {
   record Engine(List<String> command, boolean podman, boolean limitsResources) {}
-
-  private record Result(int exitCode, String output) {}
 
   private static final int ENGINE_TRIES = 10;
 
@@ -108,26 +107,13 @@ final class Container implements Program {
         .redirectErrorStream(true);
   }
 
-  /**
-   * Runs an engine command. Its output goes to a file, since a read from a pipe cannot be
-   * interrupted.
-   */
+  /** Runs an engine command. One that cannot be started gives the exit code -1. */
   private static Result call(ProcessBuilder command) throws InterruptedException {
     try {
-      Path output = Files.createTempFile("launch-engine", ".txt");
-      Process process = null;
-      try {
-        process = command.redirectOutput(output.toFile()).start();
-        return new Result(
-            process.waitFor(), LogTails.cut(new String(Files.readAllBytes(output), UTF_8)));
-      } finally {
-        if (process != null) {
-          process.destroyForcibly();
-        }
-        Files.delete(output);
-      }
+      Result result = Command.run(command);
+      return new Result(result.exitCode(), LogTails.cut(result.output()), "");
     } catch (IOException e) {
-      return new Result(-1, String.valueOf(e.getMessage()));
+      return new Result(-1, String.valueOf(e.getMessage()), "");
     }
   }
 

@@ -3,8 +3,8 @@ package dev.launch.local;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.RunSpec;
-import dev.launch.internal.run.SettingNames;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.spec.Setting;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -60,7 +60,7 @@ public final class ContainerRunner extends LocalRunner {
      * The names are those of {@link RunSpec#settingsInUse()}.
      */
     public Builder ignoring(String... settings) {
-      ignored.addAll(SettingNames.check(List.of(settings)));
+      ignored.addAll(Setting.check(List.of(settings)));
       return this;
     }
 
@@ -75,7 +75,7 @@ public final class ContainerRunner extends LocalRunner {
 
     public ContainerRunner build() {
       Set<String> accepted = new HashSet<>(ignored);
-      accepted.addAll(Set.of("image", "resource", "sharedMemory"));
+      accepted.addAll(Setting.needing(Setting.Needs.CONTAINER));
       Container.Engine engine =
           new Container.Engine(command, podman, !ignored.contains("resource"));
       return new ContainerRunner(engine, accepted, filesFolder);

@@ -2,8 +2,9 @@ package dev.launch.local;
 
 import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.files.LocalFolders;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.spec.Setting;
 import dev.launch.spi.ForwardingRunner;
 import dev.launch.spi.RunBackend;
 import java.nio.file.Path;
@@ -15,33 +16,12 @@ import org.jspecify.annotations.Nullable;
 
 /** All that the process runner and the container runner share. */
 abstract class LocalRunner extends ForwardingRunner {
-  private static final Set<String> ALWAYS_HONOURED =
-      Set.of(
-          "id",
-          "name",
-          "command",
-          "args",
-          "workingDirectory",
-          "env",
-          "secretEnv",
-          "label",
-          "terminationGracePeriod",
-          "startTimeout",
-          "timeLimit",
-          "cleanUp",
-          "code",
-          "file",
-          "runIdEnv",
-          "stallTimeout",
-          "firstOutputTimeout",
-          "progressPattern",
-          "metricPattern",
-          "errorPattern");
 
-  private static final Set<String> FOLDERS = Set.of("outputFolder", "inputFolder");
+  private static final Set<String> FOLDERS = Setting.needing(Setting.Needs.FILES);
 
   private final String subject;
-  private final Set<String> accepted = new HashSet<>(ALWAYS_HONOURED);
+  private final Set<String> accepted =
+      new HashSet<>(Setting.needing(Setting.Needs.RUNNER, Setting.Needs.PROCESS));
 
   LocalRunner(
       String subject,

@@ -5,9 +5,9 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Code;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.files.RunFolders.Folder;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.FilePaths;
+import dev.launch.internal.os.FilePaths;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package dev.launch.local;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.RunSpec;
-import dev.launch.internal.run.SettingNames;
+import dev.launch.internal.spec.Setting;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class ProcessRunner extends LocalRunner {
      * names are those of {@link RunSpec#settingsInUse()}.
      */
     public Builder ignoring(String... settings) {
-      ignored.addAll(SettingNames.check(List.of(settings)));
+      ignored.addAll(Setting.check(List.of(settings)));
       return this;
     }
 

@@ -7,7 +7,7 @@ import dev.launch.Cause;
 import dev.launch.Code;
 import dev.launch.RunSpec;
 import dev.launch.RunStatus;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.spi.RunReporter;
 import java.io.File;
 import java.io.IOException;

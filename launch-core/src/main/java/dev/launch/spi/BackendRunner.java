@@ -10,13 +10,13 @@ import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.files.RunFolders;
-import dev.launch.internal.run.RunIdEnv;
 import dev.launch.internal.run.RunRegistry;
-import dev.launch.internal.run.SettingNames;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Hashes;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.spec.RunIdEnv;
+import dev.launch.internal.spec.Setting;
+import dev.launch.internal.text.Hashes;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.time.Duration;
@@ -31,19 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps one run for each id of a backend, and is the monitor's source of them. */
 final class BackendRunner implements Runner {
-  private static final Set<String> OWN_SETTINGS =
-      Set.of(
-          "id",
-          "name",
-          "label",
-          "cleanUp",
-          "runIdEnv",
-          "preferOtherNode",
-          "stallTimeout",
-          "firstOutputTimeout",
-          "progressPattern",
-          "metricPattern",
-          "errorPattern");
+  private static final Set<String> OWN_SETTINGS = Setting.needing(Setting.Needs.RUNNER);
 
   private final String scheme;
   private final Set<String> settings;
@@ -73,7 +61,7 @@ final class BackendRunner implements Runner {
         Require.isDnsLabel(scheme),
         "A scheme has only lower-case letters, digits and hyphens, not '" + scheme + "'");
     this.scheme = scheme;
-    this.settings = SettingNames.check(settings);
+    this.settings = Setting.check(settings);
     this.backend = backend;
   }
 

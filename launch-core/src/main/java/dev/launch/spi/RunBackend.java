@@ -9,7 +9,7 @@ import dev.launch.RunMonitor;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.Runner;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

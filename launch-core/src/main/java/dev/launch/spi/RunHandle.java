@@ -3,7 +3,7 @@ package dev.launch.spi;
 import dev.launch.CleanUp;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.Stream;

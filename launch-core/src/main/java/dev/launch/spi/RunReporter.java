@@ -4,7 +4,7 @@ import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.run.ExitCodes;
+import dev.launch.internal.status.ExitCodes;
 
 /** How a {@link RunBackend} tells Launch of one run. Thread-safe; not for you to implement. */
 public interface RunReporter {

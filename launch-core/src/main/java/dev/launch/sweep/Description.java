@@ -6,7 +6,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
 import dev.launch.internal.macros.Values;
 import dev.launch.internal.metrics.ReportParser;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

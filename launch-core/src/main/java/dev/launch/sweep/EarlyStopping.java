@@ -1,6 +1,6 @@
 package dev.launch.sweep;
 
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import java.util.List;
 
 /**

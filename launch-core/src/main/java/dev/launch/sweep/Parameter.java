@@ -1,8 +1,8 @@
 package dev.launch.sweep;
 
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.macros.Values;
 import dev.launch.internal.search.Distributions;
-import dev.launch.internal.util.Require;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;

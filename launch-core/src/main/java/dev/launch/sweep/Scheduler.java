@@ -4,7 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.agent.QueueItem;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

@@ -2,8 +2,8 @@ package dev.launch.sweep;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.macros.Values;
-import dev.launch.internal.util.Require;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

@@ -2,8 +2,8 @@ package dev.launch.sweep;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.launch.internal.util.Hashes;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.text.Hashes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

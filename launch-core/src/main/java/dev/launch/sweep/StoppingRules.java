@@ -4,7 +4,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /** The built-in rules for stopping early. They keep no state, so every replica decides alike. */
 final class StoppingRules {
@@ -59,39 +58,12 @@ final class StoppingRules {
         });
   }
 
-  /**
-   * W&B's Hyperband, whose bands count reports. A trial is compared at the last band that it has
-   * reached, with all that have reached it.
-   *
-   * @param strict whether a trial counts by its value at the band, or by its best
-   */
-  static EarlyStopping hyperband(List<Integer> bands, double eta, boolean strict) {
-    return guarded(
-        (trial, all) ->
-            bands.stream()
-                .filter(band -> band <= trial.curve().size())
-                .max(Integer::compare)
-                .filter(
-                    band -> {
-                      double[] losses =
-                          Stream.concat(
-                                  Stream.of(trial),
-                                  all.stream().filter(other -> other.index() != trial.index()))
-                              .filter(other -> band <= other.curve().size())
-                              .mapToDouble(other -> loss(other, band - 1))
-                              .sorted()
-                              .toArray();
-                      return (strict ? loss(trial, band - 1) : bestLoss(trial))
-                          > losses[(int) (losses.length / eta)];
-                    })
-                .isPresent());
-  }
-
   static boolean reportedNaN(Trial trial) {
     return trial.curve().hasNaN();
   }
 
-  private static EarlyStopping guarded(EarlyStopping rule) {
+  /** Also stops a trial that reports NaN, and spares one that has made its last step. */
+  static EarlyStopping guarded(EarlyStopping rule) {
     return (trial, all) ->
         reportedNaN(trial)
             || (trial.curve().size() > 0

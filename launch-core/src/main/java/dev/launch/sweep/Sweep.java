@@ -3,7 +3,9 @@ package dev.launch.sweep;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Threads;
+import dev.launch.internal.concurrent.Threads;
+import dev.launch.internal.results.ResultsPage;
+import dev.launch.internal.results.ResultsTable;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -106,7 +108,9 @@ public final class Sweep {
 
   /** Returns a page of charts and trials, which needs no other file and no script. Does no I/O. */
   public String toHtml() {
-    return ResultsPage.of(stored);
+    Description description = stored.description();
+    return ResultsPage.of(
+        this, description.strategy(), description.metric(), description::isLogScaled);
   }
 
   /**

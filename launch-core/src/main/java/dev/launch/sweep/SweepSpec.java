@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.agent.Placement;
-import dev.launch.internal.util.Durations;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.concurrent.Durations;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.sweepfile.SweepFile;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -61,7 +62,8 @@ public final class SweepSpec {
    */
   public static Builder fromYaml(String id, RunSpec template, String text) {
     try {
-      return SweepFile.read(Require.text(id, "id"), requireNonNull(template), text);
+      return SweepFile.read(
+          Require.text(id, "id"), requireNonNull(template), text, StoppingRules::guarded);
     } catch (NoClassDefFoundError e) {
       throw new LaunchException(
           LaunchException.Reason.UNSUPPORTED,

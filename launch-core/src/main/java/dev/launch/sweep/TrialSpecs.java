@@ -1,13 +1,14 @@
 package dev.launch.sweep;
 
 import dev.launch.RunSpec;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.macros.Macros;
 import dev.launch.internal.macros.Values;
-import dev.launch.internal.run.RunIdEnv;
-import dev.launch.internal.run.SpecWarnings;
-import dev.launch.internal.util.Hashes;
-import dev.launch.internal.util.Require;
-import dev.launch.internal.util.Shell;
+import dev.launch.internal.spec.RunIdEnv;
+import dev.launch.internal.spec.SpecWarnings;
+import dev.launch.internal.text.Hashes;
+import dev.launch.internal.text.Placeholder;
+import dev.launch.internal.text.Shell;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -113,7 +114,9 @@ final class TrialSpecs {
   }
 
   private static Set<String> placeholders(RunSpec template) {
-    return texts(template).flatMap(Macros::namesIn).collect(Collectors.toCollection(TreeSet::new));
+    return texts(template)
+        .flatMap(Placeholder::namesIn)
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   /** Returns whether the template has a variable of this name, or a script that sets one. */

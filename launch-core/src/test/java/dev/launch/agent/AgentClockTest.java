@@ -16,7 +16,7 @@ class AgentClockTest extends AgentFixture {
   private final AtomicLong nanos = new AtomicLong();
 
   @Override
-  RunQueue newQueue() {
+  protected RunQueue newQueue() {
     return new RunQueue(new MemoryStore(nanos::get), nanos::get);
   }
 

@@ -28,35 +28,35 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
 /** A queue, a fake runner, and ways to start agents and sweeps on them. */
-abstract class AgentFixture {
-  static final RunStatus PREEMPTED =
+public abstract class AgentFixture {
+  protected static final RunStatus PREEMPTED =
       RunStatus.builder(RunState.PREEMPTED)
           .cause(Cause.EVICTED)
           .warnings(List.of("careful"))
           .build();
 
-  final FakeRunner runner = FakeRunner.create();
-  final List<AutoCloseable> opened = new ArrayList<>();
-  RunQueue queue;
+  protected final FakeRunner runner = FakeRunner.create();
+  protected final List<AutoCloseable> opened = new ArrayList<>();
+  protected RunQueue queue;
 
-  RunQueue newQueue() throws Exception {
+  protected RunQueue newQueue() throws Exception {
     return RunQueue.inMemory();
   }
 
   @BeforeEach
-  void open() throws Exception {
+  protected void open() throws Exception {
     queue = newQueue();
   }
 
   @AfterEach
-  void close() throws Exception {
+  protected void close() throws Exception {
     for (AutoCloseable resource : opened) {
       resource.close();
     }
     runner.close();
   }
 
-  Agent start(UnaryOperator<Agent.Builder> settings) {
+  protected Agent start(UnaryOperator<Agent.Builder> settings) {
     Agent agent =
         settings
             .apply(
@@ -69,36 +69,36 @@ abstract class AgentFixture {
     return agent;
   }
 
-  static RunSpec spec(String id) {
+  protected static RunSpec spec(String id) {
     return RunSpec.builder().id(id).image("i").build();
   }
 
-  QueueItem ended(String id, ItemState state) throws Exception {
+  protected QueueItem ended(String id, ItemState state) throws Exception {
     QueueItem item = queue.await(id, Eventually.PATIENCE);
     assertThat(item.state()).as(item.toString()).isEqualTo(state);
     return item;
   }
 
-  FakeRun submitted(String id) {
+  protected FakeRun submitted(String id) {
     eventually(() -> assertThat(queue.item(id).orElseThrow().runRef()).isPresent());
     return (FakeRun)
         runner.attach(queue.item(id).orElseThrow().runRef().orElseThrow()).orElseThrow();
   }
 
-  Sweeps sweeps(int max) {
+  protected Sweeps sweeps(int max) {
     Sweeps sweeps = Sweeps.builder(queue).maxSweeps(max).build();
     opened.add(sweeps);
     return sweeps;
   }
 
-  static SweepSpec.Builder grid(String id, int trials) {
+  protected static SweepSpec.Builder grid(String id, int trials) {
     return SweepSpec.builder(
         id,
         RunSpec.builder().image("i").args("${args_no_equals}").build(),
         SearchStrategy.grid(SearchSpace.builder().integer("n", 1, trials).build()));
   }
 
-  <T extends AutoCloseable> T closing(T resource) {
+  protected <T extends AutoCloseable> T closing(T resource) {
     opened.add(0, resource);
     return resource;
   }
@@ -129,12 +129,12 @@ abstract class AgentFixture {
     return item(id).item;
   }
 
-  QueueItem item(String id) {
+  protected QueueItem item(String id) {
     return queue.item(id).orElseThrow();
   }
 
   /** Returns once the agent has been through two whole polls. */
-  static void awaitPolls(Agent agent) {
+  protected static void awaitPolls(Agent agent) {
     for (int poll = 0; poll < 3; poll++) {
       Instant beat = agent.heartbeat();
       eventually(() -> assertThat(agent.heartbeat()).isAfter(beat.plusMillis(20)));

@@ -29,7 +29,7 @@ class PostgresAgentTest extends AgentTest {
   private String url;
 
   @Override
-  RunQueue newQueue() throws SQLException {
+  protected RunQueue newQueue() throws SQLException {
     url = postgres.newSchema();
     return RunQueue.postgres(TestPostgres.dataSource(url));
   }

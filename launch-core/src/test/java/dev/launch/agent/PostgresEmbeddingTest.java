@@ -32,7 +32,7 @@ class PostgresEmbeddingTest extends EmbeddingTest {
   @AutoClose private final HikariDataSource pool = new HikariDataSource();
 
   @Override
-  RunQueue newQueue() throws SQLException {
+  protected RunQueue newQueue() throws SQLException {
     pool.setJdbcUrl(postgres.newSchema());
     pool.setMaximumPoolSize(4);
     TestPostgres.execute(pool.getJdbcUrl(), "CREATE TABLE bills (id text)");

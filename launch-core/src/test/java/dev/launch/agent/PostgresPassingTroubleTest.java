@@ -43,7 +43,7 @@ class PostgresPassingTroubleTest extends PassingTroubleTest {
   private String url;
 
   @Override
-  RunQueue newQueue() throws SQLException {
+  protected RunQueue newQueue() throws SQLException {
     url = postgres.newSchema();
     return RunQueue.postgres(TestPostgres.dataSource(url));
   }

@@ -41,7 +41,7 @@ class QueueCostTest extends AgentFixture {
   private RunQueue uncounted;
 
   @Override
-  RunQueue newQueue() throws SQLException {
+  protected RunQueue newQueue() throws SQLException {
     pool.setJdbcUrl(postgres.newSchema());
     uncounted = RunQueue.postgres(pool);
     RunQueue counted =

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
-import dev.launch.internal.run.SpecWarnings;
+import dev.launch.internal.spec.SpecWarnings;
 import dev.launch.support.Eventually;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.SweepSpec;

@@ -2,6 +2,7 @@ package dev.launch.sweep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.launch.RunSpec;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -74,7 +75,15 @@ class EarlyStoppingTest {
         switch (name) {
           case "halving" -> EarlyStopping.halving(1, 3);
           case "median" -> EarlyStopping.median(2, 2);
-          default -> StoppingRules.hyperband(List.of(2, 6), 3, name.equals("strict"));
+          default ->
+              SweepSpec.fromYaml(
+                      "s",
+                      RunSpec.builder().image("i").command("train").build(),
+                      "{method: random, metric: {name: loss}, parameters: {n: {value: 1}}, early_terminate: {type: hyperband, min_iter: 2, eta: 3, strict: %s}}"
+                          .formatted(name.equals("strict")))
+                  .build()
+                  .earlyStopping()
+                  .orElseThrow();
         };
     assertThat(Direction.values())
         .as(why)

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.launch.RunSpec;
-import dev.launch.internal.util.Shell;
+import dev.launch.internal.text.Shell;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

@@ -12,8 +12,8 @@ import dev.launch.RunSpec;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.internal.code.CodeArchives;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.files.RunFolders;
-import dev.launch.internal.util.Require;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.auth.ClusterAccess;
@@ -299,7 +299,7 @@ public final class KubernetesRunner implements Runner {
      * own. Any other kind is followed from its first submit or attach.
      */
     public Builder kinds(WorkloadKind... more) {
-      kinds.addAll(KindCatalog.of(more));
+      kinds.addAll(Kinds.of(more));
       return this;
     }
 

@@ -1,7 +1,7 @@
 package dev.launch.k8s;
 
 import dev.launch.RunSpec;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.render.Renderer;
 import dev.launch.k8s.internal.render.Rendering;
 import java.util.List;

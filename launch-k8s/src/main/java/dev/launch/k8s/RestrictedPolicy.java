@@ -3,7 +3,7 @@ package dev.launch.k8s;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.kind.Kind;

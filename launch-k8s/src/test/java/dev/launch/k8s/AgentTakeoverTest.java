@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class AgentTakeoverTest extends ClusterTest {
+class AgentTakeoverTest extends ClusterFixture {
   static Agent start(Runner runner, String url) {
     return Agent.builder(RunQueue.postgres(TestPostgres.dataSource(url)))
         .runner(runner)

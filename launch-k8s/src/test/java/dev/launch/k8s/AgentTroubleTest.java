@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The agent with a real cluster that turns it away, or loses its answers. */
-class AgentTroubleTest extends ClusterTest {
+class AgentTroubleTest extends ClusterFixture {
   private final RunQueue queue = RunQueue.inMemory();
 
   private Agent start(Runner runner) {

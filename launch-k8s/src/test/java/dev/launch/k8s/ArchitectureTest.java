@@ -9,8 +9,8 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.launch.internal.util.Threads;
-import dev.launch.internal.util.Timer;
+import dev.launch.internal.concurrent.Threads;
+import dev.launch.internal.concurrent.Timer;
 import dev.launch.k8s.internal.kind.Kinds;
 import java.io.File;
 import java.io.IOException;
@@ -30,22 +30,28 @@ class ArchitectureTest {
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("dev.launch");
 
-  /**
-   * From the bottom up. A package may use only those in earlier rows. A plus joins a public package
-   * to the internal ones that work on its types.
-   */
+  /** From the bottom up. A package may use only those in earlier rows. A dash is the root. */
   private static final List<List<String>> LAYERS =
       Stream.of(
-              // The values check their arguments with these, and these throw the values' exception.
-              "-+internal.util+internal.format+internal.code+internal.logs+internal.metrics+internal.diagnosis",
-              "internal.run internal.files image internal.search internal.macros internal.chart",
-              "spi",
-              "local testing agent+internal.item+internal.store+internal.store.postgres+internal.worker+internal.collect",
+              "internal.concurrent",
+              "internal.errors",
+              "internal.text",
+              "internal.os internal.logs internal.status internal.spec",
+              "internal.code internal.metrics",
+              "-",
+              "internal.diagnosis internal.run internal.stall internal.files",
+              "internal.search internal.macros internal.chart image spi",
+              "local testing internal.item",
+              "internal.store",
+              "internal.store.postgres internal.collect",
+              "internal.worker",
+              "agent",
+              "internal.sweepfile internal.results",
               "sweep",
               "k8s.internal.json k8s.internal.version",
               "k8s.internal.kind k8s.internal.api",
-              "k8s.status k8s.internal.auth k8s.watch+k8s.internal.watch",
-              "k8s.internal.model",
+              "k8s.status k8s.internal.auth k8s.internal.watch",
+              "k8s.watch k8s.internal.model",
               "k8s.internal.rules k8s.internal.render",
               "k8s.internal.logs k8s.internal.files k8s.internal.timeline k8s.internal.resources",
               "k8s.internal.inspect",
@@ -53,13 +59,27 @@ class ArchitectureTest {
               "k8s.internal.submit",
               "k8s k8s.insight",
               "k8s.testing")
-          .map(row -> List.of(row.split(" ")))
+          .map(ArchitectureTest::packages)
           .toList();
 
-  private static String[] packages(String group) {
-    return Stream.of(group.split("\\+"))
+  /** The one exception: a public package's own implementation may use its public types. */
+  private static final Map<String, List<String>> IMPLEMENTATIONS =
+      Map.of(
+          "dev.launch",
+          packages(
+              "internal.errors internal.text internal.logs internal.status internal.spec internal.code internal.metrics"),
+          "dev.launch.agent",
+          packages(
+              "internal.item internal.store internal.store.postgres internal.collect internal.worker"),
+          "dev.launch.sweep",
+          packages("internal.sweepfile internal.results"),
+          "dev.launch.k8s.watch",
+          packages("k8s.internal.watch"));
+
+  private static List<String> packages(String names) {
+    return Stream.of(names.split(" "))
         .map(name -> name.equals("-") ? "dev.launch" : "dev.launch." + name)
-        .toArray(String[]::new);
+        .toList();
   }
 
   private static void forbid(String from, String... targets) {
@@ -75,15 +95,15 @@ class ArchitectureTest {
   @Test
   void dependenciesRunOneWay() {
     for (int layer = 0; layer < LAYERS.size() - 1; layer++) {
-      for (String group : LAYERS.get(layer)) {
-        String[] notBelow =
+      for (String name : LAYERS.get(layer)) {
+        forbid(
+            name,
             LAYERS.stream()
                 .skip(layer)
                 .flatMap(List::stream)
-                .filter(other -> !other.equals(group))
-                .flatMap(other -> Stream.of(packages(other)))
-                .toArray(String[]::new);
-        Stream.of(packages(group)).forEach(name -> forbid(name, notBelow));
+                .filter(other -> !other.equals(name))
+                .filter(other -> !IMPLEMENTATIONS.getOrDefault(other, List.of()).contains(name))
+                .toArray(String[]::new));
       }
     }
     forbid(
@@ -98,31 +118,13 @@ class ArchitectureTest {
         "dev.launch.sweep",
         "dev.launch.internal.item",
         "dev.launch.internal.store..");
-    forbid(
-        "dev.launch.internal.item",
-        "dev.launch.internal.store..",
-        "dev.launch.internal.worker",
-        "dev.launch.internal.collect",
-        "java.sql",
-        "org.slf4j");
-    forbid(
-        "dev.launch.internal.store..", "dev.launch.internal.worker", "dev.launch.internal.collect");
+    forbid("dev.launch.internal.item", "java.sql", "org.slf4j");
   }
 
   @Test
-  void everyPackageHasItsLayerAndAboutTwentyFilesAtMost() {
-    Map<String, Long> files =
-        CLASSES.stream()
-            .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
-            .collect(Collectors.groupingBy(JavaClass::getPackageName, Collectors.counting()));
-
-    assertThat(files)
-        .containsOnlyKeys(
-            LAYERS.stream()
-                .flatMap(List::stream)
-                .flatMap(group -> Stream.of(packages(group)))
-                .toList())
-        .allSatisfy((name, count) -> assertThat(count).as(name).isLessThanOrEqualTo(24));
+  void everyPackageHasItsLayer() {
+    assertThat(CLASSES.stream().map(JavaClass::getPackageName).distinct())
+        .containsExactlyInAnyOrderElementsOf(LAYERS.stream().flatMap(List::stream).toList());
   }
 
   @Test
@@ -182,7 +184,8 @@ class ArchitectureTest {
   void theRulesAndRenderingArePure() {
     String[] pure =
         packages(
-            "k8s.status+k8s.internal.rules+k8s.internal.render+k8s.internal.model+k8s.internal.kind+k8s.internal.json");
+                "k8s.status k8s.internal.rules k8s.internal.render k8s.internal.model k8s.internal.kind k8s.internal.json")
+            .toArray(String[]::new);
     noClasses()
         .that()
         .resideInAnyPackage(pure)

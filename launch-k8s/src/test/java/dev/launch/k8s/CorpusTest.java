@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @Isolated("swaps CRDs")
 @Execution(ExecutionMode.SAME_THREAD)
-class CorpusTest extends CustomKindTest {
+class CorpusTest extends CustomKindFixture {
   private static final String ADDED =
       "wait-for-master|launch-shm|PYTHONUNBUFFERED|PYTHONFAULTHANDLER|TORCH_ELASTIC_SHUTDOWN_TIMEOUT|PET_NPROC_PER_NODE";
 

@@ -13,7 +13,7 @@ import org.yaml.snakeyaml.Yaml;
 /**
  * The scenarios of {@code endings.yaml}, each seen by two live runners and by one that comes late.
  */
-class EndingsTest extends ClusterTest {
+class EndingsTest extends ClusterFixture {
   /** Set this property to a folder to record the streams that the replay tests read. */
   private static final String RECORD_TO = System.getProperty("launch.recordTraces");
 

@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class ExecTest extends ClusterTest {
+class ExecTest extends ClusterFixture {
   @Test
   void aCommandGivesItsExitCodeAndOutputWithinBounds() {
     SubmittedRun run = awaitState(runner().submit(script("sleep 600").build()), RunState.RUNNING);

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
 /** Pulls from a registry that a pod plays on the node's loopback address. */
-class ImagePullTest extends ClusterTest {
+class ImagePullTest extends ClusterFixture {
   /** Answers every request with one status, and none once there is a file {@code /tmp/hang}. */
   private SubmittedRun startRegistry(int port, String status) {
     String answer =

@@ -20,7 +20,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Containers that were told to stop, and exit as if they had finished. */
-class InterruptionsTest extends ClusterTest {
+class InterruptionsTest extends ClusterFixture {
   private static final String SAVES = "trap 'echo saved; exit 0' TERM; echo up; sleep 600 & wait";
 
   private void evict(String pod) {

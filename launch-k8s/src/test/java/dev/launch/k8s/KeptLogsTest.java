@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** An agent keeps every line, whatever else it has to do. */
-class KeptLogsTest extends ClusterTest {
+class KeptLogsTest extends ClusterFixture {
   private final RunQueue queue = RunQueue.inMemory();
   private LogStore logs;
 

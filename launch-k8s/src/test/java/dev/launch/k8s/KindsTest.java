@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each kind's table, through the real API server, with real pods beside the object. */
-class KindsTest extends CustomKindTest {
+class KindsTest extends CustomKindFixture {
   private static final WorkloadKind VOLCANO_COMMAND =
       WorkloadKind.builder("bus.volcano.sh/v1alpha1", "Command").build();
 
@@ -112,7 +112,7 @@ class KindsTest extends CustomKindTest {
         .formatted(kind.apiVersion(), kind.kind(), spec.replace("POD", POD));
   }
 
-  static void playThrough(CustomKindTest test, String manifest, String[] statuses)
+  static void playThrough(CustomKindFixture test, String manifest, String[] statuses)
       throws Exception {
     Runner runner = test.runner();
     RunSpec.Builder spec = RunSpec.builder().manifest(manifest).namespace(test.namespace.name());

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class LogsTest extends ClusterTest {
+class LogsTest extends ClusterFixture {
   private static List<String> numbers(int from, int to) {
     return IntStream.rangeClosed(from, to).mapToObj(Integer::toString).toList();
   }

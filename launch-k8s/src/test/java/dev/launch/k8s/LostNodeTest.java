@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 @Isolated("adds a Node")
-class LostNodeTest extends ClusterTest {
+class LostNodeTest extends ClusterFixture {
   static Stream<Arguments> scenarios() {
     return EndingsTest.scenarios(true);
   }

@@ -33,7 +33,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 
 @Isolated("restarts the API server, counts threads and reads standard error")
 @Execution(ExecutionMode.SAME_THREAD)
-class OutageTest extends ClusterTest {
+class OutageTest extends ClusterFixture {
   @Test
   void aRunEndsRightAcrossARestartOfTheApiServer() throws Exception {
     FaultProxy proxy = proxy();

@@ -17,7 +17,7 @@ import dev.launch.agent.Agent;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
 import dev.launch.agent.RunQueue;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Output folders on a claim. What holds on every runner is in the runners' contract. */
-class OutputFolderTest extends ClusterTest {
+class OutputFolderTest extends ClusterFixture {
   @TempDir Path dir;
 
   @BeforeEach

@@ -33,7 +33,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs that other controllers, webhooks or people have a hand in. */
-class OutsideChangesTest extends ClusterTest {
+class OutsideChangesTest extends ClusterFixture {
   private static RunSpec.Builder job(String script, String spec) {
     return script(script).manifest("{apiVersion: batch/v1, kind: Job, spec: " + spec + "}");
   }

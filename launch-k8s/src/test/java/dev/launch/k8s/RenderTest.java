@@ -10,6 +10,7 @@ import dev.launch.LaunchException;
 import dev.launch.RunSpec;
 import dev.launch.Toleration;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.KubeflowAdapter;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.k8s.status.WorkloadKind;
 import java.time.Duration;
@@ -342,6 +343,6 @@ class RenderTest {
     assertThat(Json.text(rendered.workload(), "spec.runPolicy.cleanPodPolicy"))
         .isEqualTo("Running");
     assertThat(rendered.toJson()).contains("\"name\": \"pytorch\"");
-    assertThat(WorkloadKind.PYTORCH_JOB.maxNameLength()).isEqualTo(48);
+    assertThat(KubeflowAdapter.PYTORCH_JOB.maxNameLength()).isEqualTo(48);
   }
 }

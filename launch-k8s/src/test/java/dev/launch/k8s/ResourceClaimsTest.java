@@ -18,7 +18,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** GPUs that are asked for through a ResourceClaimTemplate. */
-class ResourceClaimsTest extends ClusterTest {
+class ResourceClaimsTest extends ClusterFixture {
   private static final String JOB =
       "{apiVersion: batch/v1, kind: Job, spec: {parallelism: 3, template: {spec: {resourceClaims: [{name: gpus, resourceClaimTemplateName: two-gpus}]}}}}";
 

@@ -28,7 +28,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
 
 /** Plays one entry of {@code endings.yaml}. */
-record Scenario(ClusterTest test, String name, JsonObject scenario, String recordTo) {
+record Scenario(ClusterFixture test, String name, JsonObject scenario, String recordTo) {
   void check() throws Exception {
     String then = Json.text(scenario, "then");
     prepare(then);
@@ -49,7 +49,7 @@ record Scenario(ClusterTest test, String name, JsonObject scenario, String recor
                 seenByOther.complete(status);
               }
             });
-    other.monitor().awaitSynced(ClusterTest.PATIENCE);
+    other.monitor().awaitSynced(ClusterFixture.PATIENCE);
     Instant began = Instant.now();
     SubmittedRun run =
         test.runner()
@@ -61,7 +61,7 @@ record Scenario(ClusterTest test, String name, JsonObject scenario, String recor
     act(then, run);
 
     RunStatus status =
-        ClusterTest.assertEnds(
+        ClusterFixture.assertEnds(
             run,
             RunState.valueOf(Json.text(expect, "state")),
             expect.has("cause") ? Cause.of(Json.text(expect, "cause")) : null);
@@ -79,7 +79,7 @@ record Scenario(ClusterTest test, String name, JsonObject scenario, String recor
     assertSame(status, seenByOther.get(3, MINUTES));
     Optional<SubmittedRun> late = test.runner().attach(run.ref());
     if (!name.equals("ttl-zero") && !then.equals("delete-job")) {
-      assertSame(status, late.orElseThrow().await(ClusterTest.PATIENCE));
+      assertSame(status, late.orElseThrow().await(ClusterFixture.PATIENCE));
     }
     if (recordTo != null && !neverStarts) {
       Files.write(Path.of(recordTo, "job-" + name + ".jsonl"), trace);
@@ -145,9 +145,9 @@ record Scenario(ClusterTest test, String name, JsonObject scenario, String recor
                   "{status: {phase: Running}}"));
       test.delete(test.path("v1", "Node", "doomed"));
     } else if (then.equals("resume")) {
-      ClusterTest.awaitState(run, RunState.SUSPENDED).resume();
+      ClusterFixture.awaitState(run, RunState.SUSPENDED).resume();
     } else if (!then.isEmpty()) {
-      ClusterTest.awaitState(run, RunState.RUNNING);
+      ClusterFixture.awaitState(run, RunState.RUNNING);
       switch (then) {
         case "evict" -> test.namespace.evictPods(run);
         case "delete-job" -> test.delete(test.pathOf(run));

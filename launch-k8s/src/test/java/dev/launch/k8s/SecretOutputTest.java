@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What becomes of a secret value that a program prints. */
-class SecretOutputTest extends ClusterTest {
+class SecretOutputTest extends ClusterFixture {
   private static final String TOKEN = "hf_s3cr3tT0kenValue";
   private static final String PROGRAM =
       """

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 
-class ShardsTest extends ClusterTest {
+class ShardsTest extends ClusterFixture {
   @Test
   void theVerdictCountsTheShardsAndNamesEachThatFailed() throws Exception {
     String script =

@@ -11,7 +11,7 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Code is stored once in a namespace, for as long as any run has it. */
-class SharedCodeTest extends ClusterTest {
+class SharedCodeTest extends ClusterFixture {
   @TempDir Path dir;
 
   private List<JsonObject> stored() {

@@ -22,7 +22,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class SideObjectsTest extends ClusterTest {
+class SideObjectsTest extends ClusterFixture {
   private static final String MANIFEST =
       """
       apiVersion: v1

@@ -22,7 +22,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What earlier releases left in a cluster. Never edit the fixtures. */
-class StoredRunTest extends ClusterTest {
+class StoredRunTest extends ClusterFixture {
   @Test
   void aRunOfTheFirstFormatOpensWhole() throws Exception {
     JsonObject job = create(Files.readString(Path.of("src/test/resources/run-format-1.yaml")));

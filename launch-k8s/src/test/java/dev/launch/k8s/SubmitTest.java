@@ -34,7 +34,7 @@ import java.util.stream.IntStream;
 import okhttp3.OkHttpClient;
 import org.junit.jupiter.api.Test;
 
-class SubmitTest extends ClusterTest {
+class SubmitTest extends ClusterFixture {
   @Test
   void textArrivesExactlyAsGiven() throws Exception {
     String text = "$$ $(HOME) $(A) ${run_id} \"é\" <&>";

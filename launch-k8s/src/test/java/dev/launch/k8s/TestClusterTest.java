@@ -12,7 +12,7 @@ import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.json.Json;
@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the test cluster must offer, and must share with k3s. */
-class TestClusterTest extends ClusterTest {
+class TestClusterTest extends ClusterFixture {
   @TempDir Path dir;
 
   @Test

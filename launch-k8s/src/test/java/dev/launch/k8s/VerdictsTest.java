@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Endings and waits beyond those of {@code endings.yaml}. */
-class VerdictsTest extends ClusterTest {
+class VerdictsTest extends ClusterFixture {
   private static RunSpec.Builder job(String script, String spec) {
     return script(script).manifest("{apiVersion: batch/v1, kind: Job, spec: " + spec + "}");
   }

@@ -5,7 +5,7 @@ import dev.launch.PodSummary;
 import dev.launch.RunStatus;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.format.StatusJson;
+import dev.launch.internal.status.StatusJson;
 import dev.launch.k8s.KubernetesRunner;
 import dev.launch.support.Eventually;
 import java.lang.management.ManagementFactory;

@@ -2,8 +2,8 @@ package dev.launch.internal.code;
 
 import dev.launch.Code;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.text.Hashes;
 import java.util.Collections;
 import java.util.Map;
 import java.util.WeakHashMap;

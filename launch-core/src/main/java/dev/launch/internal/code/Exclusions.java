@@ -1,6 +1,6 @@
 package dev.launch.internal.code;
 
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;

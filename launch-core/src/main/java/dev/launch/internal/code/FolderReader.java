@@ -3,7 +3,7 @@ package dev.launch.internal.code;
 import dev.launch.LaunchException;
 import dev.launch.internal.code.Exclusions.Reason;
 import dev.launch.internal.code.Exclusions.Strength;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;

@@ -3,9 +3,10 @@ package dev.launch.internal.code;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.launch.LaunchException;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.logs.LogTails;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.os.Command;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -128,7 +129,8 @@ public final class GitCheckout {
 
   private void checkOut(String ref, boolean isLocal) throws IOException {
     String ssh =
-        System.getenv().getOrDefault("GIT_SSH_COMMAND", git("config", "core.sshCommand").output());
+        System.getenv()
+            .getOrDefault("GIT_SSH_COMMAND", git("config", "core.sshCommand").output().strip());
     if (!ssh.isEmpty() || System.getenv("GIT_SSH") == null) {
       env.put("GIT_SSH_COMMAND", (ssh.isEmpty() ? "ssh" : ssh) + " -o BatchMode=yes");
     }
@@ -171,11 +173,12 @@ public final class GitCheckout {
   private Command.Result git(String... arguments) throws IOException {
     ProcessBuilder command =
         new ProcessBuilder(Stream.concat(GIT.stream(), Stream.of(arguments)).toList())
-            .directory(folder.toFile());
+            .directory(folder.toFile())
+            .redirectErrorStream(true);
     command.environment().keySet().removeAll(UNWANTED_ENV);
     command.environment().putAll(env);
     try {
-      return Command.run(command, timeout.minusNanos(System.nanoTime() - began), line -> {});
+      return Command.run(command, timeout.minusNanos(System.nanoTime() - began), text -> {});
     } catch (InterruptedException e) {
       throw Failures.interrupted(e);
     } catch (TimeoutException e) {

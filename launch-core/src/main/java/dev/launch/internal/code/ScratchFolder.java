@@ -3,7 +3,7 @@ package dev.launch.internal.code;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Code;
-import dev.launch.internal.util.FilePaths;
+import dev.launch.internal.os.FilePaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.launch.Code;
 import dev.launch.RunSpec;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;

@@ -10,7 +10,7 @@ import dev.launch.LogLine;
 import dev.launch.agent.LogStore;
 import dev.launch.internal.logs.LogSource;
 import dev.launch.internal.logs.Terminal;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

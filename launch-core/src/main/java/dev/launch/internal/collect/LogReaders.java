@@ -3,7 +3,7 @@ package dev.launch.internal.collect;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.launch.internal.util.Threads;
+import dev.launch.internal.concurrent.Threads;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;

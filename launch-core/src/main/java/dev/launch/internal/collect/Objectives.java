@@ -6,7 +6,7 @@ import dev.launch.RunStatus;
 import dev.launch.internal.metrics.Curves;
 import dev.launch.internal.metrics.ReportParser;
 import dev.launch.internal.metrics.Series;
-import dev.launch.internal.run.RunIdEnv;
+import dev.launch.internal.spec.RunIdEnv;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;

@@ -6,7 +6,7 @@ import dev.launch.LogLine;
 import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.util.Causes;
+import dev.launch.internal.status.Causes;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;

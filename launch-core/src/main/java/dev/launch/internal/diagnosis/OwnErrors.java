@@ -3,7 +3,7 @@ package dev.launch.internal.diagnosis;
 import dev.launch.Cause;
 import dev.launch.Diagnosis;
 import dev.launch.RunStatus;
-import dev.launch.internal.util.Causes;
+import dev.launch.internal.status.Causes;
 import java.util.Set;
 import java.util.regex.Pattern;
 

@@ -1,7 +1,7 @@
 package dev.launch.internal.files;
 
 import dev.launch.internal.files.FileSource.File;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

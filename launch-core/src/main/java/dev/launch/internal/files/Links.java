@@ -1,7 +1,7 @@
 package dev.launch.internal.files;
 
 import dev.launch.internal.files.FileSource.File;
-import dev.launch.internal.util.FilePaths;
+import dev.launch.internal.os.FilePaths;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.SortedMap;

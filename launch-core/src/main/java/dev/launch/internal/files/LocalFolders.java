@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.launch.RunFiles;
-import dev.launch.internal.util.FilePaths;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.os.FilePaths;
+import dev.launch.internal.text.Hashes;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

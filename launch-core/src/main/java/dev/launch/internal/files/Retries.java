@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.LaunchException.Reason;
-import dev.launch.internal.util.Backoff;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.concurrent.Backoff;
+import dev.launch.internal.errors.Failures;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 

@@ -7,9 +7,9 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.files.FileSource.File;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.FilePaths;
+import dev.launch.internal.os.FilePaths;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,6 @@
 package dev.launch.internal.item;
 
-import dev.launch.internal.format.SpecResources;
+import dev.launch.internal.spec.SpecResources;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.Map;

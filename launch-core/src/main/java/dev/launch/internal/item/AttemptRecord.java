@@ -4,7 +4,7 @@ import com.google.gson.JsonObject;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.Timeline;
-import dev.launch.internal.format.StatusJson;
+import dev.launch.internal.status.StatusJson;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;

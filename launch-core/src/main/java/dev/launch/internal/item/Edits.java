@@ -3,7 +3,7 @@ package dev.launch.internal.item;
 import dev.launch.LaunchException;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.Placement;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 
 /** What users may change in an item. Each returns the same item if there is nothing to change. */
 public final class Edits {

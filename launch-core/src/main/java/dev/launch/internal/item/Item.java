@@ -6,7 +6,7 @@ import dev.launch.CleanUp;
 import dev.launch.RunSpec;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.Placement;
-import dev.launch.internal.run.RunIdEnv;
+import dev.launch.internal.spec.RunIdEnv;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;

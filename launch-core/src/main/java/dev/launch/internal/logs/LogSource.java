@@ -1,7 +1,7 @@
 package dev.launch.internal.logs;
 
 import dev.launch.LogLine;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;

@@ -1,7 +1,8 @@
 package dev.launch.internal.macros;
 
-import dev.launch.internal.util.Require;
-import dev.launch.internal.util.Shell;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.text.Placeholder;
+import dev.launch.internal.text.Shell;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -9,13 +10,11 @@ import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What each macro stands for in one trial. */
 public final class Macros {
-  private static final Pattern MACRO = Pattern.compile("\\$\\{([^${}]{1,256})}");
 
   /** As for a manifest: no trial that is larger could be submitted. */
   private static final int MAX_EXPANDED_CHARS = 3 << 20;
@@ -66,11 +65,6 @@ public final class Macros {
     words.put("args_json", List.of(json));
   }
 
-  /** Returns the name of each <code>${name}</code> in a text. */
-  public static Stream<String> namesIn(String text) {
-    return MACRO.matcher(text).results().map(found -> found.group(1));
-  }
-
   /** Returns the macros as a manifest's variables. */
   public Map<String, String> variables() {
     Map<String, String> variables = new HashMap<>(texts);
@@ -87,7 +81,7 @@ public final class Macros {
   public List<String> fill(List<String> arguments, int script) {
     List<String> filled = new ArrayList<>();
     for (int i = 0; i < arguments.size(); i++) {
-      Matcher macro = MACRO.matcher(arguments.get(i));
+      Matcher macro = Placeholder.PATTERN.matcher(arguments.get(i));
       List<String> whole = macro.matches() ? words.get(macro.group(1)) : null;
       if (whole != null) {
         whole.forEach(word -> filled.add(counted(word)));
@@ -104,7 +98,7 @@ public final class Macros {
   }
 
   private String fill(String text, boolean withWords, boolean isScript) {
-    return MACRO
+    return Placeholder.PATTERN
         .matcher(text)
         .replaceAll(
             found -> {

@@ -9,7 +9,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.JsonPrimitive;
 import com.google.gson.JsonSerializer;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.logs.Terminal;
-import dev.launch.internal.util.Require;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;

@@ -2,8 +2,8 @@ package dev.launch.internal.metrics;
 
 import dev.launch.LogLine;
 import dev.launch.MetricPattern;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.logs.Terminal;
-import dev.launch.internal.util.Require;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

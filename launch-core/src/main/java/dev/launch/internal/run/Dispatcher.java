@@ -1,7 +1,7 @@
 package dev.launch.internal.run;
 
-import dev.launch.internal.util.Threads;
-import dev.launch.internal.util.Timer;
+import dev.launch.internal.concurrent.Threads;
+import dev.launch.internal.concurrent.Timer;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;

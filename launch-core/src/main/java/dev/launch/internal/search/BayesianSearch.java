@@ -1,6 +1,6 @@
 package dev.launch.internal.search;
 
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;

@@ -3,11 +3,11 @@ package dev.launch.internal.store;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.launch.Subscription;
+import dev.launch.internal.concurrent.Backoff;
+import dev.launch.internal.concurrent.ChangeSignal;
+import dev.launch.internal.concurrent.Threads;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.item.Item;
-import dev.launch.internal.util.Backoff;
-import dev.launch.internal.util.ChangeSignal;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Threads;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;

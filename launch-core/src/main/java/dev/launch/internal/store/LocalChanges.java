@@ -1,7 +1,7 @@
 package dev.launch.internal.store;
 
 import dev.launch.Subscription;
-import dev.launch.internal.util.ChangeSignal;
+import dev.launch.internal.concurrent.ChangeSignal;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 

@@ -2,9 +2,9 @@ package dev.launch.internal.store;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.launch.internal.concurrent.Backoff;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.item.Item;
-import dev.launch.internal.util.Backoff;
-import dev.launch.internal.util.Failures;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;

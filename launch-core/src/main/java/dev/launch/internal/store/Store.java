@@ -2,9 +2,9 @@ package dev.launch.internal.store;
 
 import dev.launch.agent.ItemGroup;
 import dev.launch.agent.ItemState;
+import dev.launch.internal.concurrent.Backoff;
 import dev.launch.internal.item.Item;
 import dev.launch.internal.item.Lease;
-import dev.launch.internal.util.Backoff;
 import java.sql.Connection;
 import java.util.Collection;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.launch.internal.worker;
 
 import com.google.gson.JsonParser;
 import dev.launch.Runner;
-import dev.launch.internal.format.SpecResources;
 import dev.launch.internal.item.Amounts;
 import dev.launch.internal.item.Item;
 import dev.launch.internal.item.Lease;
+import dev.launch.internal.spec.SpecResources;
 import dev.launch.internal.store.Leases;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -3,8 +3,8 @@ package dev.launch.internal.worker;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.launch.internal.concurrent.ChangeSignal;
 import dev.launch.internal.store.Leases;
-import dev.launch.internal.util.ChangeSignal;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

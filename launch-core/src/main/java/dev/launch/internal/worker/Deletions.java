@@ -6,7 +6,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.RunRef;
 import dev.launch.SubmittedRun;
 import dev.launch.agent.Agent;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Optional;

@@ -5,9 +5,9 @@ import dev.launch.LaunchException;
 import dev.launch.RunRef;
 import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.item.AttemptRecord;
 import dev.launch.internal.item.Item;
-import dev.launch.internal.util.Failures;
 import java.util.List;
 import java.util.Optional;
 

@@ -7,8 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.launch.LaunchException;
 import dev.launch.RunFiles;
-import dev.launch.internal.util.FilePaths;
+import dev.launch.internal.os.FilePaths;
 import java.io.ByteArrayOutputStream;
+import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

@@ -7,13 +7,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.launch.Health;
 import dev.launch.LaunchException;
 import dev.launch.RunSpec;
-import dev.launch.internal.run.Healths;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.status.Healths;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.render.Helpers;
 import dev.launch.k8s.internal.render.Renderer;
@@ -229,7 +230,7 @@ public final class Capacity implements AutoCloseable {
 
     /** Registers kinds of your own. */
     public Builder kinds(WorkloadKind... own) {
-      kinds.addAll(KindCatalog.of(own));
+      kinds.addAll(Kinds.of(own));
       return this;
     }
 

@@ -1,7 +1,7 @@
 package dev.launch.k8s.insight;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.kind.LabelKeys;
@@ -14,11 +14,11 @@ import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Works out a {@link Fit}, with no I/O. */
 final class Fitting {
@@ -66,16 +66,15 @@ final class Fitting {
   Fit decide(List<JsonObject> quotas) {
     noteWhatIsNotWeighed();
     for (boolean othersGone : new boolean[] {true, false}) {
-      String problem =
-          Stream.concat(
-                  quotas.stream().map(quota -> overQuota(quota, othersGone)),
-                  Stream.of(unplaced(othersGone)))
+      Optional<String> overQuota =
+          quotas.stream()
+              .map(quota -> overQuota(quota, othersGone))
               .filter(text -> !text.isEmpty())
-              .findFirst()
-              .orElse("");
+              .findFirst();
       // Packing is greedy, so it can fail on empty nodes where it succeeds on today's.
-      if (!problem.isEmpty()
-          && !(othersGone && problem.startsWith("Of ") && unplaced(false).isEmpty())) {
+      String problem =
+          overQuota.orElseGet(() -> unplaced(false).isEmpty() ? "" : unplaced(othersGone));
+      if (!problem.isEmpty()) {
         return new Fit(
             othersGone ? Fit.When.NEVER : Fit.When.WHEN_OTHERS_FINISH,
             problem + " This speaks of today's nodes: an autoscaler may add more.",

@@ -14,6 +14,7 @@ import static dev.launch.Timeline.Milestone.VOLUME_REQUESTED;
 import static dev.launch.Timeline.Milestone.WORKLOAD_CREATED;
 
 import dev.launch.Timeline;
+import dev.launch.internal.chart.Html;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -21,7 +22,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** The page of start-up times: percentiles for each stage, and a waterfall of the slowest runs. */
 final class Report {
@@ -29,8 +29,6 @@ final class Report {
   private static final int PROBLEMS_SHOWN = 50;
   private static final String STYLE =
       """
-      body { font: 14px/1.5 system-ui, sans-serif; max-width: 70em; margin: 2em auto; padding: 0 1em; color: #222 }
-      table { border-collapse: collapse } th, td { padding: .25em .8em; text-align: right; border-bottom: 1px solid #ddd }
       th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere }
       i { display: inline-block; width: .8em; height: .8em; margin-right: .5em }
       .runs { width: 100%; table-layout: fixed } .runs th:first-child { width: 18em } .runs th:nth-child(2) { width: 6em }
@@ -96,10 +94,7 @@ final class Report {
 
   static String page(String namespace, List<SampledRun> runs, List<String> problems) {
     Report report = new Report();
-    report.add(
-        "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'><title>Start-up times in %s</title>",
-        namespace);
-    report.html.append("<style>").append(STYLE).append("</style>");
+    report.html.append(Html.head("Start-up times in " + namespace, STYLE));
     report.add(
         "<h1>Start-up times in %s</h1><p>%s workloads, of which %s have not started.",
         namespace, runs.size(), runs.stream().filter(run -> TOTAL.seconds(run).isEmpty()).count());
@@ -189,21 +184,7 @@ final class Report {
     return String.format(Locale.ROOT, seconds == Math.rint(seconds) ? "%.0f s" : "%.1f s", seconds);
   }
 
-  /** Every value is escaped, so that names and messages stay text. */
-  @SuppressWarnings("AnnotateFormatMethod")
   private void add(String markup, Object... values) {
-    html.append(
-        markup.formatted(
-            Stream.of(values)
-                .map(
-                    value ->
-                        value
-                            .toString()
-                            .replace("&", "&amp;")
-                            .replace("<", "&lt;")
-                            .replace(">", "&gt;")
-                            .replace("'", "&#39;")
-                            .replace("\"", "&quot;"))
-                .toArray()));
+    html.append(Html.format(markup, values));
   }
 }

@@ -4,13 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.errors.Require;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.RunaiAdapter;
 import dev.launch.k8s.internal.model.KindCatalog;
 import dev.launch.k8s.internal.timeline.Milestones;
@@ -171,7 +172,7 @@ public final class Sampler {
 
     /** Registers kinds of your own. */
     public Builder kinds(WorkloadKind... own) {
-      kinds.addAll(KindCatalog.of(own));
+      kinds.addAll(Kinds.of(own));
       return this;
     }
 

@@ -3,10 +3,8 @@ package dev.launch.k8s.status;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.RunState;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import dev.launch.k8s.internal.kind.Table;
-import java.util.List;
-import java.util.Map;
 
 /**
  * Maps a workload's own status to a {@link RunState}. The first row that matches wins, and values
@@ -20,43 +18,12 @@ import java.util.Map;
 public final class StatusTable {
   final Table table;
 
-  StatusTable(Table table) {
+  private StatusTable(Table table) {
     this.table = table;
   }
 
   public static Builder builder() {
     return new Builder();
-  }
-
-  /** Returns its rows, in order. */
-  public List<Row> rows() {
-    return table.rows().stream().map(Row::new).toList();
-  }
-
-  /** One row: the state that it gives if all its checks hold. Immutable. */
-  public static final class Row {
-    private final Table.Row row;
-
-    private Row(Table.Row row) {
-      this.row = row;
-    }
-
-    public RunState state() {
-      return row.state();
-    }
-
-    /**
-     * Returns each path with the values that match, or with none if any does. For {@code
-     * status.conditions} they are the types of conditions that must be True.
-     */
-    public List<Map.Entry<String, List<String>>> checks() {
-      return row.checks().stream().map(check -> Map.entry(check.path(), check.values())).toList();
-    }
-
-    @Override
-    public String toString() {
-      return checks() + " " + state();
-    }
   }
 
   /** Builds a {@link StatusTable}. A row may give any state but {@code LOST}. Not thread-safe. */

@@ -1,12 +1,14 @@
 package dev.launch.k8s.status;
 
 import com.google.gson.JsonParseException;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import dev.launch.k8s.internal.kind.AppWrapperAdapter;
 import dev.launch.k8s.internal.kind.ArgoAdapter;
+import dev.launch.k8s.internal.kind.DescribedKind;
 import dev.launch.k8s.internal.kind.JobAdapter;
 import dev.launch.k8s.internal.kind.JobSetAdapter;
 import dev.launch.k8s.internal.kind.Kind;
+import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.KubeflowAdapter;
 import dev.launch.k8s.internal.kind.MpiAdapter;
 import dev.launch.k8s.internal.kind.RayAdapter;
@@ -15,46 +17,39 @@ import dev.launch.k8s.internal.kind.SparkAdapter;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.kind.VolcanoAdapter;
 import dev.launch.k8s.internal.version.JarVersions;
-import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
  * What Launch needs to know of one kind of workload. Give your own to the runner's builder, where
  * it replaces a built-in one of the same name. Immutable.
  */
-public final class WorkloadKind {
+public final class WorkloadKind extends DescribedKind {
   static {
     JarVersions.check();
   }
 
-  public static final WorkloadKind JOB = new WorkloadKind(JobAdapter.JOB, true);
-  public static final WorkloadKind PYTORCH_JOB =
-      new WorkloadKind(KubeflowAdapter.PYTORCH_JOB, true);
-  public static final WorkloadKind TF_JOB = new WorkloadKind(KubeflowAdapter.TF_JOB, true);
-  public static final WorkloadKind XGBOOST_JOB =
-      new WorkloadKind(KubeflowAdapter.XGBOOST_JOB, true);
-  public static final WorkloadKind PADDLE_JOB = new WorkloadKind(KubeflowAdapter.PADDLE_JOB, true);
-  public static final WorkloadKind JAX_JOB = new WorkloadKind(KubeflowAdapter.JAX_JOB, true);
-  public static final WorkloadKind MPI_JOB_V1 = new WorkloadKind(MpiAdapter.MPI_JOB_V1, true);
-  public static final WorkloadKind MPI_JOB_V2 = new WorkloadKind(MpiAdapter.MPI_JOB_V2, true);
-  public static final WorkloadKind TRAIN_JOB = new WorkloadKind(JobSetAdapter.TRAIN_JOB, true);
-  public static final WorkloadKind JOB_SET = new WorkloadKind(JobSetAdapter.JOB_SET, true);
-  public static final WorkloadKind VOLCANO_JOB = new WorkloadKind(VolcanoAdapter.VOLCANO_JOB, true);
-  public static final WorkloadKind RAY_JOB = new WorkloadKind(RayAdapter.RAY_JOB, true);
+  public static final WorkloadKind JOB = new WorkloadKind(JobAdapter.JOB);
+  public static final WorkloadKind PYTORCH_JOB = new WorkloadKind(KubeflowAdapter.PYTORCH_JOB);
+  public static final WorkloadKind TF_JOB = new WorkloadKind(KubeflowAdapter.TF_JOB);
+  public static final WorkloadKind XGBOOST_JOB = new WorkloadKind(KubeflowAdapter.XGBOOST_JOB);
+  public static final WorkloadKind PADDLE_JOB = new WorkloadKind(KubeflowAdapter.PADDLE_JOB);
+  public static final WorkloadKind JAX_JOB = new WorkloadKind(KubeflowAdapter.JAX_JOB);
+  public static final WorkloadKind MPI_JOB_V1 = new WorkloadKind(MpiAdapter.MPI_JOB_V1);
+  public static final WorkloadKind MPI_JOB_V2 = new WorkloadKind(MpiAdapter.MPI_JOB_V2);
+  public static final WorkloadKind TRAIN_JOB = new WorkloadKind(JobSetAdapter.TRAIN_JOB);
+  public static final WorkloadKind JOB_SET = new WorkloadKind(JobSetAdapter.JOB_SET);
+  public static final WorkloadKind VOLCANO_JOB = new WorkloadKind(VolcanoAdapter.VOLCANO_JOB);
+  public static final WorkloadKind RAY_JOB = new WorkloadKind(RayAdapter.RAY_JOB);
   public static final WorkloadKind SPARK_APPLICATION =
-      new WorkloadKind(SparkAdapter.SPARK_APPLICATION, true);
-  public static final WorkloadKind ARGO_WORKFLOW =
-      new WorkloadKind(ArgoAdapter.ARGO_WORKFLOW, true);
-  public static final WorkloadKind APP_WRAPPER =
-      new WorkloadKind(AppWrapperAdapter.APP_WRAPPER, true);
-  public static final WorkloadKind RUNAI_JOB = new WorkloadKind(RunaiAdapter.RUNAI_JOB, true);
+      new WorkloadKind(SparkAdapter.SPARK_APPLICATION);
+  public static final WorkloadKind ARGO_WORKFLOW = new WorkloadKind(ArgoAdapter.ARGO_WORKFLOW);
+  public static final WorkloadKind APP_WRAPPER = new WorkloadKind(AppWrapperAdapter.APP_WRAPPER);
+  public static final WorkloadKind RUNAI_JOB = new WorkloadKind(RunaiAdapter.RUNAI_JOB);
 
   private final Kind kind;
-  private final boolean extendsBuiltIn;
 
-  private WorkloadKind(Kind kind, boolean extendsBuiltIn) {
-    this.extendsBuiltIn = extendsBuiltIn;
+  private WorkloadKind(Kind kind) {
+    super(kind);
     this.kind = kind;
   }
 
@@ -70,7 +65,8 @@ public final class WorkloadKind {
         "apiVersion must be a group and a version, such as example.com/v1, not '"
             + apiVersion
             + "'");
-    return new Builder(new Kind(apiVersion, Require.text(kind, "kind")), false);
+    return new Builder(
+        new Kind(apiVersion, Require.text(kind, "kind"), Kinds.adapterFor(apiVersion, kind)));
   }
 
   public String apiVersion() {
@@ -86,59 +82,7 @@ public final class WorkloadKind {
    * its operator, such as its defaults.
    */
   public Builder toBuilder() {
-    return new Builder(kind, extendsBuiltIn);
-  }
-
-  /** Returns whether it is a built-in kind, or was made from one by {@link #toBuilder}. */
-  public boolean extendsBuiltIn() {
-    return extendsBuiltIn;
-  }
-
-  /** Returns the paths of its pod templates. It is empty if they are found by their shape. */
-  public List<String> podTemplates() {
-    return kind.podTemplates();
-  }
-
-  /** See {@link Builder#podLabel}. */
-  public Optional<String> podLabel() {
-    return ifSet(kind.podLabel());
-  }
-
-  /** See {@link Builder#mainContainer}. */
-  public Optional<String> mainContainer() {
-    return ifSet(kind.mainContainer());
-  }
-
-  /** See {@link Builder#suspendField}. */
-  public Optional<String> suspendField() {
-    return ifSet(kind.suspendField());
-  }
-
-  /** See {@link Builder#stopPatch}. */
-  public Optional<String> stopPatch() {
-    return ifSet(kind.stopPatch());
-  }
-
-  /** See {@link Builder#timeLimitField}. */
-  public Optional<String> timeLimitField() {
-    return ifSet(kind.timeLimitField());
-  }
-
-  public int maxNameLength() {
-    return kind.maxNameLength();
-  }
-
-  public StatusTable statusTable() {
-    return new StatusTable(kind.table());
-  }
-
-  /** Returns whether its pods must run together. */
-  public boolean isGang() {
-    return kind.is(Trait.GANG);
-  }
-
-  private static Optional<String> ifSet(String text) {
-    return Optional.of(text).filter(value -> !value.isEmpty());
+    return new Builder(kind);
   }
 
   @Override
@@ -150,11 +94,9 @@ public final class WorkloadKind {
    * Builds a {@link WorkloadKind}. Paths are dotted, such as {@code spec.suspend}. Not thread-safe.
    */
   public static final class Builder {
-    private final boolean extendsBuiltIn;
     private Kind kind;
 
-    private Builder(Kind kind, boolean extendsBuiltIn) {
-      this.extendsBuiltIn = extendsBuiltIn;
+    private Builder(Kind kind) {
       this.kind = kind;
     }
 
@@ -230,7 +172,7 @@ public final class WorkloadKind {
     }
 
     public WorkloadKind build() {
-      return new WorkloadKind(kind, extendsBuiltIn);
+      return new WorkloadKind(kind);
     }
   }
 }

@@ -3,7 +3,7 @@ package dev.launch.k8s.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.launch.internal.util.Threads;
+import dev.launch.internal.concurrent.Threads;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Hashes;
-import dev.launch.internal.util.Threads;
+import dev.launch.internal.concurrent.Threads;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.json.Json;
 import io.kubernetes.client.openapi.ApiClient;

@@ -3,7 +3,7 @@ package dev.launch.k8s.testing;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

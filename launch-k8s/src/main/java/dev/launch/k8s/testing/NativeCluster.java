@@ -93,24 +93,28 @@ final class NativeCluster implements TestCluster.Provider {
   }
 
   void restartApiServer() {
-    Commands.run(script("restart-api", List.of()), env);
+    run(script("restart-api", List.of()), env);
   }
 
   @Override
   public String kubectl(List<String> arguments) {
-    return Commands.run(script("kubectl", arguments), env);
+    return run(script("kubectl", arguments), env);
   }
 
   @Override
   public void loadImage(Path archive) {
-    Commands.run(script("load-image", List.of(archive.toString())), env);
+    run(script("load-image", List.of(archive.toString())), env);
   }
 
   @Override
   public synchronized void close() {
     try {
       if (server.isAlive()) {
-        Commands.finish(server, "local-cluster");
+        server.getOutputStream().close();
+        String output = new String(server.getInputStream().readAllBytes(), UTF_8);
+        if (server.onExit().join().exitValue() != 0) {
+          throw new IllegalStateException("The test cluster did not stop: " + output);
+        }
       }
     } catch (IOException e) {
       throw new IllegalStateException(e);

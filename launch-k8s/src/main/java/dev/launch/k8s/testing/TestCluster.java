@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.os.Command;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.auth.ClusterAccess;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.version.JarVersions;
 import io.kubernetes.client.openapi.ApiClient;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -34,10 +37,27 @@ public final class TestCluster implements AutoCloseable {
 
     /** Returns the output of kubectl. By default the one on the PATH runs. */
     default String kubectl(List<String> arguments) {
-      return Commands.run(
+      return run(
           Stream.concat(Stream.of("kubectl", "--kubeconfig=" + kubeconfig()), arguments.stream())
               .toList(),
           Map.of());
+    }
+
+    /** Returns what a command prints, and throws {@link IllegalStateException} if it fails. */
+    default String run(List<String> command, Map<String, String> env) {
+      ProcessBuilder builder = new ProcessBuilder(command);
+      builder.environment().putAll(env);
+      try {
+        Command.Result result = Command.run(builder);
+        if (result.exitCode() != 0) {
+          throw new IllegalStateException(command + " failed: " + result.output());
+        }
+        return result.output();
+      } catch (IOException e) {
+        throw new IllegalStateException("Cannot run " + command + ": " + e.getMessage(), e);
+      } catch (InterruptedException e) {
+        throw Failures.interrupted(e);
+      }
     }
 
     default void loadImage(Path archive) {

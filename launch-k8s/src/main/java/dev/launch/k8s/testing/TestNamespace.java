@@ -6,7 +6,7 @@ import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.PodSummary;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.KubernetesRunner;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
@@ -157,11 +157,8 @@ public final class TestNamespace implements AutoCloseable {
   }
 
   private void await(String what, BooleanSupplier condition) {
-    for (int waited = 0; !condition.getAsBoolean(); waited += 100) {
-      if (waited > 120_000) {
-        throw new IllegalStateException("Gave up waiting for " + what);
-      }
-      api.pause(100);
+    if (!api.poll(100, 120_000, condition)) {
+      throw new IllegalStateException("Gave up waiting for " + what);
     }
   }
 

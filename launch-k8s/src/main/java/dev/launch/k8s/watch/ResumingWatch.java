@@ -3,7 +3,7 @@ package dev.launch.k8s.watch;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.Health;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.version.JarVersions;

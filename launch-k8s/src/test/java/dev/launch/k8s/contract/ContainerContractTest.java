@@ -11,6 +11,7 @@ import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.TestEngine;
 import dev.launch.local.ContainerRunner;
+import dev.launch.support.BuiltInRunnerContract;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

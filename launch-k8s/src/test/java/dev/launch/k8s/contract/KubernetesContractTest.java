@@ -3,6 +3,7 @@ package dev.launch.k8s.contract;
 import dev.launch.Runner;
 import dev.launch.k8s.testing.KubernetesExtension;
 import dev.launch.k8s.testing.TestNamespace;
+import dev.launch.support.BuiltInRunnerContract;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(KubernetesExtension.class)

@@ -21,7 +21,7 @@ import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.SubmittedRun;
 import dev.launch.Timeline;
-import dev.launch.k8s.ClusterTest;
+import dev.launch.k8s.ClusterFixture;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.status.WorkloadKind;
 import dev.launch.k8s.testing.ApiRequest;
@@ -36,7 +36,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class TimelineTest extends ClusterTest {
+class TimelineTest extends ClusterFixture {
   @Test
   void anEvictedRunKeepsItsMilestonesAndInventsNone() throws Exception {
     SubmittedRun run = awaitState(runner().submit(script("sleep 600").build()), RunState.RUNNING);

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** What only one operator does, and takes a minute or more to show. */
 @Tag("operators")
-class OperatorQuirksTest extends OperatorTest {
+class OperatorQuirksTest extends OperatorFixture {
   private RunSpec.Builder specOf(WorkloadKind kind, String scenario) {
     Case chosen =
         cases(namespace.cluster())

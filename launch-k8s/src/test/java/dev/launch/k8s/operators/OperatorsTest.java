@@ -42,7 +42,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * it with {@code -Poperators}.
  */
 @Tag("operators")
-class OperatorsTest extends OperatorTest {
+class OperatorsTest extends OperatorFixture {
   @BeforeAll
   static void reportOperators(TestCluster cluster) {
     List<String> found = cases(cluster).map(Case::toString).toList();

@@ -19,7 +19,7 @@ import dev.launch.agent.Placement;
 import dev.launch.agent.QueueItem;
 import dev.launch.agent.ResourceHours;
 import dev.launch.agent.RunQueue;
-import dev.launch.k8s.ClusterTest;
+import dev.launch.k8s.ClusterFixture;
 import dev.launch.k8s.KubernetesRunner;
 import dev.launch.k8s.PyTorchJob;
 import dev.launch.k8s.internal.json.Json;
@@ -38,7 +38,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class AgentMemoryTest extends ClusterTest {
+class AgentMemoryTest extends ClusterFixture {
   /** An agent in a JVM of its own. */
   static final class Host {
     public static void main(String[] args) throws Exception {

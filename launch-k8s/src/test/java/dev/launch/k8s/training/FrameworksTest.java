@@ -17,7 +17,7 @@ import dev.launch.agent.Agent;
 import dev.launch.agent.ItemState;
 import dev.launch.agent.QueueItem;
 import dev.launch.agent.RunQueue;
-import dev.launch.k8s.ClusterTest;
+import dev.launch.k8s.ClusterFixture;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.testing.TestCluster;
 import dev.launch.support.Programs;
@@ -43,7 +43,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Scripts that know nothing of Launch, with the real packages. {@code -Pframeworks} runs it. */
 @Tag("frameworks")
 @Execution(ExecutionMode.SAME_THREAD)
-class FrameworksTest extends ClusterTest {
+class FrameworksTest extends ClusterFixture {
   private static final String NEW = "cpu";
 
   /** A PyTorch whose torchrun has no setting for its wait after SIGTERM. */

@@ -7,13 +7,13 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.ClusterTest;
+import dev.launch.k8s.ClusterFixture;
 import dev.launch.k8s.internal.json.Json;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 /** The ranks of a run find rank 0, and only their own. */
-class RanksTest extends ClusterTest {
+class RanksTest extends ClusterFixture {
   /** Prints the address of rank 0, at the first try, and then waits until the ranks have met. */
   private static final String MEET =
       """

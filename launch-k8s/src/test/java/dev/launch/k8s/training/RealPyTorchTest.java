@@ -9,7 +9,7 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.ClusterTest;
+import dev.launch.k8s.ClusterFixture;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.support.TrainingFault;
 import java.io.IOException;
@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 @EnabledIfSystemProperty(named = "launch.pytorchImage", matches = ".+")
 @Execution(ExecutionMode.SAME_THREAD)
-class RealPyTorchTest extends ClusterTest {
+class RealPyTorchTest extends ClusterFixture {
   private static RunSpec.Builder torchrun(TrainingFault fault) throws IOException {
     return RunSpec.builder()
         .image(System.getProperty("launch.pytorchImage"))

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.launch.RunSpec;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.ClusterTest;
+import dev.launch.k8s.ClusterFixture;
 import dev.launch.support.TrainingFault;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Has busybox pods print what real PyTorch printed, and end as its pods did. */
-class ReplayedFaultsTest extends ClusterTest {
+class ReplayedFaultsTest extends ClusterFixture {
   /**
    * The ranks first meet twice at rank 0, so that none ends before all have started. One that was
    * stopped says its last lines only then.

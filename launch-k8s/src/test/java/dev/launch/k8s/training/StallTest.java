@@ -8,14 +8,14 @@ import dev.launch.RunSpec;
 import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.ClusterTest;
+import dev.launch.k8s.ClusterFixture;
 import dev.launch.k8s.KubernetesRunner;
 import dev.launch.k8s.internal.json.Json;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 /** A run is stopped only for a silence that the runner saw. */
-class StallTest extends ClusterTest {
+class StallTest extends ClusterFixture {
   private static final Duration TIMEOUT = Duration.ofSeconds(8);
 
   private void assertFinishes(RunSpec.Builder spec) throws Exception {

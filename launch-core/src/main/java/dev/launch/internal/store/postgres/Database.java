@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Threads;
+import dev.launch.internal.concurrent.Threads;
+import dev.launch.internal.errors.Failures;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

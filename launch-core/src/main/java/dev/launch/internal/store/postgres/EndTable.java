@@ -2,9 +2,9 @@ package dev.launch.internal.store.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.launch.internal.concurrent.Backoff;
 import dev.launch.internal.item.Item;
 import dev.launch.internal.store.Store;
-import dev.launch.internal.util.Backoff;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;

@@ -1,7 +1,7 @@
 package dev.launch.internal.store.postgres;
 
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.time.Duration;
 import java.util.List;
 

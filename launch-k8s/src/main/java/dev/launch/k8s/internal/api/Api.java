@@ -1,12 +1,13 @@
 package dev.launch.k8s.internal.api;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Backoff;
-import dev.launch.internal.util.Durations;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.concurrent.Backoff;
+import dev.launch.internal.concurrent.Durations;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.json.Json;
 import io.kubernetes.client.openapi.ApiClient;
 import java.io.IOException;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -236,6 +238,20 @@ public final class Api implements AutoCloseable {
             || !(Json.has(body, "metadata.resourceVersion")
                 || Json.has(body, "preconditions.resourceVersion")
                 || reply.message().contains("UID")));
+  }
+
+  /**
+   * Checks a condition at once and then after each pause. Returns false if the limit came first.
+   */
+  public boolean poll(long pauseMillis, long limitMillis, BooleanSupplier condition) {
+    long began = System.nanoTime();
+    while (!condition.getAsBoolean()) {
+      if (NANOSECONDS.toMillis(System.nanoTime() - began) >= limitMillis) {
+        return false;
+      }
+      pause(pauseMillis);
+    }
+    return true;
   }
 
   /** Waits, unless this is closed or the thread is interrupted. */

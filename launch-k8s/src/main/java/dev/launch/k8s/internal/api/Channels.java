@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.api;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;

@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.api;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.json.Json;
 import java.util.HashSet;
 import java.util.List;

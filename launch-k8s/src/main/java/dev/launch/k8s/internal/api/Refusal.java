@@ -2,8 +2,9 @@ package dev.launch.k8s.internal.api;
 
 import dev.launch.LaunchException;
 import java.io.IOException;
+import java.util.Optional;
 
-/** The server answered a request for a stream with an error. */
+/** The server answered a request with an error. */
 public final class Refusal extends IOException {
   private static final long serialVersionUID = 1;
 
@@ -18,7 +19,17 @@ public final class Refusal extends IOException {
     return reply;
   }
 
-  /** Returns the HTTP status behind any failure, or 0 if there was no answer. */
+  /** Returns the server's answer that led to a failure, if there was one. */
+  public static Optional<Reply> replyOf(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof Refusal refusal) {
+        return Optional.of(refusal.reply);
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Returns the HTTP status of a failure, or 0 if there was no answer. */
   public static int code(Exception failure) {
     return failure instanceof Refusal refusal ? refusal.reply.code() : 0;
   }

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import okhttp3.Response;
@@ -21,8 +22,11 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
 
   private static final Pattern BY_RBAC = Pattern.compile("\\b[Uu]ser (\"[^\"]*\" )?cannot ");
 
+  private static final Pattern REFUSED_RESOURCE =
+      Pattern.compile(" cannot \\w+ resource \"([^\"]+)\"");
+
   /** An admission check that cannot read what it needs refuses the object, and quotes why. */
-  private static final Pattern PASSING_BEHIND_ADMISSION =
+  private static final Pattern PASSING_TROUBLE_IN_ADMISSION =
       Pattern.compile(
           "is forbidden: (Timeout: |not yet ready to handle request|etcdserver: |rpc error: |context deadline exceeded|the server (was unable to return|is currently unable|has received too many))");
 
@@ -85,7 +89,7 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
     return code == 408
         || code == 429
         || (code >= 500 && code != 501)
-        || (code == 403 && PASSING_BEHIND_ADMISSION.matcher(message()).find());
+        || (code == 403 && PASSING_TROUBLE_IN_ADMISSION.matcher(message()).find());
   }
 
   public JsonObject orThrow(String action) {
@@ -96,7 +100,8 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
   }
 
   public LaunchException failure(String action) {
-    LaunchException failure = new LaunchException(reason(), "Cannot " + action + ": " + this);
+    LaunchException failure =
+        new LaunchException(reason(), "Cannot " + action + ": " + this, new Refusal(this));
     boolean notSignedIn =
         code == 401 || (code == 403 && message().contains("\"system:anonymous\""));
     // An admission webhook that fails may do so for some objects only. The API server does not name
@@ -107,20 +112,20 @@ public record Reply(int code, JsonObject body, List<String> warnings, long retry
     return failure.withRunnerFault(notSignedIn || (failure.isRunnerFault() && !byWebhook));
   }
 
-  /**
-   * Returns whether a refusal's message is about the user's rights, and not an admission check's
-   * about the object.
-   */
-  public static boolean isByRbac(String message) {
-    return BY_RBAC.matcher(message).find() && !message.contains("denied");
+  /** Returns whether the user lacks a right, as against an admission check refusing the object. */
+  public boolean isByRbac() {
+    return BY_RBAC.matcher(message()).find() && !message().contains("denied");
   }
 
-  /**
-   * Returns whether a refusal's message says that the namespace is being deleted, or is not there.
-   */
-  public static boolean isForLackOfNamespace(String message, String namespace) {
-    return message.contains("namespace " + namespace + " because it is being terminated")
-        || message.contains("namespaces \"" + namespace + "\" not found");
+  /** Returns the resource to which the user lacks a right, if the server names it. */
+  public Optional<String> refusedResource() {
+    return REFUSED_RESOURCE.matcher(message()).results().map(found -> found.group(1)).findFirst();
+  }
+
+  /** Returns whether the namespace is being deleted, or is not there. */
+  public boolean isForLackOfNamespace(String namespace) {
+    return message().contains("namespace " + namespace + " because it is being terminated")
+        || message().contains("namespaces \"" + namespace + "\" not found");
   }
 
   private Reason reason() {

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.net.URLEncoder;
 
 /** A collection on the API server. */

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.util.Threads;
+import dev.launch.internal.concurrent.Threads;
 import dev.launch.k8s.internal.json.Json;
 import io.kubernetes.client.openapi.ApiClient;
 import io.kubernetes.client.openapi.ApiException;
@@ -172,9 +172,7 @@ final class Transport implements AutoCloseable {
   private Reply read(Response response) throws IOException {
     Reply reply = Reply.read(response);
     boolean doubtful =
-        reply.code() == 403
-            && Reply.isByRbac(reply.message())
-            && doubtRefusalsUntil - System.nanoTime() > 0;
+        reply.code() == 403 && reply.isByRbac() && doubtRefusalsUntil - System.nanoTime() > 0;
     return doubtful ? new Reply(503, reply.body(), reply.warnings(), 0) : reply;
   }
 

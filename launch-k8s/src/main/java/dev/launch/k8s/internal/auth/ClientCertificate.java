@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.auth;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
 import dev.launch.k8s.internal.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.launch.k8s.internal.auth;
 
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.json.Json;
 import io.kubernetes.client.openapi.ApiClient;
 import java.io.File;

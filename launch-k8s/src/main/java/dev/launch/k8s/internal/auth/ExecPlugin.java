@@ -1,16 +1,12 @@
 package dev.launch.k8s.internal.auth;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import dev.launch.internal.logs.LogTails;
-import dev.launch.internal.util.Threads;
+import dev.launch.internal.os.Command;
 import dev.launch.k8s.internal.json.Json;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,7 +14,8 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +28,6 @@ import org.slf4j.LoggerFactory;
 final class ExecPlugin {
   private static final Logger log = LoggerFactory.getLogger(ExecPlugin.class);
   private static final int TIMEOUT_SECONDS = 30;
-  private static final int MAX_CREDENTIAL_CHARS = 1 << 20;
   private static final int MAX_LOGGED_CHARS = 256 << 10;
   private static final String CLUSTER_EXTENSION = "client.authentication.k8s.io/exec";
 
@@ -44,72 +40,39 @@ final class ExecPlugin {
   static JsonObject run(JsonObject exec, JsonObject cluster) throws IOException {
     String name = "The exec plugin '" + Json.text(exec, "command") + "'";
     ProcessBuilder command = command(exec, cluster);
-    Process process;
+    AtomicLong logged = new AtomicLong();
+    Command.Result result;
     try {
-      process = command.start();
+      result =
+          Command.run(
+              command,
+              Duration.ofSeconds(TIMEOUT_SECONDS),
+              text -> {
+                if (logged.getAndAdd(text.length()) < MAX_LOGGED_CHARS) {
+                  log.warn("{} says: {}", name, text.strip());
+                }
+              });
     } catch (IOException e) {
       throw new IOException(name + " cannot be started. " + Json.text(exec, "installHint"), e);
-    }
-    try {
-      process.getOutputStream().close();
-      Pipe output = new Pipe(process.inputReader(UTF_8), MAX_CREDENTIAL_CHARS, text -> {});
-      Pipe errors =
-          new Pipe(
-              process.errorReader(UTF_8),
-              MAX_LOGGED_CHARS,
-              text -> log.warn("{} says: {}", name, text.strip()));
-      if (!process.waitFor(TIMEOUT_SECONDS, SECONDS)) {
-        throw new IOException(
-            name + " did not answer in " + TIMEOUT_SECONDS + " s. " + LogTails.cut(errors.text()));
-      }
-      if (process.exitValue() != 0) {
-        throw new IOException(
-            name + " exited with code " + process.exitValue() + ": " + LogTails.cut(errors.text()));
-      }
-      return Json.object(Json.parse(output.text()), "status");
-    } catch (JsonParseException | IllegalStateException e) {
-      throw new IOException(name + " did not print an ExecCredential");
+    } catch (TimeoutException e) {
+      throw new IOException(
+          name
+              + " did not answer in "
+              + TIMEOUT_SECONDS
+              + " s. "
+              + LogTails.cut(String.valueOf(e.getMessage())));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException();
-    } finally {
-      if (process.isAlive()) {
-        process.descendants().forEach(ProcessHandle::destroyForcibly);
-        process.destroyForcibly();
-      }
     }
-  }
-
-  /** Reads one of the plugin's pipes all the while, since the plugin blocks once it is full. */
-  private static final class Pipe {
-    @SuppressWarnings("JdkObsolete") // one thread writes it while another may read
-    private final StringBuffer kept = new StringBuffer();
-
-    private final Thread reader;
-
-    Pipe(Reader in, int maxChars, Consumer<String> onText) {
-      reader =
-          Threads.start(
-              "exec-plugin",
-              () -> {
-                try (in) {
-                  char[] buffer = new char[8192];
-                  for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
-                    if (kept.length() < maxChars) {
-                      kept.append(buffer, 0, count);
-                      onText.accept(new String(buffer, 0, count));
-                    }
-                  }
-                } catch (IOException e) {
-                  log.debug("A pipe of the exec plugin was closed", e);
-                }
-              });
+    if (result.exitCode() != 0) {
+      throw new IOException(
+          name + " exited with code " + result.exitCode() + ": " + LogTails.cut(result.errors()));
     }
-
-    /** Waits only briefly for the pipe's end, which a child of the plugin may hold open. */
-    String text() {
-      Threads.join(reader, Duration.ofSeconds(2));
-      return kept.toString().strip();
+    try {
+      return Json.object(Json.parse(result.output()), "status");
+    } catch (JsonParseException | IllegalStateException e) {
+      throw new IOException(name + " did not print an ExecCredential");
     }
   }
 

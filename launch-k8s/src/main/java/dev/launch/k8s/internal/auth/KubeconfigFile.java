@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import dev.launch.internal.format.YamlReader;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.text.YamlReader;
 import dev.launch.k8s.internal.json.Json;
 import java.io.ByteArrayInputStream;
 import java.io.Closeable;

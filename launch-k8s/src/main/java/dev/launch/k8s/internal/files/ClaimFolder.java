@@ -4,15 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunFiles;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.files.FileSource;
 import dev.launch.internal.files.StoredFiles;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Shell;
+import dev.launch.internal.text.Shell;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.PrepareContainer;
 import dev.launch.k8s.internal.render.FilesAccess;
 import java.io.ByteArrayOutputStream;
+import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.FileSystemException;

@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.files;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.api.Exec;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.gson.JsonObject;
 import dev.launch.ExecResult;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Channels;
 import dev.launch.k8s.internal.api.Refusal;

@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.inspect;
 import static java.util.Objects.requireNonNull;
 
 import dev.launch.internal.logs.LogSettings;
-import dev.launch.internal.run.Silence;
+import dev.launch.internal.stall.Silence;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.logs.LogProbe;
 import dev.launch.k8s.internal.model.Pod;

@@ -7,7 +7,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.JsonPrimitive;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

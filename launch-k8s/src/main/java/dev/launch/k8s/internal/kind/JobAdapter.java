@@ -6,7 +6,7 @@ import static dev.launch.RunState.FINISHED;
 import com.google.gson.JsonObject;
 import dev.launch.CleanUp;
 import dev.launch.RunSpec;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.json.Json;
 import java.util.List;
 import java.util.Set;

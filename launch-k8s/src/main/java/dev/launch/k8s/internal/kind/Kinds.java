@@ -27,14 +27,19 @@ public final class Kinds {
 
   private Kinds() {}
 
+  /** Returns the kinds that a user has described. */
+  public static List<Kind> of(DescribedKind... kinds) {
+    return Stream.of(kinds).map(kind -> kind.described).toList();
+  }
+
   /**
-   * Returns the adapter for a kind that a user has described. A description made from nothing gets
-   * the general one, except a Job's, whose pods can be found in only one way.
+   * Returns the adapter for a kind that a user describes from nothing. That is the general one,
+   * except for a Job, whose pods can be found in only one way.
    */
-  public static Adapter adapterFor(String apiVersion, String kind, boolean extendsBuiltIn) {
+  public static Adapter adapterFor(String apiVersion, String kind) {
     return BUILT_IN.stream()
         .filter(known -> known.apiVersion().equals(apiVersion) && known.kind().equals(kind))
-        .filter(known -> extendsBuiltIn || known.is(Trait.PODS_CARRY_UID))
+        .filter(known -> known.is(Trait.PODS_CARRY_UID))
         .map(Kind::adapter)
         .findAny()
         .orElse(Adapter.GENERAL);

@@ -11,7 +11,7 @@ import static dev.launch.RunState.SUSPENDED;
 import com.google.gson.JsonObject;
 import dev.launch.Cause;
 import dev.launch.RunSpec;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.logs;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.launch.Cause;
-import dev.launch.internal.util.Backoff;
+import dev.launch.internal.concurrent.Backoff;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.model.Pod;

@@ -2,9 +2,9 @@ package dev.launch.k8s.internal.logs;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Hashes;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.text.Hashes;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;

@@ -2,9 +2,7 @@ package dev.launch.k8s.internal.model;
 
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.Kinds;
-import dev.launch.k8s.internal.kind.Table;
 import dev.launch.k8s.internal.kind.Trait;
-import dev.launch.k8s.status.WorkloadKind;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,39 +30,6 @@ public final class KindCatalog {
   public KindCatalog(List<Kind> own) {
     Stream.concat(Kinds.BUILT_IN.stream(), own.stream())
         .forEach(kind -> kinds.put(kind.apiVersion() + " " + kind.kind(), kind));
-  }
-
-  /** Returns the kinds that a user has described. */
-  public static List<Kind> of(WorkloadKind... described) {
-    return Stream.of(described).map(KindCatalog::toKind).toList();
-  }
-
-  private static Kind toKind(WorkloadKind described) {
-    List<Table.Row> rows =
-        described.statusTable().rows().stream()
-            .map(
-                row ->
-                    new Table.Row(
-                        row.state(),
-                        row.checks().stream()
-                            .map(check -> new Table.Check(check.getKey(), check.getValue()))
-                            .toList()))
-            .toList();
-    Kind kind =
-        new Kind(
-                described.apiVersion(),
-                described.kind(),
-                Kinds.adapterFor(
-                    described.apiVersion(), described.kind(), described.extendsBuiltIn()))
-            .podTemplates(described.podTemplates().toArray(String[]::new))
-            .podLabel(described.podLabel().orElse(""))
-            .mainContainer(described.mainContainer().orElse(""))
-            .maxNameLength(described.maxNameLength())
-            .table(new Table(rows))
-            .suspendField(described.suspendField().orElse(""))
-            .timeLimitField(described.timeLimitField().orElse(""));
-    kind = described.stopPatch().map(kind::stopPatch).orElse(kind);
-    return described.isGang() ? kind.with(Trait.GANG) : kind;
   }
 
   public @Nullable Kind known(String apiVersion, String kind) {

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.model;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunStatus;
-import dev.launch.internal.format.StatusJson;
+import dev.launch.internal.status.StatusJson;
 import dev.launch.k8s.internal.json.Json;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.render;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kinds;
 import dev.launch.k8s.internal.kind.LabelKeys;

@@ -2,8 +2,8 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.internal.files.RunFolders.Folder;
-import dev.launch.internal.format.Quantities;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.spec.Quantities;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import java.util.List;

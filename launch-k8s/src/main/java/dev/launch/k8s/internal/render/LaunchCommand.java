@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.render;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
-import dev.launch.internal.util.Shell;
+import dev.launch.internal.text.Shell;
 import dev.launch.k8s.internal.json.Json;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import dev.launch.internal.format.YamlReader;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.text.YamlReader;
 import dev.launch.k8s.internal.json.Json;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
-import dev.launch.internal.run.TrainingEnv;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.spec.TrainingEnv;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.LabelKeys;

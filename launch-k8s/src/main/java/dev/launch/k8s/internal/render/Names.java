@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.render;
 
-import dev.launch.internal.util.Hashes;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.errors.Require;
+import dev.launch.internal.text.Hashes;
 import java.text.Normalizer;
 import java.util.Locale;
 import java.util.regex.Pattern;

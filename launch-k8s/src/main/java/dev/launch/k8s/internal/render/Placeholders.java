@@ -4,20 +4,19 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Shell;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.text.Placeholder;
+import dev.launch.internal.text.Shell;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Fills {@code ${name}} in a parsed manifest, so that a value can never change its structure. */
 final class Placeholders {
-  private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{([^${}]{1,256})}");
 
   /**
    * Kubernetes expands {@code $(NAME)} and {@code $$} in these:
@@ -60,7 +59,7 @@ final class Placeholders {
   }
 
   private String fillText(String text, boolean expanded, boolean isScript) {
-    return PLACEHOLDER
+    return Placeholder.PATTERN
         .matcher(text)
         .replaceAll(
             match -> {

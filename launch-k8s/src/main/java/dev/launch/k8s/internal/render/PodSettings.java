@@ -5,7 +5,8 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
 import dev.launch.Toleration;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.spec.Setting;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.json.Times;
@@ -25,34 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Lays a spec's settings over each pod template and its main container, never a sidecar. */
 final class PodSettings {
-  private static final Set<String> NEED_A_TEMPLATE =
-      Set.of(
-          "mainContainer",
-          "sharedMemory",
-          "mountClaim",
-          "nodeSelector",
-          "toleration",
-          "serviceAccount",
-          "priorityClass",
-          "pullSecret",
-          "registryCredentials",
-          "terminationGracePeriod",
-          "code",
-          "file",
-          "avoidNode",
-          "preferOtherNode",
-          "outputFolder",
-          "inputFolder");
-  private static final Set<String> NEED_A_CONTAINER =
-      Set.of(
-          "image",
-          "command",
-          "args",
-          "workingDirectory",
-          "env",
-          "envFromSecret",
-          "secretEnv",
-          "resource");
+  private static final Set<String> NEED_A_TEMPLATE = Setting.writtenInto(Setting.Place.POD);
+  private static final Set<String> NEED_A_CONTAINER = Setting.writtenInto(Setting.Place.CONTAINER);
 
   private final RunSpec settings;
   private final Set<String> inUse;

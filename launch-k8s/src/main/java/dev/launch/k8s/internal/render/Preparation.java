@@ -1,8 +1,8 @@
 package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Shell;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.text.Shell;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.PrepareContainer;
 import java.util.ArrayList;

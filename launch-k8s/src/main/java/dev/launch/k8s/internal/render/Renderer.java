@@ -2,13 +2,14 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.errors.Require;
 import dev.launch.internal.files.RunFolders;
 import dev.launch.internal.logs.LogSettings;
-import dev.launch.internal.run.RunIdEnv;
-import dev.launch.internal.run.SpecWarnings;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Hashes;
-import dev.launch.internal.util.Require;
+import dev.launch.internal.spec.RunIdEnv;
+import dev.launch.internal.spec.SpecWarnings;
+import dev.launch.internal.text.Hashes;
+import dev.launch.internal.text.Placeholder;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.json.Times;
@@ -66,7 +67,8 @@ public record Renderer(
       throw Failures.invalid(
           "The manifest's name is longer than the limit of " + MAX_NAME_LENGTH + " characters");
     }
-    String generated = Names.unique(stem.replaceAll("\\$\\{[^}]*}", ""), kind.maxNameLength());
+    String generated =
+        Names.unique(Placeholder.PATTERN.matcher(stem).replaceAll(""), kind.maxNameLength());
     String id = spec.id().orElse(generated);
     boolean keptName =
         keepName

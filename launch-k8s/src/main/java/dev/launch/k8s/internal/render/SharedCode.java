@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.internal.code.CodeArchives.Archive;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.json.Json;
 import java.util.Arrays;
 import java.util.Base64;

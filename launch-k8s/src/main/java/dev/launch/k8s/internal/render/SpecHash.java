@@ -4,7 +4,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.json.Json;
 import java.util.List;
 import java.util.TreeMap;

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
-import dev.launch.internal.run.TrainingEnv;
+import dev.launch.internal.spec.TrainingEnv;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.kind.Trait;

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.render;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Times;
 import dev.launch.k8s.internal.kind.Kind;

@@ -1,10 +1,10 @@
 package dev.launch.k8s.internal.resources;
 
 import com.google.gson.JsonElement;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.spec.Quantities;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Streaming;
-import io.kubernetes.client.custom.Quantity;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -38,8 +38,8 @@ public record Amounts(Map<String, BigInteger> millis) {
 
   private static BigDecimal parse(String name, String quantity) {
     try {
-      return Quantity.fromString(quantity).getNumber();
-    } catch (RuntimeException e) {
+      return Quantities.parse(quantity.strip());
+    } catch (IllegalArgumentException e) {
       throw Failures.invalid(name + " has a bad quantity: '" + quantity + "'");
     }
   }

@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.resources;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.format.SpecResources;
+import dev.launch.internal.spec.SpecResources;
 import dev.launch.k8s.internal.json.Json;
 import java.math.BigDecimal;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.resources;
 
 import com.google.gson.JsonObject;
 import dev.launch.RunSpec;
-import dev.launch.internal.format.SpecResources;
+import dev.launch.internal.spec.SpecResources;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.json.Located;
 import dev.launch.k8s.internal.render.Rendering;

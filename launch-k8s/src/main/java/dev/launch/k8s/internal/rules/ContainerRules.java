@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.rules;
 
 import dev.launch.Cause;
 import dev.launch.internal.logs.SecretMask;
-import dev.launch.internal.run.ExitCodes;
+import dev.launch.internal.status.ExitCodes;
 import dev.launch.k8s.internal.kind.PrepareContainer;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.rules.PodFailure.Blame;

@@ -4,7 +4,7 @@ import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
 import dev.launch.internal.logs.LogTails;
-import dev.launch.internal.run.ExitCodes;
+import dev.launch.internal.status.ExitCodes;
 import dev.launch.k8s.internal.kind.Adapter;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.WarningEvent;

@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.rules;
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.util.Causes;
+import dev.launch.internal.status.Causes;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.WarningEvent;

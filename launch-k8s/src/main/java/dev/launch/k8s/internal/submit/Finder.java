@@ -6,7 +6,7 @@ import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.RunRef;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.json.Json;

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.submit;
 
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
-import dev.launch.internal.util.Failures;
+import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.render.Rendering;
@@ -10,8 +10,6 @@ import dev.launch.k8s.internal.tracking.Cluster;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  * has worked before, as when someone is replacing its Role.
  */
 public final class RunnerFaults {
-  private static final Pattern REFUSED_RESOURCE =
-      Pattern.compile(" cannot \\w+ resource \"([^\"]+)\"");
 
   private record Place(String namespace, Kind kind) {}
 
@@ -45,13 +41,15 @@ public final class RunnerFaults {
       }
       return run;
     } catch (LaunchException e) {
-      throw isRunnersFault(place, Failures.describe(e)) ? e.withRunnerFault(true) : e;
+      throw Refusal.replyOf(e).filter(reply -> isRunnersFault(place, reply)).isPresent()
+          ? e.withRunnerFault(true)
+          : e;
     }
   }
 
-  private boolean isRunnersFault(Place place, String message) {
+  private boolean isRunnersFault(Place place, Reply reply) {
     boolean isDefault = place.namespace().equals(defaultNamespace);
-    if (Reply.isForLackOfNamespace(message, place.namespace())) {
+    if (reply.isForLackOfNamespace(place.namespace())) {
       return isDefault;
     }
     boolean shouldWork =
@@ -59,10 +57,11 @@ public final class RunnerFaults {
             || cluster.isConfigured(place.namespace(), place.kind())
             || (isDefault && cluster.followed().contains(place.kind()));
     // Only some specs have other documents, so a missing right to those is not every run's trouble.
-    Matcher refused = REFUSED_RESOURCE.matcher(message);
     boolean neededByAll =
-        !refused.find()
-            || Set.of("pods", cluster.resource(place.kind()).plural()).contains(refused.group(1));
-    return shouldWork && Reply.isByRbac(message) && neededByAll;
+        reply
+            .refusedResource()
+            .map(Set.of("pods", cluster.resource(place.kind()).plural())::contains)
+            .orElse(true);
+    return shouldWork && reply.isByRbac() && neededByAll;
   }
 }

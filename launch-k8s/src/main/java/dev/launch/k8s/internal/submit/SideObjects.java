@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.submit;
 
 import com.google.gson.JsonObject;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;

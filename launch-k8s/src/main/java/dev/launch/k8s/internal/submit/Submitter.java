@@ -1,14 +1,13 @@
 package dev.launch.k8s.internal.submit;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
 import dev.launch.SubmittedRun;
+import dev.launch.internal.concurrent.Durations;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.logs.LogSettings;
-import dev.launch.internal.util.Durations;
-import dev.launch.internal.util.Failures;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.api.Resource;
@@ -22,6 +21,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -175,51 +176,61 @@ public final class Submitter {
 
   private @Nullable JsonObject createOrFind(
       Resource resource, Rendering rendering, List<String> warnings) {
-    long deadline = System.nanoTime() + MILLISECONDS.toNanos(api.deadlineMillis());
-    String path = resource.path(rendering.namespace(), rendering.name());
-    while (true) {
-      Reply created = api.create(resource.path(rendering.namespace()), rendering.workload(), false);
-      warnings.addAll(created.warnings());
-      if (created.ok()) {
-        return created.body();
-      }
-      // A quota is checked before the name, so the run itself may be what has used it up.
-      boolean overQuota = created.code() == 403 && created.message().contains("quota");
-      Reply existing = created.alreadyExists() || overQuota ? api.get(path) : null;
-      if (existing == null || (overQuota && !existing.ok())) {
-        throw created.failure("create " + rendering);
-      }
-      if (existing.code() != 404) {
-        JsonObject object = existing.orThrow("read " + rendering);
-        boolean sameId =
-            Json.annotation(object, LabelKeys.ID).equals(rendering.id())
-                && Json.label(object, LabelKeys.OWNER).equals(cluster.owner());
-        if (!sameId && rendering.keptName()) {
-          return null;
-        }
-        if (!sameId) {
-          throw Failures.conflict(
-              rendering
-                  + " exists and is not the run '"
-                  + rendering.id()
-                  + "' of this owner. It was left untouched");
-        }
-        if (!Json.has(object, "metadata.deletionTimestamp")) {
-          if (!Json.annotation(object, LabelKeys.SPEC_HASH)
-              .equals(Json.annotation(rendering.workload(), LabelKeys.SPEC_HASH))) {
-            throw Failures.idTaken(rendering.id());
-          }
-          return object;
-        }
-      }
-      if (System.nanoTime() - deadline > 0) {
-        throw new LaunchException(
-                LaunchException.Reason.UNAVAILABLE,
-                "An earlier " + rendering + " is still being deleted")
-            .withRunnerFault(false);
-      }
-      api.pause(200);
+    AtomicReference<@Nullable JsonObject> found = new AtomicReference<>();
+    if (!api.poll(
+        200, api.deadlineMillis(), () -> tryCreate(resource, rendering, warnings, found::set))) {
+      throw new LaunchException(
+              LaunchException.Reason.UNAVAILABLE,
+              "An earlier " + rendering + " is still being deleted")
+          .withRunnerFault(false);
     }
+    return found.get();
+  }
+
+  /**
+   * Hands over the run's workload, unless another has taken the manifest's own name. Returns false
+   * if an earlier run of this id is being deleted.
+   */
+  private boolean tryCreate(
+      Resource resource, Rendering rendering, List<String> warnings, Consumer<JsonObject> found) {
+    String path = resource.path(rendering.namespace(), rendering.name());
+    Reply created = api.create(resource.path(rendering.namespace()), rendering.workload(), false);
+    warnings.addAll(created.warnings());
+    if (created.ok()) {
+      found.accept(created.body());
+      return true;
+    }
+    // A quota is checked before the name, so the run itself may be what has used it up.
+    boolean overQuota = created.code() == 403 && created.message().contains("quota");
+    Reply existing = created.alreadyExists() || overQuota ? api.get(path) : null;
+    if (existing == null || (overQuota && !existing.ok())) {
+      throw created.failure("create " + rendering);
+    }
+    if (existing.code() != 404) {
+      JsonObject object = existing.orThrow("read " + rendering);
+      boolean sameId =
+          Json.annotation(object, LabelKeys.ID).equals(rendering.id())
+              && Json.label(object, LabelKeys.OWNER).equals(cluster.owner());
+      if (!sameId && rendering.keptName()) {
+        return true;
+      }
+      if (!sameId) {
+        throw Failures.conflict(
+            rendering
+                + " exists and is not the run '"
+                + rendering.id()
+                + "' of this owner. It was left untouched");
+      }
+      if (!Json.has(object, "metadata.deletionTimestamp")) {
+        if (!Json.annotation(object, LabelKeys.SPEC_HASH)
+            .equals(Json.annotation(rendering.workload(), LabelKeys.SPEC_HASH))) {
+          throw Failures.idTaken(rendering.id());
+        }
+        found.accept(object);
+        return true;
+      }
+    }
+    return false;
   }
 
   private void undo(

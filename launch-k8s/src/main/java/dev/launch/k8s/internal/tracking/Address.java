@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.tracking;
 
 import dev.launch.RunRef;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.model.Workload;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.launch.k8s.internal.tracking;
 
-import dev.launch.internal.util.Timer;
+import dev.launch.internal.concurrent.Timer;
 import dev.launch.k8s.internal.api.Api;
 import java.util.concurrent.Future;
 

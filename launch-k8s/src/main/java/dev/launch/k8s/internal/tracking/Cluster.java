@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.tracking;
 
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Reply;
@@ -124,7 +124,7 @@ public record Cluster(
       }
       throw e;
     }
-    if (Reply.isForLackOfNamespace(reply.message(), workload.namespace())) {
+    if (reply.isForLackOfNamespace(workload.namespace())) {
       return true;
     }
     // The Role goes with its namespace, but someone may also be replacing it. Only the workload's

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.tracking;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.rules.Evidence.Departure;
 import java.util.HashSet;

@@ -3,7 +3,7 @@ package dev.launch.k8s.internal.tracking;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.launch.Health;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.watch.WatchLoop;
 import java.time.Instant;
 import java.util.Map;

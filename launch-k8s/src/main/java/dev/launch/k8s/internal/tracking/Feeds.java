@@ -1,7 +1,7 @@
 package dev.launch.k8s.internal.tracking;
 
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.kind.Kind;
 import dev.launch.k8s.internal.rules.Evidence;

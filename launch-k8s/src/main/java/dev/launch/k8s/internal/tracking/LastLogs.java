@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.launch.internal.concurrent.Threads;
 import dev.launch.internal.diagnosis.ErrorPatterns;
 import dev.launch.internal.diagnosis.PodLog;
 import dev.launch.internal.diagnosis.Suspect;
+import dev.launch.internal.errors.Failures;
 import dev.launch.internal.logs.LogSettings;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Threads;
 import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.logs.LogProbe;
 import dev.launch.k8s.internal.model.Pod;

@@ -1,8 +1,8 @@
 package dev.launch.k8s.internal.tracking;
 
 import dev.launch.LaunchException;
-import dev.launch.internal.run.Silence;
-import dev.launch.internal.run.StallTimer;
+import dev.launch.internal.stall.Silence;
+import dev.launch.internal.stall.StallTimer;
 import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.inspect.RunOutput;
 import java.io.IOException;

@@ -7,7 +7,7 @@ import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.util.Failures;
+import dev.launch.internal.errors.Failures;
 import dev.launch.k8s.internal.api.Reply;
 import dev.launch.k8s.internal.inspect.StackDump;
 import dev.launch.k8s.internal.json.Json;

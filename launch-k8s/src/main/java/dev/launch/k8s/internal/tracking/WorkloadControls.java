@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.launch.LaunchException;
-import dev.launch.internal.util.Failures;
-import dev.launch.internal.util.Hashes;
+import dev.launch.internal.errors.Failures;
+import dev.launch.internal.text.Hashes;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Discovery;
 import dev.launch.k8s.internal.api.Reply;
@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The writes that stop, suspend and delete workloads and their pods. Each is safe to repeat. */
@@ -96,13 +97,13 @@ final class WorkloadControls {
     if (!setActive(workload, false)) {
       return false;
     }
-    for (int waited = 0; waited < REACTION_MILLIS; waited += 100) {
-      JsonObject object = cluster.fetch(workload);
-      if (object == null || Json.isTrue(object, workload.kind().suspendField())) {
-        break;
-      }
-      api.pause(100);
-    }
+    api.poll(
+        100,
+        REACTION_MILLIS,
+        () -> {
+          JsonObject object = cluster.fetch(workload);
+          return object == null || Json.isTrue(object, workload.kind().suspendField());
+        });
     return true;
   }
 
@@ -157,15 +158,12 @@ final class WorkloadControls {
     } else if (admitted
         || (workload.isQueueManaged() && cluster.discovery().kueueWorkloads() != null)) {
       // Kueue owns the suspend field, and makes its Workload a moment after ours.
-      for (long waited = 0; !setActive(workload, !suspended); waited += 250) {
-        if (waited >= api.requestMillis()) {
-          throw new LaunchException(
-              LaunchException.Reason.UNAVAILABLE,
-              "Cannot "
-                  + action
-                  + ": Kueue has no Workload for it, or we may not patch workloads.kueue.x-k8s.io");
-        }
-        api.pause(250);
+      if (!api.poll(250, api.requestMillis(), () -> setActive(workload, !suspended))) {
+        throw new LaunchException(
+            LaunchException.Reason.UNAVAILABLE,
+            "Cannot "
+                + action
+                + ": Kueue has no Workload for it, or we may not patch workloads.kueue.x-k8s.io");
       }
     } else {
       JsonObject patch = Json.set(new JsonObject(), kind.suspendField(), suspended);
@@ -201,21 +199,18 @@ final class WorkloadControls {
    * deleting them.
    */
   private void awaitOldPodsGone(Workload workload, String action) {
-    for (long waited = 0; ; waited += 250) {
-      List<JsonObject> pods = cluster.pods(workload);
-      boolean going = pods.stream().anyMatch(pod -> Json.has(pod, "metadata.deletionTimestamp"));
-      if (pods.isEmpty() || (!going && waited >= REACTION_MILLIS)) {
-        return;
-      }
-      if (waited >= api.deadlineMillis()) {
-        throw new LaunchException(
-                LaunchException.Reason.UNAVAILABLE,
-                "Cannot "
-                    + action
-                    + " while its pods are still stopping, since its operator would fail it")
-            .withRunnerFault(false);
-      }
-      api.pause(250);
+    BooleanSupplier anyIsGoing =
+        () ->
+            cluster.pods(workload).stream()
+                .anyMatch(pod -> Json.has(pod, "metadata.deletionTimestamp"));
+    if (!api.poll(250, REACTION_MILLIS, () -> cluster.pods(workload).isEmpty())
+        && !api.poll(250, api.deadlineMillis(), () -> !anyIsGoing.getAsBoolean())) {
+      throw new LaunchException(
+              LaunchException.Reason.UNAVAILABLE,
+              "Cannot "
+                  + action
+                  + " while its pods are still stopping, since its operator would fail it")
+          .withRunnerFault(false);
     }
   }
 

@@ -11,7 +11,7 @@ import dev.launch.LogLine;
 import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
-import dev.launch.k8s.ClusterTest;
+import dev.launch.k8s.ClusterFixture;
 import dev.launch.k8s.KubernetesRunner;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Resource;
@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class CredentialsTest extends ClusterTest {
+class CredentialsTest extends ClusterFixture {
   @TempDir Path dir;
 
   private Path config(String name, String cluster, String user) throws IOException {
