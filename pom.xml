@@ -5,7 +5,7 @@
 
   <groupId>dev.launch</groupId>
   <artifactId>launch-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>Launch</name>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.launch</groupId>
     <artifactId>launch-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>launch-examples</artifactId>

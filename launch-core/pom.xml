@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.launch</groupId>
     <artifactId>launch-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>launch-core</artifactId>
@@ -87,6 +87,7 @@
             <configuration>
               <sources>
                 <source>src/test-support/java</source>
+                <source>src/test-contract/java</source>
               </sources>
             </configuration>
           </execution>

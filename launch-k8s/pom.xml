@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.launch</groupId>
     <artifactId>launch-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>launch-k8s</artifactId>
@@ -91,6 +91,7 @@
             <configuration>
               <sources>
                 <source>../launch-core/src/test-support/java</source>
+                <source>../launch-core/src/test-contract/java</source>
               </sources>
             </configuration>
           </execution>

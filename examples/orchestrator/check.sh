@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
-version=0.2.0 first_release=651b6c9
+version=0.3.0
 java25=${JAVA25_HOME:-$(echo /usr/lib/jvm/*25*)}
 cluster=(env CLUSTER_DIR="$work/cluster" bash "$root/launch-k8s/src/main/resources/dev/launch/k8s/testing/local-cluster")
 trap '"${cluster[@]}" down; rm -rf "$work"' EXIT
@@ -45,21 +45,15 @@ step "No test library or logging backend comes along"
 jars=$(classpath)
 if grep -iE 'junit|testcontainers|logback|log4j|slf4j-(simple|nop|jdk|reload)' <<<"$jars"; then exit 1; fi
 
-step "A program that only submits and waits gets no jar that it did not get with 0.1.0"
-git clone --quiet "file://$root" "$work/released"
-(cd "$work/released" && git checkout --quiet $first_release && maven -Dquick -Dmaven.test.skip --projects launch-k8s --also-make install)
-jar_names() { # VERSION
-  cat >"$work/plain.xml" <<XML
+step "A program that only submits and waits gets no jar but those in jars.txt"
+cat >"$work/plain.xml" <<XML
 <project><modelVersion>4.0.0</modelVersion><groupId>com.example</groupId><artifactId>plain</artifactId><version>1</version>
-<dependencies><dependency><groupId>dev.launch</groupId><artifactId>launch-k8s</artifactId><version>$1</version></dependency></dependencies>
+<dependencies><dependency><groupId>dev.launch</groupId><artifactId>launch-k8s</artifactId><version>$version</version></dependency></dependencies>
 </project>
 XML
-  classpath --file "$work/plain.xml" | tr : '\n' | sed -E 's|/[^/]+/[^/]+$||' | sort
-}
-jar_names 0.1.0 >"$work/before"
-jar_names $version >"$work/now"
+classpath --file "$work/plain.xml" | tr : '\n' | sed -E "s|/[^/]+/[^/]+\$||; s|^$work/m2/||" | sort >"$work/now"
 grep -q client-java "$work/now"
-if grep -vxFf "$work/before" "$work/now"; then exit 1; fi
+if grep -vxFf "$root/examples/orchestrator/jars.txt" "$work/now"; then exit 1; fi
 
 main=com.example.orchestrator.Main
 step "Java 17"

@@ -16,7 +16,7 @@
     <dependency>
       <groupId>dev.launch</groupId>
       <artifactId>launch-k8s</artifactId>
-      <version>0.2.0</version>
+      <version>0.3.0</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -55,7 +55,6 @@ public class RunSpecTest {
         .nodes(2)
         .processesPerNode(8)
         .avoidNode("bad")
-        .preferOtherNode("doubtful")
         .runIdEnv()
         .stallTimeout(Duration.ofHours(1))
         .firstOutputTimeout(Duration.ofHours(2))
@@ -72,6 +71,7 @@ public class RunSpecTest {
         withLaterSettings(spec).toBuilder()
             .outputFolder("out", "shared")
             .inputFolder("in", "earlier")
+            .preferOtherNode("doubtful")
             .mountClaim("data", "/part", "runs/a")
             .build();
     RunSpec withSecrets =
@@ -96,6 +96,7 @@ public class RunSpecTest {
   void everySettingCanBeRead() {
     RunSpec spec =
         withLaterSettings(everySetting()).toBuilder()
+            .preferOtherNode("doubtful")
             .secretEnv("P", "p")
             .registryCredentials("r", "u", "w")
             .build();

@@ -24,7 +24,7 @@ if saved:
     accelerator.load_state(f"output/epoch_{max(saved)}")
     first_epoch = max(saved) + 1
 
-for epoch in range(first_epoch, 4):
+for epoch in range(first_epoch, 12):
     for features, targets in loader:
         loss = torch.nn.functional.mse_loss(model(features), targets)
         accelerator.backward(loss)

@@ -43,8 +43,8 @@ public final class AgentInfo {
   }
 
   /**
-   * Returns its runners by name. One that is paused or has lost sight of its runs is not fresh, and
-   * says why.
+   * Returns its runners by name. One that is paused or cannot watch its runs is not fresh, and says
+   * why.
    */
   public Map<String, Health> runners() {
     Map<String, Health> runners = new TreeMap<>();

@@ -117,7 +117,7 @@ public final class ItemQuery {
   }
 
   /**
-   * Asks for the page behind this item, which is the last of the page before. It may have been
+   * Asks for the page after this item, which is the last of the page before. It may have been
    * deleted since.
    */
   public ItemQuery after(QueueItem last) {

@@ -111,8 +111,8 @@ public final class QueueItem {
   }
 
   /**
-   * Returns the number behind the latest {@code launch-objective:} of its log, if it is in an
-   * {@link ItemGroup} and has finished.
+   * Returns the number after the latest {@code launch-objective:} of its log, if it is in an {@link
+   * ItemGroup} and has finished.
    */
   public OptionalDouble objective() {
     return item.state() == ItemState.FINISHED ? progress.objective() : OptionalDouble.empty();

@@ -71,7 +71,7 @@ public final class ResourceHours {
     List<AttemptRecord> attempts = item.item.progress().attempts();
     long end = item.endedAt().map(Instant::toEpochMilli).orElse(Long.MAX_VALUE);
     for (AttemptRecord attempt : attempts) {
-      // An agent of release 0.1.0 may have ended it, and noted nothing.
+      // An attempt that release 0.1.0 stored may have no end time.
       long latest =
           attempt.number() < item.attempt()
               ? attempt.spans().get(attempt.spans().size() - 1).from()

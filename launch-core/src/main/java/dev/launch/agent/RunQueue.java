@@ -295,7 +295,7 @@ public final class RunQueue {
 
   /**
    * Returns what all of an item's attempts have reported so far. Each metric is one curve: an
-   * attempt replaces what the earlier ones reported behind the checkpoint from which it resumed.
+   * attempt replaces what the earlier ones reported after the checkpoint from which it resumed.
    *
    * @throws LaunchException if there is no such item
    */

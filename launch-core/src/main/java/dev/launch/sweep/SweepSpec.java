@@ -170,7 +170,7 @@ public final class SweepSpec {
 
     /**
      * Names the metric that trials report with steps, by {@code launch-report:} or the template's
-     * metric patterns. Its last value is the objective. By default that is the number behind {@code
+     * metric patterns. Its last value is the objective. By default that is the number after {@code
      * launch-objective:}.
      */
     public Builder metric(String name) {

@@ -115,8 +115,8 @@ public final class Trial {
 
   /**
    * Returns its result, if it finished with a finite one. That is the last value of the sweep's
-   * metric, or if the sweep names none, the number behind the latest {@code launch-objective:}.
-   * Pods that failed do not count.
+   * metric, or if the sweep names none, the number after the latest {@code launch-objective:}. Pods
+   * that failed do not count.
    */
   public OptionalDouble objective() {
     return objective;

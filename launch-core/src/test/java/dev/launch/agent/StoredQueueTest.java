@@ -1,7 +1,9 @@
 package dev.launch.agent;
 
+import static dev.launch.support.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.launch.Cause;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.Metrics;
@@ -23,10 +25,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** What release 0.2.0 stored opens whole. Never edit the fixtures. */
+/** What releases stored opens whole. Never edit the fixtures. */
 class StoredQueueTest extends AgentFixture {
   static final RunSpec TRAINING =
       RunSpecTest.withLaterSettings(spec("train")).toBuilder().gpus(4).build();
@@ -57,13 +60,48 @@ class StoredQueueTest extends AgentFixture {
         .maxFailures(3);
   }
 
-  @Test
-  void theQueueOpensWhole() throws Exception {
+  private void open(String fixture) throws Exception {
     TestPostgres postgres = new TestPostgres();
     opened.add(postgres);
     String url = postgres.newSchema();
-    TestPostgres.execute(url, Files.readString(Path.of("src/test/resources/queue-format-2.sql")));
+    TestPostgres.execute(url, Files.readString(Path.of("src/test/resources", fixture)));
     queue = RunQueue.postgres(TestPostgres.dataSource(url));
+  }
+
+  @Test
+  void aQueueWithFoldersAndUnhandledEndsOpensWhole() throws Exception {
+    open("queue-format-3.sql");
+    List<String> ends = new CopyOnWriteArrayList<>();
+
+    closing(
+        queue.onEnded("billing", (connection, item) -> ends.add(item.id() + " " + item.state())));
+
+    eventually(
+        () -> assertThat(ends).containsExactlyInAnyOrder("train FINISHED", "pruned STOPPED"));
+    RunSpec spec =
+        spec("train").toBuilder()
+            .outputFolder("out", "shared")
+            .inputFolder("/in", "earlier")
+            .mountClaim("data", "/part", "runs/a")
+            .preferOtherNode("doubtful")
+            .build();
+    assertThat(item("train").spec()).isEqualTo(spec);
+    assertThat(spec.fingerprint()).isEqualTo("eb190052484a8608ba1efdf4");
+    assertThat(queue.metrics("train").series("loss"))
+        .map(Metrics.Point::value)
+        .containsExactly(0.5, 0.25);
+    assertThat(item("pruned").cancelCause()).contains(Cause.of("PRUNED"));
+    assertThat(item("pruned").cancelReason()).contains("too slow");
+    assertThat(item("going").runRef().orElseThrow())
+        .hasToString("local:3556ec0ebdbe0cc6:going%2F1");
+    runner.onSubmit(run -> run.become(RunState.FINISHED));
+    start(settings -> settings);
+    ended("waiting", ItemState.FINISHED);
+  }
+
+  @Test
+  void aQueueWithLimitsAndASweepOpensWhole() throws Exception {
+    open("queue-format-2.sql");
 
     QueueItem train = ended("train", ItemState.FINISHED);
     assertThat(train.spec()).isEqualTo(TRAINING);

@@ -200,6 +200,19 @@ class BackendRunnerTest {
     }
   }
 
+  /** The text has the form of release 0.3.0. Never edit it. */
+  @Test
+  void aReceiptWithAnOutputFolderOpensWhole() {
+    Receipt receipt =
+        Receipt.parse(
+            """
+      {"key":"26f2252758266d0c","fingerprint":"eb190052484a8608ba1efdf4","labels":{},"graceMillis":30000,
+      "submittedAt":1798613568945,"hasSecrets":false,"output":{"id":"shared","path":"/app/out"}}
+      """);
+
+    assertThat(receipt.output()).isEqualTo(new Receipt.Output("shared", "/app/out"));
+  }
+
   /** Never edit the text. */
   @Test
   void aReceiptOfTheSecondReleaseOpensWhole() {

@@ -3,6 +3,7 @@ package dev.launch.k8s;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
+import com.google.gson.stream.JsonReader;
 import dev.launch.Cause;
 import dev.launch.Code;
 import dev.launch.Diagnosis;
@@ -15,6 +16,14 @@ import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.internal.logs.LogSettings;
 import dev.launch.k8s.internal.json.Json;
+import dev.launch.k8s.internal.kind.Kinds;
+import dev.launch.k8s.internal.kind.LabelKeys;
+import dev.launch.k8s.internal.model.KindCatalog;
+import dev.launch.k8s.internal.model.SecretRef;
+import dev.launch.k8s.internal.model.Stall;
+import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.render.FilesAccess;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -82,5 +91,41 @@ class StoredRunTest extends ClusterFixture {
                         .rank(1)
                         .build())
                 .build());
+  }
+
+  @Test
+  void aRunWithFilesSharedCodeAndAStallOpensWhole() throws Exception {
+    JsonObject job = create(Files.readString(Path.of("src/test/resources/run-format-3.yaml")));
+    RunSpec spec =
+        RunSpec.builder()
+            .id("three")
+            .image("i")
+            .outputFolder("out")
+            .envFromSecret("T", "hub", "token")
+            .code(Code.fromJson("[{path: a, executable: true, base64: 'eA=='}]"))
+            .build();
+    JsonObject today = builder().filesClaim("files").render(spec).workload();
+    Workload read =
+        new KindCatalog(List.of())
+            .reader(Kinds.DEFAULT)
+            .read(new JsonReader(new StringReader(job.toString())));
+
+    assertThat(List.of(LabelKeys.SPEC_HASH, LabelKeys.CODE))
+        .allSatisfy(
+            key -> assertThat(Json.annotation(today, key)).isEqualTo(Json.annotation(job, key)));
+    assertThat(Json.label(today, LabelKeys.FILES)).isEqualTo(Json.label(job, LabelKeys.FILES));
+    assertThat(FilesAccess.parse(read.files()))
+        .isEqualTo(FilesAccess.parse(Json.annotation(today, LabelKeys.FILES)));
+    assertThat(read.secrets()).containsExactly(new SecretRef("hub", "token", false));
+    assertThat(read.stall()).isEqualTo(new Stall(1798613568945L, "No output for 1 h"));
+    assertThat(
+            runner()
+                .attach("three")
+                .orElseThrow()
+                .await(PATIENCE)
+                .diagnosis()
+                .orElseThrow()
+                .location())
+        .contains("/app/a, line 27");
   }
 }

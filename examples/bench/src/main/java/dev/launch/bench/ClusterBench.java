@@ -28,22 +28,19 @@ final class ClusterBench {
         double[] few = remote.askAll("threads");
         remote.ask("stop");
         double cpu = 0;
-        double threadCpu = 0;
         double heap = 0;
         for (int round = 1; round <= 3; round++) {
           remote.ask("stop");
           double before = remote.ask("heap");
-          double threadsBefore = remote.ask("threadCpu");
           cpu =
               remote.cpuOf(
                   () ->
                       remote.ask("start", name, direct, fleet.namespace, Fleet.OWNER, bench.runs));
-          threadCpu = remote.ask("threadCpu") - threadsBefore;
           // Only in the first round is nothing left over from an earlier one.
           heap = round == 1 ? remote.ask("heap") - before : heap;
         }
         bench.report("CPU to attach, third round (s)", name, cpu);
-        bench.report("CPU to attach, in Java's threads alone (s)", name, threadCpu);
+
         if (name.equals("launch")) {
           double[] many = remote.askAll("threads");
           bench.report("Threads", "10 runs", few[0] - idle[0]);
@@ -74,7 +71,6 @@ final class ClusterBench {
             (double) count(proxy, before, request -> !request.isWatch()));
       }
       int from = proxy.requests().size();
-      double threadsBefore = remote.ask("threadCpu");
       double cpu =
           remote.cpuOf(
               () -> {
@@ -96,10 +92,6 @@ final class ClusterBench {
               from,
               request -> !request.isWatch() && !request.target().contains("continue="));
       bench.report("CPU to recover from a 410 (s)", name, cpu * 2 / lists);
-      bench.report(
-          "CPU to recover, in Java's threads alone (s)",
-          name,
-          (remote.ask("threadCpu") - threadsBefore) * 2 / lists);
       remote.ask("stop");
     }
   }

@@ -14,7 +14,6 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -97,9 +96,6 @@ final class Subject implements Readers.Heard {
       case "cpu" -> {
         return "" + cpuOnceIdle();
       }
-      case "threadCpu" -> {
-        return "" + cpuOfJavaThreads();
-      }
       default -> throw new IllegalArgumentException(words[0]);
     }
     return "0";
@@ -137,12 +133,6 @@ final class Subject implements Readers.Heard {
 
   private static long processNanos() {
     return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime();
-  }
-
-  /** Returns the seconds that the live threads have used, without the collector and compiler. */
-  private static double cpuOfJavaThreads() {
-    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-    return Arrays.stream(threads.getAllThreadIds()).map(threads::getThreadCpuTime).sum() / 1e9;
   }
 
   /** Returns NaN where there is no {@code /proc}, as on macOS. */

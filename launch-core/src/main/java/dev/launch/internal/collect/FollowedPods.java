@@ -34,13 +34,10 @@ final class FollowedPods {
 
   /** Takes the run's pods as they are now, and returns whether the choice has changed. */
   synchronized boolean update(RunStatus status) {
+    boolean isOver = closed || status.state().isFinal();
     List<String> going =
         status.pods().stream()
-            .filter(
-                pod ->
-                    !closed
-                        && !status.state().isFinal()
-                        && (pod.isRunning() || UnreadPods.isPending(pod)))
+            .filter(pod -> !isOver && (pod.isRunning() || UnreadPods.isPending(pod)))
             .map(PodSummary::name)
             .toList();
     int wanted = Math.max(0, going.size() - 1);

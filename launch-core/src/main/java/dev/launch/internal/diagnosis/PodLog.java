@@ -147,11 +147,11 @@ public final class PodLog {
                             && finding.rank() != null
                             && !finding.rank().equals(exit.rank()));
     if (!explained || (ofAnotherRank && exit.code() != -15)) {
+      Cause kind = exit.code() < 0 ? Cause.KILLED : Cause.PROGRAM_ERROR;
+      // SIGBUS is what a full /dev/shm gives.
       found.add(
           Finding.own(
-              exit.code() == -7
-                  ? Cause.SHARED_MEMORY
-                  : exit.code() < 0 ? Cause.KILLED : Cause.PROGRAM_ERROR,
+              exit.code() == -7 ? Cause.SHARED_MEMORY : kind,
               exit.code() > 0 && exit.lastLine() != null
                   ? exit.lastLine() + " (" + exit.line() + ")"
                   : exit.line(),

@@ -22,7 +22,9 @@ public final class Failures {
 
   public static LaunchException idTaken(String id) {
     return conflict(
-        "The id '" + id + "' is taken by another spec. Use a new id, or delete the old one first");
+        "The id '"
+            + id
+            + "' is taken by another spec: the code or a setting differs. To run the new spec, leave the id out, or use a new one, such as one that ends in code.hash(). To keep the id, first delete the run or item that has it");
   }
 
   public static LaunchException ended(String id) {

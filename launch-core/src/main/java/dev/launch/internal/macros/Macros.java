@@ -104,12 +104,13 @@ public final class Macros {
             found -> {
               List<String> several = withWords ? words.get(found.group(1)) : null;
               String one = texts.get(found.group(1));
-              return Matcher.quoteReplacement(
-                  several != null
-                      ? counted(forShell(several))
-                      : one == null
-                          ? found.group()
-                          : counted(isScript ? Shell.escape(one, text, found.start()) : one));
+              String filled = found.group();
+              if (several != null) {
+                filled = counted(forShell(several));
+              } else if (one != null) {
+                filled = counted(isScript ? Shell.escape(one, text, found.start()) : one);
+              }
+              return Matcher.quoteReplacement(filled);
             });
   }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Joins an item's attempts into one curve for each metric. Not thread-safe.
  *
- * <p>An attempt resumes from a checkpoint, so it replaces what the earlier ones reported behind
+ * <p>An attempt resumes from a checkpoint, so it replaces what the earlier ones reported after
  * that. Its first step tells where that is. For reports with no step its first {@code epoch} does,
  * and they are counted on from there. Where neither tells, nothing is replaced.
  */

@@ -128,13 +128,11 @@ public final class StatusJson {
     List<PodSummary> telling =
         status.pods().stream()
             .sorted(
-                Comparator.comparingInt(
-                    pod ->
-                        pod.name().equals(blamed)
-                            ? 0
-                            : pod.exitCode().orElse(0) != 0 || pod.phase().equals("Failed")
-                                ? 1
-                                : isOdd.test(pod) ? 2 : 3))
+                Comparator.comparing((PodSummary pod) -> pod.name().equals(blamed))
+                    .thenComparing(
+                        pod -> pod.exitCode().orElse(0) != 0 || pod.phase().equals("Failed"))
+                    .thenComparing(isOdd::test)
+                    .reversed())
             .limit(BRIEF_PODS)
             .toList();
     return write(status.toBuilder().pods(telling).podCounts(status.podCounts()).build());

@@ -7,9 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What an agent says of itself. The names are a stored format. */
 public record Heartbeat(List<String> queues, int heldItems, Map<String, RunnerHealth> runners) {
-  /**
-   * A runner with no problem is healthy. One that has only lost sight of its runs is not paused.
-   */
+  /** A runner with no problem is healthy. One that only cannot watch its runs is not paused. */
   public record RunnerHealth(@Nullable String problem, long since, boolean paused) {}
 
   /** Returns why live agents leave the items of a queue and runner waiting, or an empty text. */

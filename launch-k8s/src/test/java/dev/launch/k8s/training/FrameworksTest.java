@@ -183,7 +183,7 @@ class FrameworksTest extends ClusterFixture {
                     MetricPattern.of("epoch (?<step>\\d+): (?<name>loss) (?<value>\\S+)")),
             "epoch 0: loss");
 
-    assertWholeCurve("loss", 0, 3);
+    assertWholeCurve("loss", 0, 11);
 
     assertThat(log).contains("Process 0 of 2", "Process 1 of 2", "Resuming from epoch_");
     assertThat(

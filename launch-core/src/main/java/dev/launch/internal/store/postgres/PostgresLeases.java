@@ -14,6 +14,7 @@ import dev.launch.internal.item.Lease;
 import dev.launch.internal.item.StopRequest;
 import dev.launch.internal.store.Heartbeat;
 import dev.launch.internal.store.Leases;
+import dev.launch.internal.text.Hashes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -24,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,7 @@ record PostgresLeases(ItemTable items) implements Leases {
       "(item.id, item.generation, item.lease) = (given.id, given.generation, given.lease)";
 
   /**
-   * Leases the rows of {@code chosen}, and leaves their ids in a setting of the session, behind a
+   * Leases the rows of {@code chosen}, and leaves their ids in a setting of the session, after a
    * token. {@link #CLAIMED} reads the rows after the COMMIT: to return them here would keep them
    * locked for as long as a frozen agent does not read. The token guards against a pooler that
    * changes the session in between.
@@ -138,10 +138,6 @@ record PostgresLeases(ItemTable items) implements Leases {
                   HAS_LEASE,
                   ItemTable.NOTE_ENDS);
 
-  private static String token() {
-    return Long.toHexString(ThreadLocalRandom.current().nextLong()) + ":";
-  }
-
   private Database database() {
     return items.database();
   }
@@ -171,7 +167,7 @@ record PostgresLeases(ItemTable items) implements Leases {
   @Override
   public Claim claim(Map<String, Integer> shares, int max, Runners runners, Duration lease) {
     Claim claim = new Claim(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
-    String token = token();
+    String token = Hashes.random(16);
     List<@Nullable String> sizes = column(shares.values(), share -> share);
     database()
         .changeAndQuery(
@@ -358,7 +354,7 @@ record PostgresLeases(ItemTable items) implements Leases {
       Duration lease) {
     // The first statement locks the limit's row. The others act only if it had this version.
     // "queue || ''" keeps PostgreSQL from searching the queue's index in place of the key's.
-    String token = token();
+    String token = Hashes.random(16);
     String hasTurn = "current_setting('launch.admitting') = 'true' AND queue || '' = ? AND ";
     return database()
         .changeAndQuery(

@@ -28,7 +28,7 @@ final class ContainerLog {
   private final Lifetime following = new Lifetime();
 
   /** Whether lines are missing if the log goes now: no request has read it, or the last was cut. */
-  private boolean behind;
+  private boolean hasUnreadLines;
 
   private int failures;
   private boolean warned;
@@ -43,7 +43,7 @@ final class ContainerLog {
     this.session = session;
     podUid = pod.uid();
     name = container.name();
-    behind = session.follow && container.hasRun();
+    hasUnreadLines = session.follow && container.hasRun();
     int tail = resumeFrom == null && atOpening ? session.options.tail().orElse(0) : 0;
     pass =
         new LogPass(
@@ -71,7 +71,7 @@ final class ContainerLog {
       boolean runEnded = session.run.hasEnded();
       Pod pod = pod();
       if (pod == null) {
-        end(behind);
+        end(hasUnreadLines);
         return true;
       }
       try {
@@ -157,7 +157,7 @@ final class ContainerLog {
     LogPass.Result result =
         pass.run(previous, live, startedAt, mayRestart ? container.restarts() : -1);
     if (pass.sawLog()) {
-      behind = false;
+      hasUnreadLines = false;
       failures = 0;
     }
     if (result == LogPass.Result.OUT_OF_DATE || (live && result == LogPass.Result.NOTHING_NEW)) {
@@ -169,11 +169,11 @@ final class ContainerLog {
       return false;
     }
     if (over) {
-      end(behind);
-      behind = false;
+      end(hasUnreadLines);
+      hasUnreadLines = false;
     }
     if (previous) {
-      behind = session.follow;
+      hasUnreadLines = session.follow;
       pass.moveTo(pass.restart() + 1);
       return false;
     }
@@ -209,11 +209,11 @@ final class ContainerLog {
     }
     if (code == 404 || discarded) {
       // The kubelet also calls terminated a container that it never started.
-      end(failures > 0 || following.isOver() || (code == 404 && behind));
+      end(failures > 0 || following.isOver() || (code == 404 && hasUnreadLines));
       pass.skipTo(pass.restart() + 1);
       return discarded && failure.toString().contains("previous");
     }
-    behind = true;
+    hasUnreadLines = true;
     if (!runEnded && following.isOver()) {
       return true; // we cut the request ourselves
     }

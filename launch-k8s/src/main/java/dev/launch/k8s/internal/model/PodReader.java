@@ -147,15 +147,15 @@ public final class PodReader {
               state.message(),
               state.exit(),
               draft.lastState.exit());
-      int rank =
-          draft.role != Pod.Role.ORDINARY
-              ? -1
-              : draft.name.equals(named)
-                  ? 2
-                  : mainContainers.contains(draft.name)
-                          && !(keyLabel.isEmpty() && meta.label(LabelKeys.RUN).isEmpty())
-                      ? 1
-                      : 0;
+      int rank = 0;
+      if (draft.role != Pod.Role.ORDINARY) {
+        rank = -1;
+      } else if (draft.name.equals(named)) {
+        rank = 2;
+      } else if (mainContainers.contains(draft.name)
+          && !(keyLabel.isEmpty() && meta.label(LabelKeys.RUN).isEmpty())) {
+        rank = 1;
+      }
       if (rank > bestRank) {
         bestRank = rank;
         main = i;

@@ -19,9 +19,7 @@ import java.util.stream.Stream;
  * {@code $(NAME)} is a variable's value, and {@code $$} a dollar sign.
  */
 record LaunchCommand(JsonObject main) {
-  /**
-   * Matches it behind any wrapper, such as {@code env} or {@code timeout}, but not in a message.
-   */
+  /** Matches it after any wrapper, such as {@code env} or {@code timeout}, but not in a message. */
   private static final Pattern ACCELERATE_IN_SCRIPT =
       Pattern.compile(
           "(?m)((?:^|[;&|(])(?![ \\t]*+(?:echo|printf)\\b)[^;&|(#\\n]*?"

@@ -43,10 +43,11 @@ public record PodHistory(
     Order order = earlier;
     // A disruption that came to nothing is withdrawn, and then the order is open again.
     if (earlier == Order.NEITHER || !removed) {
-      order =
-          pod.isMainDone()
-              ? (removed ? Order.TOGETHER : Order.ENDED_FIRST)
-              : (removed ? Order.REMOVED_FIRST : Order.NEITHER);
+      if (pod.isMainDone()) {
+        order = removed ? Order.TOGETHER : Order.ENDED_FIRST;
+      } else {
+        order = removed ? Order.REMOVED_FIRST : Order.NEITHER;
+      }
     }
     Pod.Container crash = order == Order.NEITHER || before == null ? crashed(pod) : before.crash;
     if (earlier == Order.NEITHER && crash == null) {
