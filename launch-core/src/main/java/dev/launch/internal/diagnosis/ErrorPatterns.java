@@ -137,7 +137,7 @@ public final class ErrorPatterns {
           error(
               Meaning.ERROR,
               Cause.NETWORK,
-              "[Cc]onnect to \\S+ failed|Call to ibv_modify_qp failed|No route to host|Network is unreachable|Connection (timed out|reset by peer|refused|aborted|broken)"),
+              "[Cc]onnect to \\S+ failed|Call to ibv_modify_qp failed|lost communication with a remote daemon|No route to host|Network is unreachable|Connection (timed out|reset by peer|refused|aborted|broken)"),
           error(
               Meaning.ERROR,
               Cause.NETWORK,

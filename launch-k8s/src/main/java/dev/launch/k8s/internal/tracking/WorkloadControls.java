@@ -264,7 +264,7 @@ final class WorkloadControls {
 
   void deletePods(Workload workload, @Nullable Long graceSeconds) {
     for (JsonObject pod : cluster.pods(workload)) {
-      if (!Set.of("Succeeded", "Failed").contains(Json.text(pod, "status.phase"))) {
+      if (!hasEnded(pod)) {
         deletePod(
             workload.namespace(),
             Json.text(pod, "metadata.name"),
@@ -276,11 +276,22 @@ final class WorkloadControls {
 
   /** Deletes a pod unless it has just ended by itself, and so should keep its logs. */
   void deletePod(Pod pod, @Nullable Long graceSeconds) {
-    String phase =
-        Json.text(api.get(Resource.PODS.path(pod.namespace(), pod.name())).body(), "status.phase");
-    if (!phase.equals("Succeeded") && !phase.equals("Failed")) {
+    if (!hasEnded(api.get(Resource.PODS.path(pod.namespace(), pod.name())).body())) {
       deletePod(pod.namespace(), pod.name(), pod.uid(), graceSeconds);
     }
+  }
+
+  /**
+   * Returns whether none of a pod's containers will run again. The phase says so only once the
+   * kubelet has also stopped the sandbox, which takes seconds on a busy node.
+   */
+  static boolean hasEnded(JsonObject pod) {
+
+    List<JsonObject> containers = Json.objects(pod, "status.containerStatuses");
+    return Set.of("Succeeded", "Failed").contains(Json.text(pod, "status.phase"))
+        || (Json.text(pod, "spec.restartPolicy").equals("Never")
+            && !containers.isEmpty()
+            && containers.stream().allMatch(status -> Json.has(status, "state.terminated")));
   }
 
   private void deletePod(String namespace, String name, String uid, @Nullable Long graceSeconds) {
