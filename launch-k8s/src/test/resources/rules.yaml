@@ -806,3 +806,10 @@ the time limit holds though the operator misses it:
   - {pytorch: {startTime: T5}, spec: {runPolicy: {activeDeadlineSeconds: 100}}, pod: a, main: {running: {}}}
   - {at: 105, is: RUNNING}
   - {at: 106, is: FAILED DEADLINE_EXCEEDED, recorded: imposed after a check}
+a Job whose only pod was drained ends before its controller says so:
+  - {job: {}, spec: {backoffLimit: 0}, pod: a, main: {running: {}}, is: RUNNING}
+  - {at: 10, pod: a, deleted: T10, main: {running: {}}, status: &drained-at-10 {conditions: [{type: DisruptionTarget, lastTransitionTime: T10}]}, is: RUNNING}
+  - {at: 12, pod: a, deleted: T10, main: {terminated: {exitCode: 143, finishedAt: T12}}, status: *drained-at-10, is: PREEMPTED EVICTED, recorded: imposed after a check}
+a Job that may replace its drained pod goes on:
+  - {job: {}, spec: {backoffLimit: 1}, pod: a, main: {running: {}}}
+  - {at: 12, pod: a, deleted: T10, main: {terminated: {exitCode: 143, finishedAt: T12}}, status: *drained-at-10, is: RUNNING}

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -32,11 +33,19 @@ final class DrainBench {
   private DrainBench() {}
 
   static void measure(Bench bench) throws Exception {
+    try (TestCluster cluster = TestCluster.start()) {
+      measure(bench, cluster, "reading the log", agent -> agent);
+      measure(bench, cluster, "reading no log", Agent.Builder::ignoreMetrics);
+    }
+  }
+
+  private static void measure(
+      Bench bench, TestCluster cluster, String how, UnaryOperator<Agent.Builder> settings)
+      throws Exception {
     RunQueue queue = RunQueue.inMemory();
-    try (TestCluster cluster = TestCluster.start();
-        TestNamespace namespace = cluster.createNamespace("drain");
+    try (TestNamespace namespace = cluster.createNamespace("drain");
         Runner runner = namespace.runner().build();
-        Agent agent = Agent.builder(queue).runner(runner).start()) {
+        Agent agent = settings.apply(Agent.builder(queue).runner(runner)).start()) {
       double[] ours = new double[ROUNDS];
       double[] bare = new double[ROUNDS];
       for (int round = 0; round < ROUNDS; round++) {
@@ -57,9 +66,9 @@ final class DrainBench {
                     cluster.kubectl("logs", inNamespace, "--timestamps", "job/" + id)
                         .split(" ", -1)[0]));
       }
-      bench.report("From a drained pod's end to the next first line (s)", "launch", median(ours));
-      bench.report(
-          "From a drained pod's end to the next first line (s)", "a bare Job", median(bare));
+      String measure = "From a drain to the next first line, " + how + " (s)";
+      bench.report(measure, "launch", median(ours));
+      bench.report(measure, "a bare Job", median(bare));
     }
   }
 

@@ -163,8 +163,12 @@ final class Download {
     if (wanted.isEmpty()) {
       throw new LaunchException(
           Reason.NOT_FOUND,
-          "The output folder of '%s' has no %s"
-              .formatted(folder.id(), path.isEmpty() ? "files" : path));
+          "The output folder of '"
+              + folder.id()
+              + "' has no "
+              + (path.isEmpty()
+                  ? "files. The run failed before it saved any, or its script saves elsewhere: outputFolder must name the folder that the script writes to"
+                  : path));
     }
     return wanted;
   }

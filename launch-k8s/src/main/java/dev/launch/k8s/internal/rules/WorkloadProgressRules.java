@@ -98,6 +98,7 @@ final class WorkloadProgressRules {
     List<Due<RunStatus.Builder>> ends = new ArrayList<>(waitsForLostNode());
     ends.addAll(missedTimeLimit());
     ends.addAll(lostRank());
+    ends.addAll(lostOnlyPod());
     List<Due<StartBlocker>> deadlines = starting ? start.deadlines(blocker) : List.of();
     return new Decision(
         describe(status, Due.first(sidecars, view.now())),
@@ -178,6 +179,26 @@ final class WorkloadProgressRules {
       }
     }
     return ends;
+  }
+
+  /**
+   * Ends a Job whose only pod has been disrupted and has ended. Its controller would do so a second
+   * later, since it collects pod events for that long.
+   */
+  private List<Due<RunStatus.Builder>> lostOnlyPod() {
+    if (workload.spec().completions().count() != 1
+        || evidence.pods.size() != 1
+        || !WorkloadRules.makesNoMorePods(evidence, workload)) {
+      return List.of();
+    }
+    PodHistory only = evidence.pods.get(0);
+    PodFailure failure =
+        only.pod().hasEnded() && only.disruption() != null && only.deletedAt() != 0
+            ? PodEndRules.of(only)
+            : null;
+    return failure != null && failure.blame() == PodFailure.Blame.CLUSTER
+        ? List.of(new Due<>(0, failure.toStatus()))
+        : List.of();
   }
 
   /** The Job then fails by itself, and the rules for its end weigh the two. */

@@ -14,10 +14,12 @@ import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Stall;
 import dev.launch.k8s.internal.model.Verdict;
 import dev.launch.k8s.internal.model.Workload;
+import dev.launch.k8s.internal.model.WorkloadSpec;
 import dev.launch.k8s.internal.model.WorkloadStatus;
 import dev.launch.k8s.internal.rules.Decision.Step;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -254,7 +256,9 @@ public final class WorkloadRules {
           view.watchedFor(
               workload.kind().is(Trait.STOPS_OWN_PODS) ? EXPLANATION_MILLIS : 1000,
               evidence.stopSentAt);
-      if (view.now() < seenAt && livePods().isEmpty()) {
+      boolean noMorePods =
+          verdict.status().state() == RunState.PREEMPTED && makesNoMorePods(evidence, workload);
+      if (view.now() < seenAt && livePods().isEmpty() && !noMorePods) {
         return new Decision(inBetween(true), Decision.NOTHING, seenAt);
       }
       WorkloadStatus.Manager manager = workload.status().manager();
@@ -271,6 +275,19 @@ public final class WorkloadRules {
       return awaitPods(live, true, verdict.graceSeconds());
     }
     return publish(verdict.status());
+  }
+
+  /** Returns whether a Job has made all its pods since it was last resumed, and replaces none. */
+  static boolean makesNoMorePods(Evidence evidence, Workload workload) {
+    WorkloadSpec spec = workload.spec();
+    return workload.kind().is(Trait.COUNTS_PODS)
+        && Objects.equals(spec.pods().backoffLimit(), 0)
+        && !spec.pods().ignoresSome()
+        && !spec.completions().independent()
+        && evidence.pods.stream()
+                .filter(history -> history.pod().created() >= workload.status().since() - 1000)
+                .count()
+            >= spec.completions().count();
   }
 
   private Decision awaitPods(List<Pod> live, boolean delete, @Nullable Long graceSeconds) {
