@@ -813,3 +813,9 @@ a Job whose only pod was drained ends before its controller says so:
 a Job that may replace its drained pod goes on:
   - {job: {}, spec: {backoffLimit: 1}, pod: a, main: {running: {}}}
   - {at: 12, pod: a, deleted: T10, main: {terminated: {exitCode: 143, finishedAt: T12}}, status: *drained-at-10, is: RUNNING}
+a restart is blamed though later states of its pod forget the exit and the count:
+  - {job: {}, pod: a, restarts: 0, main: {terminated: {exitCode: 9}}, last: {}}
+  - {pod: a, restarts: 1, main: {running: {}}, last: {}}
+  - {at: 100, pod: a, restarts: 1, main: {running: {}}, last: {}, deleted: T100}
+  - {pod: a, restarts: 0, main: {running: {}}, last: {}, deleted: T100, gone: true}
+  - {job: *failed-at-100, spec: {backoffLimit: 1}, is: FAILED EXIT_CODE, exitCode: 9, says: backoff limit with 1 restart}

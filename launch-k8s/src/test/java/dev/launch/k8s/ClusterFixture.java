@@ -274,4 +274,12 @@ public abstract class ClusterFixture {
         () ->
             assertThat(Json.text(Json.condition(objectOf(run), type), "status")).isEqualTo("True"));
   }
+
+  /** Returns a node that has a kubelet. Some tests add others, whose taints keep pods away. */
+  protected final JsonObject realNode() {
+    return list("v1", "Node").stream()
+        .filter(node -> !Json.text(node, "status.nodeInfo.kubeletVersion").isEmpty())
+        .findFirst()
+        .orElseThrow();
+  }
 }

@@ -174,7 +174,8 @@ class LogsTest extends ClusterFixture {
     List<LogLine> read = new ArrayList<>();
     Thread reader = new Thread(() -> waiting.forEach(read::add));
     reader.start();
-    eventually(() -> assertThat(reader.getState()).isEqualTo(Thread.State.WAITING));
+    eventually(
+        () -> assertThat(reader.getState()).isIn(Thread.State.WAITING, Thread.State.TIMED_WAITING));
     waiting.close();
     reader.join(PATIENCE.toMillis());
     assertThat(reader.isAlive()).isFalse();

@@ -16,12 +16,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-@Isolated("adds a Node")
 class LostNodeTest extends ClusterFixture {
   static Stream<Arguments> scenarios() {
     return EndingsTest.scenarios(true);

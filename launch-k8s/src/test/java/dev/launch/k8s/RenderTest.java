@@ -87,7 +87,6 @@ class RenderTest {
                 image: i
                 command: [c, $$1]
                 args: [a]
-                terminationMessagePolicy: FallbackToLogsOnError
                 env:
                   - {name: E, value: $$(X)}
                   - {name: S, valueFrom: {secretKeyRef: {name: secret, key: key}}}

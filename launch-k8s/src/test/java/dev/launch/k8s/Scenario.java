@@ -127,7 +127,7 @@ record Scenario(ClusterFixture test, String name, JsonObject scenario, String re
                   .allMatch(quota -> Json.has(quota, "status.used")));
     }
     if (then.equals("preempt")) {
-      String node = Json.text(test.list("v1", "Node").get(0), "metadata.name");
+      String node = Json.text(test.realNode(), "metadata.name");
       test.patch(
           test.path("v1", "Node", node) + "/status",
           "{status: {capacity: {example.com/gpu: '1'}, allocatable: {example.com/gpu: '1'}}}");

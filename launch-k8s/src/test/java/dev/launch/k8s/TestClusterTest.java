@@ -95,7 +95,7 @@ class TestClusterTest extends ClusterFixture {
     Files.writeString(dir.resolve("file"), Hashes.random(10));
     Programs.run(new ProcessBuilder("tar", "-cf", "layer.tar", "file").directory(dir.toFile()));
     byte[] layer = Files.readAllBytes(dir.resolve("layer.tar"));
-    String architecture = Json.text(list("v1", "Node").get(0), "status.nodeInfo.architecture");
+    String architecture = Json.text(realNode(), "status.nodeInfo.architecture");
     return new Image(
         layer,
         Json.write(

@@ -80,7 +80,7 @@ class VerdictsTest extends ClusterFixture {
 
   @Test
   void aKubeletThatTurnsThePodAwayIsPreemption() throws Exception {
-    String node = Json.text(list("v1", "Node").get(0), "metadata.name");
+    String node = Json.text(realNode(), "metadata.name");
     RunSpec spec = job("true", "{template: {spec: {nodeName: " + node + "}}}").cpu("4000").build();
     assertThat(assertEnds(runner().submit(spec), PREEMPTED, Cause.NODE_PRESSURE).message())
         .contains("OutOfcpu");
@@ -247,10 +247,7 @@ class VerdictsTest extends ClusterFixture {
     SubmittedRun obliging = runner.submit(unhealthy("trap 'exit 0' TERM; sleep 600 & wait"));
 
     assertThat(assertEnds(killed, FAILED, Cause.EXIT_CODE).message()).contains("liveness probe");
-    assertThat(assertEnds(obliging, FINISHED, null).warnings())
-        .singleElement()
-        .asString()
-        .contains("liveness probe");
+    assertThat(assertEnds(obliging, FAILED, Cause.UNRESPONSIVE).message()).contains("liveness");
   }
 
   @Test

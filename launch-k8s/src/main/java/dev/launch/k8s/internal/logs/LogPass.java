@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
@@ -42,6 +43,9 @@ final class LogPass {
    */
   private static final int MAX_ENDS_SHORT_OF_POSITION = 3;
 
+  /** How long a restart may take to show in the pod's status. */
+  private static final Duration STATUS_LAG = Duration.ofSeconds(3);
+
   /** The server takes no time after the year 9999. */
   private static final Instant LATEST_TIME = Instant.parse("9999-01-01T00:00:00Z");
 
@@ -67,8 +71,13 @@ final class LogPass {
   /** Where we broke off a request because the next line was the same as the last. */
   private @Nullable Position doubted;
 
-  /** The time of the first line behind the last file that the kubelet may have skipped. */
+  /** The time of the first line after the last file that the kubelet may have skipped. */
   private Instant afterSkip = Instant.MIN;
+
+  /** The last position that an answer lacked, and when one first did. */
+  private @Nullable Position missed;
+
+  private long missedAt;
 
   // The state of the request under way.
   private @Nullable Instant continued;
@@ -166,6 +175,9 @@ final class LogPass {
             stuck = true; // the log grew while we measured it
             return Result.PROGRESS;
           }
+          if (first && restarts >= 0 && mayBeOfTheNextRun(time)) {
+            return Result.OUT_OF_DATE;
+          }
           if (first && fromTheTop) {
             gap |=
                 lacksItsStart(
@@ -235,6 +247,22 @@ final class LogPass {
               .toString());
     }
     return query;
+  }
+
+  /**
+   * Returns whether to ask again, because an answer starts after our position. The kubelet serves a
+   * restarted container's log before the pod's status shows the restart. If none shows in time, the
+   * log was rotated.
+   */
+  private boolean mayBeOfTheNextRun(Instant first) {
+    if (caughtUp || !first.isAfter(position.newest())) {
+      return false;
+    }
+    if (!position.equals(missed)) {
+      missed = position;
+      missedAt = System.nanoTime();
+    }
+    return System.nanoTime() - missedAt < STATUS_LAG.toNanos();
   }
 
   private boolean lacksItsStart(Instant first, long delayMillis, boolean previous) {

@@ -103,6 +103,20 @@ public record Pod(
       return runningSince != 0;
     }
 
+    public Container withLastExit(Exit last) {
+      return new Container(
+          name,
+          role,
+          image,
+          memoryLimit,
+          restarts,
+          runningSince,
+          waitingReason,
+          waitingMessage,
+          exit,
+          last);
+    }
+
     /** Returns whether Launch added it. See {@link PrepareContainer}. */
     public boolean prepares() {
       return role == Role.INIT && name.equals(PrepareContainer.NAME);

@@ -1,7 +1,9 @@
 package dev.launch.k8s.internal.rules;
+import java.util.concurrent.locks.Condition;
 
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.WarningEvent;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,7 +68,7 @@ public record PodHistory(
         disruption,
         crash,
         before == null || order == Order.NEITHER || earlier == Order.NEITHER
-            ? mostRestarted(pod)
+            ? withLastExit(mostRestarted(pod), before)
             : before.restarted,
         troubledSince(before, pod, now),
         before != null && earlier != Order.NEITHER ? before.arrival : arrival,
@@ -82,6 +84,25 @@ public record PodHistory(
       }
     }
     return null;
+  }
+
+  /**
+   * Fills in how a container last ended, which its status lacks once the kubelet has removed it.
+   */
+  private static Pod.@Nullable Container withLastExit(
+      Pod.@Nullable Container now, @Nullable PodHistory before) {
+    if (now == null || before == null || (now.lastExit() != null && !now.lastExit().isInvented())) {
+      return now;
+    }
+    return Stream.concat(Stream.ofNullable(before.restarted), before.pod.containers().stream())
+        .filter(earlier -> earlier.name().equals(now.name()))
+        .flatMap(
+            earlier ->
+                Stream.ofNullable(
+                    earlier.restarts() < now.restarts() ? earlier.exit() : earlier.lastExit()))
+        .findFirst()
+        .map(now::withLastExit)
+        .orElse(now);
   }
 
   private static Pod.@Nullable Container mostRestarted(Pod pod) {

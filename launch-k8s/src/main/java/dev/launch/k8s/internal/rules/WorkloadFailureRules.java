@@ -69,7 +69,10 @@ final class WorkloadFailureRules {
     for (PodHistory history : evidence.currentPods()) {
       Pod.Container container = history.pod().restarts() ? history.restarted() : null;
       if (container != null) {
-        restarts += history.pod().containers().stream().mapToLong(Pod.Container::restarts).sum();
+        restarts +=
+            Math.max(
+                container.restarts(),
+                history.pod().containers().stream().mapToLong(Pod.Container::restarts).sum());
         if (container.restarts() > most) {
           most = container.restarts();
           worst = PodEndRules.ofRestarts(history, container);
