@@ -49,13 +49,12 @@ final class KeptLogsBench {
       server.on("POST jobs", cluster::create);
       server.on("GET log", cluster::log);
       double[] result =
-          remote.askAll(
-              "keepLogs", server.kubeconfig, postgres.newSchema(), runs, Math.max(2, runs / 10));
+          remote.askAll("keepLogs", server.kubeconfig, postgres.newSchema(), runs, 30);
       String subject = runs + " runs";
       bench.report("Threads of an agent that keeps logs, at most", subject, result[0]);
       bench.report("Its heap, in -Xmx256m (MB)", subject, result[1] / 1e6);
       bench.report("The latest that it stored a line (s)", subject, result[2] / 1000);
-      bench.report("The same while the runs were submitted (s)", subject, result[6] / 1000);
+      bench.report("The same while the runs were starting (s)", subject, result[6] / 1000);
       bench.report("Its CPU (cores)", subject, result[3]);
       bench.report("Its loudest run (MB a minute)", subject, result[4] / 1e6);
       bench.report("Lines that it lost or repeated", subject, result[5]);
@@ -85,8 +84,8 @@ final class KeptLogsBench {
     pod.getAsJsonObject("metadata").getAsJsonObject("labels").addProperty(LabelKeys.JOB_UID, name);
     starts.put(name, start);
     server.awaitWatches();
-    server.send("jobs", ReplayServer.event("ADDED", job.toString()));
-    server.send("pods", ReplayServer.event("ADDED", pod.toString()));
+    server.sendAndKeep("jobs", ReplayServer.event("ADDED", job.toString()));
+    server.sendAndKeep("pods", ReplayServer.event("ADDED", pod.toString()));
     exchange.sendResponseHeaders(201, 0);
     exchange.getResponseBody().write(job.toString().getBytes(UTF_8));
   }

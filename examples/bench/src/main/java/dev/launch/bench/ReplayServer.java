@@ -15,6 +15,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,6 +34,7 @@ final class ReplayServer implements AutoCloseable {
   private final Map<String, Items> items;
   private final Map<String, HttpHandler> special = new ConcurrentHashMap<>();
   private final Map<String, HttpExchange> watches = new ConcurrentHashMap<>();
+  private final Map<String, StringBuilder> kept = new HashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server;
 
@@ -70,8 +72,7 @@ final class ReplayServer implements AutoCloseable {
     exchange.getResponseHeaders().add("Content-Type", "application/json");
     exchange.sendResponseHeaders(200, 0);
     if (query.contains("watch=true")) {
-      exchange.getResponseBody().flush();
-      watches.put(resource, exchange);
+      open(resource, exchange);
       return;
     }
     try (OutputStream out = new BufferedOutputStream(exchange.getResponseBody(), 1 << 16)) {
@@ -112,6 +113,24 @@ final class ReplayServer implements AutoCloseable {
   void awaitWatches() {
     Eventually.eventually(
         () -> Subject.check(watches.containsKey("jobs") && watches.containsKey("pods")));
+  }
+
+  private synchronized void open(String resource, HttpExchange watch) throws IOException {
+    watch
+        .getResponseBody()
+        .write(kept.getOrDefault(resource, new StringBuilder()).toString().getBytes(UTF_8));
+    watch.getResponseBody().flush();
+    watches.put(resource, watch);
+  }
+
+  /** Sends events now, and again to each later watch, so that none is lost when one is renewed. */
+  synchronized void sendAndKeep(String resource, String events) {
+    kept.computeIfAbsent(resource, any -> new StringBuilder()).append(events);
+    try {
+      send(resource, events);
+    } catch (IOException closed) {
+      // The next watch gets them.
+    }
   }
 
   synchronized void send(String resource, String events) throws IOException {

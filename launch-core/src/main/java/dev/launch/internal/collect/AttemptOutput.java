@@ -72,7 +72,7 @@ public final class AttemptOutput {
     return logs != null || expectsReports || reported;
   }
 
-  /** Returns the options with which to read on behind the last line that was taken. */
+  /** Returns the options with which to read on after the last line that was taken. */
   LogOptions rest() {
     if (stored == null) {
       String ofReports = storedReports.load();

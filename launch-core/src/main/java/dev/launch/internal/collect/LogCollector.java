@@ -28,6 +28,9 @@ public final class LogCollector implements AutoCloseable {
   /** The longest pause for a run that nobody expects reports of, as when its Role has no logs. */
   private static final int MAX_UNWANTED_BACKOFF_POLLS = 64;
 
+  /** A run is quiet if it prints less than this while its thread is awake. */
+  private static final long QUIET_CHARS = 16 << 10;
+
   private final LogReaders readers;
   private final SubmittedRun run;
   private final Consumer<String> warnings;
@@ -45,6 +48,8 @@ public final class LogCollector implements AutoCloseable {
   @GuardedBy("output")
   private boolean flushIsDue;
 
+  private long awakeSince = System.nanoTime();
+  private long charsSinceRest;
   private boolean readToEnd;
   private boolean warnedOfSecrets;
 
@@ -164,10 +169,30 @@ public final class LogCollector implements AutoCloseable {
       }
       Iterator<LogLine> next = lines.iterator();
       while (stream.get() != null && next.hasNext()) {
-        take(next.next());
+        LogLine line = next.next();
+        take(line);
+        restIfQuiet(line);
       }
       return stream.getAndSet(null) != null && only == null;
     }
+  }
+
+  /**
+   * Lets a quiet run's lines gather in the stream for most of a poll interval, or until the run's
+   * status changes. Waking for each line costs more than storing it.
+   */
+  private void restIfQuiet(LogLine line) throws InterruptedException {
+    charsSinceRest += line.text().length() + 1;
+    long pollNanos = MILLISECONDS.toNanos(readers.pollMillis);
+    if (System.nanoTime() - awakeSince < pollNanos / 20) {
+      return;
+    }
+    long seen = changes.count();
+    if (charsSinceRest < QUIET_CHARS && !closed && !run.status().state().isFinal()) {
+      changes.await(seen, pollNanos * 9 / 10);
+    }
+    awakeSince = System.nanoTime();
+    charsSinceRest = 0;
   }
 
   private void take(LogLine line) throws InterruptedException {
@@ -180,7 +205,7 @@ public final class LogCollector implements AutoCloseable {
       full = recount();
       if (output.hasBatch() && !flushIsDue) {
         flushIsDue = true;
-        readers.writeIn(readers.pollMillis / 2, this::flushWhenDue);
+        readers.writeIn(readers.pollMillis / 4, this::flushWhenDue);
       }
     }
     unread.printed(line.pod());

@@ -37,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class LogSession implements LogSource {
   private static final ThreadFactory READERS = Threads.virtualFrom(21, "logs");
   private static final int QUEUE_CHARS = 64 << 10;
+  private static final long CALLER_AWAY_NANOS = MILLISECONDS.toNanos(50);
   private static final int MAX_READERS_OF_ENDED = 8;
 
   final Api api;
@@ -70,6 +71,11 @@ public final class LogSession implements LogSource {
 
   private Cursor cursor;
   private long queuedChars;
+
+  /** When the queue was last empty, and whether a reader has waited for the caller since. */
+  private long untakenSince;
+
+  private boolean restedForCaller;
   private int readers;
   private long changes;
 
@@ -297,9 +303,19 @@ public final class LogSession implements LogSource {
         awaitBriefly(room);
       }
       LogLine built = withCursor(line, source, position);
+      long now = System.nanoTime();
+      if (queue.isEmpty()) {
+        untakenSince = now;
+        restedForCaller = false;
+      }
       queuedChars += weight(built);
       queue.add(built);
       linesOrEnd.signal();
+      // While the caller is away, lines gather in the socket, and one read then takes them all.
+      if (!restedForCaller && now - untakenSince > CALLER_AWAY_NANOS && !lifetime.isOver()) {
+        restedForCaller = true;
+        awaitBriefly(room);
+      }
     } finally {
       lock.unlock();
     }
