@@ -6,15 +6,21 @@ import static java.util.Objects.requireNonNull;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.sun.net.httpserver.HttpExchange;
+import dev.launch.internal.concurrent.Threads;
 import dev.launch.k8s.internal.kind.LabelKeys;
 import dev.launch.support.TestPostgres;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -35,6 +41,11 @@ final class KeptLogsBench {
   private final ReplayServer server;
   private final Map<String, Instant> starts = new ConcurrentHashMap<>();
 
+  private final ScheduledExecutorService quietLogs =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("quiet-logs"));
+  private final ScheduledExecutorService loudLog =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("loud-log"));
+
   private KeptLogsBench(Fleet.Templates real, ReplayServer server) {
     this.real = real;
     this.server = server;
@@ -49,7 +60,8 @@ final class KeptLogsBench {
       server.on("POST jobs", cluster::create);
       server.on("GET log", cluster::log);
       double[] result =
-          remote.askAll("keepLogs", server.kubeconfig, postgres.newSchema(), runs, 30);
+          remote.askAll(
+              "keepLogs", server.kubeconfig, postgres.newSchema(), runs, Math.max(2, runs / 20));
       String subject = runs + " runs";
       bench.report("Threads of an agent that keeps logs, at most", subject, result[0]);
       bench.report("Its heap, in -Xmx256m (MB)", subject, result[1] / 1e6);
@@ -105,9 +117,45 @@ final class KeptLogsBench {
                 0, Duration.between(start, Instant.parse(since.group(1))).toNanos() / lineNanos)
             : 0;
     exchange.sendResponseHeaders(200, 0);
-    do {
+    Response response = new Response(exchange.getResponseBody(), start, lineNanos, line);
+    response.writeWhatIsDue();
+    if (query.contains("follow=true")) {
+      // One thread writes all quiet logs, so that the server takes less CPU from the agent.
+      follow(response, perTick == 1 ? quietLogs : loudLog);
+    }
+  }
+
+  /** Returns once the client has gone, or the server stops. */
+  private static void follow(Response response, ScheduledExecutorService writer) {
+    long toNextTick = TICK_MILLIS - System.currentTimeMillis() % TICK_MILLIS;
+    try {
+      writer
+          .scheduleAtFixedRate(
+              response::writeWhatIsDue, toNextTick, TICK_MILLIS, TimeUnit.MILLISECONDS)
+          .get();
+    } catch (ExecutionException gone) {
+      // A write has failed.
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static final class Response {
+    private final OutputStream body;
+    private final Instant start;
+    private final long lineNanos;
+    private long line;
+
+    Response(OutputStream body, Instant start, long lineNanos, long firstLine) {
+      this.body = body;
+      this.start = start;
+      this.lineNanos = lineNanos;
+      line = firstLine;
+    }
+
+    void writeWhatIsDue() {
       StringBuilder lines = new StringBuilder();
-      for (; start.plusNanos(line * lineNanos).isBefore(Instant.now()); line++) {
+      for (Instant now = Instant.now(); start.plusNanos(line * lineNanos).isBefore(now); line++) {
         lines
             .append(start.plusNanos(line * lineNanos))
             .append(" line ")
@@ -117,9 +165,12 @@ final class KeptLogsBench {
                     ? " launch-report: {\"step\": " + line + ", \"loss\": 0.25}\n"
                     : TEXT);
       }
-      exchange.getResponseBody().write(lines.toString().getBytes(UTF_8));
-      exchange.getResponseBody().flush();
-      LockSupport.parkNanos(query.contains("follow=true") ? TICK_MILLIS * 1_000_000 : 0);
-    } while (query.contains("follow=true") && !Thread.currentThread().isInterrupted());
+      try {
+        body.write(lines.toString().getBytes(UTF_8));
+        body.flush();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
   }
 }

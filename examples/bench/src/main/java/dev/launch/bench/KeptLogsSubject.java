@@ -44,7 +44,7 @@ final class KeptLogsSubject implements LogStore {
   /**
    * Returns the most threads that the agent added, the heap, the latest that a line was stored, the
    * cores used, the loudest run's bytes a minute, and the lines out of place. The delay, the cores
-   * and the rate count once all runs have gone for half of the measured time.
+   * and the rate count once all runs have gone for as long as is then measured.
    */
   static String measure(Path kubeconfig, String url, int runs, int seconds) throws Exception {
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
@@ -65,7 +65,7 @@ final class KeptLogsSubject implements LogStore {
       KeptLogsSubject logs = new KeptLogsSubject(scratch.path());
       try (Agent agent = Agent.builder(queue).runner(runner).maxRuns(runs).keepLogs(logs).start()) {
         Eventually.eventually(() -> Subject.check(logs.lastStored.size() == runs));
-        TimeUnit.SECONDS.sleep(seconds / 2);
+        TimeUnit.SECONDS.sleep(seconds);
         long cpu = system.getProcessCpuTime();
         long whileStarting = logs.latestMillis.getAndSet(0);
         logs.charsOfFirstRun.set(0);

@@ -28,8 +28,10 @@ public final class LogCollector implements AutoCloseable {
   /** The longest pause for a run that nobody expects reports of, as when its Role has no logs. */
   private static final int MAX_UNWANTED_BACKOFF_POLLS = 64;
 
-  /** A run is quiet if it prints less than this while its thread is awake. */
+  /** A run that prints more than this between two rests is read with none for a while. */
   private static final long QUIET_CHARS = 16 << 10;
+
+  private static final int LOUD_POLLS = 5;
 
   private final LogReaders readers;
   private final SubmittedRun run;
@@ -48,7 +50,7 @@ public final class LogCollector implements AutoCloseable {
   @GuardedBy("output")
   private boolean flushIsDue;
 
-  private long awakeSince = System.nanoTime();
+  private long restsFrom = System.nanoTime();
   private long charsSinceRest;
   private boolean readToEnd;
   private boolean warnedOfSecrets;
@@ -182,16 +184,21 @@ public final class LogCollector implements AutoCloseable {
    * status changes. Waking for each line costs more than storing it.
    */
   private void restIfQuiet(LogLine line) throws InterruptedException {
-    charsSinceRest += line.text().length() + 1;
+    long now = System.nanoTime();
     long pollNanos = MILLISECONDS.toNanos(readers.pollMillis);
-    if (System.nanoTime() - awakeSince < pollNanos / 20) {
+    charsSinceRest += line.text().length() + 1;
+    if (charsSinceRest > QUIET_CHARS) {
+      charsSinceRest = 0;
+      restsFrom = now + LOUD_POLLS * pollNanos;
+    }
+    if (now - restsFrom < 0) {
       return;
     }
     long seen = changes.count();
-    if (charsSinceRest < QUIET_CHARS && !closed && !run.status().state().isFinal()) {
-      changes.await(seen, pollNanos * 9 / 10);
+    if (!closed && !run.status().state().isFinal()) {
+      changes.await(seen, pollNanos * 3 / 4);
     }
-    awakeSince = System.nanoTime();
+    restsFrom = System.nanoTime() + pollNanos / 20;
     charsSinceRest = 0;
   }
 
