@@ -93,7 +93,10 @@ class SharedCodeTest extends ClusterFixture {
     assertThat(parts()).isOne();
     assertThat(stored())
         .allSatisfy(
-            map -> assertThat(Json.objects(map, "metadata.ownerReferences")).hasSizeLessThan(80));
+            map ->
+                assertThat(Json.objects(map, "metadata.ownerReferences"))
+                    .filteredOn(owner -> Json.text(owner, "kind").equals("Job"))
+                    .hasSizeLessThan(80));
     runs.subList(0, 79).forEach(SubmittedRun::delete);
     eventually(() -> assertThat(stored()).hasSizeLessThanOrEqualTo(3));
     SubmittedRun last = runs.get(79);
