@@ -109,16 +109,16 @@ final class Exchange {
     Threads.start(
         "proxy-upgrade",
         () -> {
-          try {
-            pump(in, Okio.buffer(upstream.getSink()).outputStream(), Long.MAX_VALUE);
+          try (OutputStream toServer = Okio.buffer(upstream.getSink()).outputStream()) {
+            pump(in, toServer, Long.MAX_VALUE);
           } catch (IOException e) {
             // The other direction ends too, which closes the connection.
           } finally {
             upstream.cancel();
           }
         });
-    try {
-      pump(Okio.buffer(upstream.getSource()).inputStream(), out, limit);
+    try (InputStream fromServer = Okio.buffer(upstream.getSource()).inputStream()) {
+      pump(fromServer, out, limit);
     } finally {
       cut();
     }
