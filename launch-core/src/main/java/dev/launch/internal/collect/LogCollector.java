@@ -10,7 +10,6 @@ import dev.launch.RunStatus;
 import dev.launch.SubmittedRun;
 import dev.launch.internal.concurrent.ChangeSignal;
 import dev.launch.internal.errors.Failures;
-import java.time.Instant;
 import java.util.Iterator;
 import java.util.Objects;
 import java.util.Set;
@@ -29,17 +28,13 @@ public final class LogCollector implements AutoCloseable {
   /** The longest pause for a run that nobody expects reports of, as when its Role has no logs. */
   private static final int MAX_UNWANTED_BACKOFF_POLLS = 64;
 
-  /** A run that prints more than this between two rests is read with none for a while. */
-  private static final long QUIET_CHARS = 16 << 10;
-
-  private static final int LOUD_POLLS = 5;
-
   private final LogReaders readers;
   private final SubmittedRun run;
   private final Consumer<String> warnings;
   private final Runnable onDone;
   private final UnreadPods unread;
   private final FollowedPods pods;
+  private final Pacing pacing;
   private final ChangeSignal changes = new ChangeSignal();
 
   /** Is also the lock for itself and the fields that it guards, and is held during I/O. */
@@ -51,13 +46,6 @@ public final class LogCollector implements AutoCloseable {
   @GuardedBy("output")
   private boolean flushIsDue;
 
-  private boolean hasRead;
-  private long restsFrom;
-
-  /** When the last rest ended, by the clock that stamps the lines. */
-  private Instant restEnd = Instant.MIN;
-
-  private long charsSinceRest;
   private boolean readToEnd;
   private boolean warnedOfSecrets;
 
@@ -82,6 +70,7 @@ public final class LogCollector implements AutoCloseable {
     this.onDone = onDone;
     unread = new UnreadPods(run::status);
     pods = new FollowedPods(readers.furtherPods);
+    pacing = new Pacing(MILLISECONDS.toNanos(readers.pollMillis));
   }
 
   public void start() {
@@ -185,31 +174,16 @@ public final class LogCollector implements AutoCloseable {
     }
   }
 
-  /**
-   * Lets a quiet run's lines gather in the stream for a poll interval, or until the run's status
-   * changes. Waking for each line costs more than storing it.
-   */
+  /** Rests for a poll interval, or until the run's status changes. */
   private void restIfQuiet(LogLine line) throws InterruptedException {
-    long now = System.nanoTime();
-    long pollNanos = MILLISECONDS.toNanos(readers.pollMillis);
-    charsSinceRest += line.text().length() + 1;
-    // One line does not show how loud a run is.
-    if (charsSinceRest > QUIET_CHARS || !hasRead) {
-      charsSinceRest = 0;
-      restsFrom = now + (hasRead ? LOUD_POLLS : 1) * pollNanos;
-      hasRead = true;
+    long began = System.nanoTime();
+    if (pacing.mayRestAfter(line, began)) {
+      long seen = changes.count();
+      if (!closed && !run.status().state().isFinal()) {
+        changes.await(seen, MILLISECONDS.toNanos(readers.pollMillis));
+      }
+      pacing.rested(line, began, System.nanoTime());
     }
-    // The lines that gathered during one rest must not wait through another.
-    if (now - restsFrom < 0 || line.time().isBefore(restEnd)) {
-      return;
-    }
-    long seen = changes.count();
-    if (!closed && !run.status().state().isFinal()) {
-      changes.await(seen, pollNanos);
-    }
-    restEnd = line.time().plusNanos(System.nanoTime() - now);
-    restsFrom = System.nanoTime() + pollNanos / 20;
-    charsSinceRest = 0;
   }
 
   private void take(LogLine line) throws InterruptedException {
