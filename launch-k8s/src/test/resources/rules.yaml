@@ -583,6 +583,27 @@ after an outage, a stopping pod's node gets time to report:
   - {at: 100, fresh: true}
   - {at: 129, shows: STOPPING Nothing}
   - {at: 131, shows: STOPPED Nothing}
+a stopping pod is waited for until its kubelet has been silent for 30 s:
+  - {job: {}, pod: a, main: {waiting: {reason: ContainerCreating}}, deleted: T1, grace: 1}
+  - {cancel: 1}
+  - {at: 25, kubeletAnswers: true}
+  - {at: 54, shows: STOPPING Nothing}
+  - {at: 55, shows: STOPPED Nothing}
+but for no more than 2 minutes:
+  - {job: {}, pod: a, main: {running: {}}, deleted: T1, grace: 1}
+  - {cancel: 1}
+  - {at: 25, kubeletAnswers: true}
+  - {at: 50, kubeletAnswers: true}
+  - {at: 75, kubeletAnswers: true}
+  - {at: 100, kubeletAnswers: true}
+  - {at: 120, shows: STOPPING Nothing}
+  - {at: 121, shows: STOPPED Nothing}
+a run that could not start does not wait for a slow node again:
+  - {job: {}, pod: a, main: {waiting: {reason: ContainerCreating}}}
+  - {at: 601, is: FAILED START_TIMEOUT}
+  - {pod: a, main: {waiting: {reason: ContainerCreating}}, deleted: T631, grace: 30}
+  - {at: 660, kubeletAnswers: true, shows: STOPPING Nothing}
+  - {at: 661, shows: FAILED Nothing}
 every index with its own success is a plain one:
   - {pod: a, main: {terminated: {exitCode: 0}}}
   - {pod: b, main: {terminated: {exitCode: 0}}}

@@ -20,6 +20,7 @@ import dev.launch.internal.store.MemoryStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
@@ -96,6 +97,34 @@ class KeptLogsTest extends ClusterFixture {
     queue.await("deleted", PATIENCE);
     assertThat(queue.metrics("deleted").series("loss")).hasSize(62);
     assertThat(late.logs()).hasSize(62).noneMatch(LogLine::isAfterGap);
+  }
+
+  /** The kubelet neither reports nor stops a container until its postStart hook has returned. */
+  @Test
+  void aPodThatItsNodeIsSlowToStopLosesNoLine() throws Exception {
+    Runner runner = runner();
+    closing(Agent.builder(queue).runner(runner).keepLogs(logs).start());
+    queue.enqueue(
+        script("trap 'echo checkpoint saved; exit 1' TERM; echo training; sleep 600 & wait")
+            .id("slow")
+            .manifest(
+                """
+        {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {
+          containers: [{name: main, lifecycle: {postStart: {exec: {command: [sleep, '50']}}}}]}}}}
+        """)
+            .build());
+    eventually(
+        () ->
+            assertThat(list("v1", "Event"))
+                .anyMatch(event -> event.toString().contains("\"Started\"")));
+
+    queue.cancel("slow", "Enough", Duration.ofSeconds(3));
+
+    queue.await("slow", PATIENCE);
+    assertThat(texts(logs.read("slow", 1))).containsExactly("training", "checkpoint saved");
+    assertThat(queue.item("slow").orElseThrow().runStatus().orElseThrow().pods())
+        .singleElement()
+        .returns(OptionalInt.of(1), PodSummary::exitCode);
   }
 
   @Test

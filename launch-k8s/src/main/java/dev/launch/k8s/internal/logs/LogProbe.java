@@ -3,6 +3,7 @@ package dev.launch.k8s.internal.logs;
 import dev.launch.internal.logs.LineReader;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Lifetime;
+import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.api.Resource;
 import dev.launch.k8s.internal.model.Pod;
 import java.io.IOException;
@@ -34,6 +35,16 @@ public record LogProbe(Api api, Pod pod, String container) {
    */
   public Instant lastTime() throws IOException {
     return timeOfFirst(Map.of("limitBytes", "64", "tailLines", "1"));
+  }
+
+  /** Returns whether the kubelet gives the log, or says that the container has yet to start. */
+  public boolean kubeletAnswers(long limitMillis) {
+    try {
+      read(Map.of("limitBytes", "64"), limitMillis, (text, time) -> {});
+      return true;
+    } catch (IOException e) {
+      return Refusal.code(e) == 400;
+    }
   }
 
   private Instant timeOfFirst(Map<String, String> options) throws IOException {

@@ -57,6 +57,9 @@ public final class Evidence {
   private long pausedUntil;
   long stopSentAt;
 
+  /** When the kubelet of a pod that has outlived its grace period last answered a request. */
+  long kubeletAnsweredAt;
+
   /**
    * The stall that this runner or another has found, and whether this one is done with the stacks.
    */
@@ -89,6 +92,7 @@ public final class Evidence {
     podLostAt = other.podLostAt;
     pausedUntil = other.pausedUntil;
     stopSentAt = other.stopSentAt;
+    kubeletAnsweredAt = other.kubeletAnsweredAt;
     stall = other.stall;
     stacksPrinted = other.stacksPrinted;
     signOfFailure = other.signOfFailure;
@@ -121,6 +125,10 @@ public final class Evidence {
               + next.status().unknownWord()
               + "', which Launch does not know");
     }
+  }
+
+  public void kubeletAnswered(long now) {
+    kubeletAnsweredAt = now;
   }
 
   public void departed(Departure how) {

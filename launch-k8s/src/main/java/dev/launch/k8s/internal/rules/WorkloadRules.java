@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.internal.status.Causes;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Stall;
@@ -31,8 +32,16 @@ public final class WorkloadRules {
   /** How long the pod watch gets to explain an end that the workload's watch has shown. */
   static final long EXPLANATION_MILLIS = 3000;
 
-  /** A pod that outlives its grace period by this much is on a node that cannot be reached. */
+  /**
+   * A pod that outlives its grace period by this much, with no answer from its kubelet for as long,
+   * is on a node that cannot be reached.
+   */
   static final long UNREACHABLE_MILLIS = 30_000;
+
+  /**
+   * How far past its grace period a pod is waited for at most. Some containers cannot be killed.
+   */
+  private static final long SLOW_NODE_MILLIS = 120_000;
 
   /** How long we wait to hear that pods in another cluster have stopped. */
   private static final long REMOTE_STOP_MILLIS = 60_000;
@@ -103,6 +112,18 @@ public final class WorkloadRules {
     return since == 0 || (workload.needsEveryPod() && workload.spec().gang().plansMoreThan(running))
         ? 0
         : since;
+  }
+
+  /** Returns the deleted pods whose end is waited for longer if their kubelet answers. */
+  public static List<Pod> stoppingPods(Evidence evidence, long now) {
+    List<Pod> stopping = new ArrayList<>(0);
+    for (PodHistory history : evidence.pods) {
+      Pod pod = history.pod();
+      if (history.isLive() && pod.unreachableAt() == 0 && now < pod.killAt() + SLOW_NODE_MILLIS) {
+        stopping.add(pod);
+      }
+    }
+    return stopping;
   }
 
   public static Verdict namespaceDeleted(Evidence evidence) {
@@ -327,9 +348,18 @@ public final class WorkloadRules {
         .toList();
   }
 
+  /**
+   * A kubelet that is behind still starts a deleted pod's containers, and only then stops them. A
+   * run that ended because it could not start has already waited for that in vain.
+   */
   private long unreachableAt(Pod pod) {
+    Verdict verdict = evidence.verdict;
+    boolean couldNotStart =
+        verdict != null
+            && verdict.status().cause().filter(Causes.NEVER_STARTED::contains).isPresent();
+    long lastSign = Math.max(pod.killAt(), couldNotStart ? 0 : evidence.kubeletAnsweredAt);
     return Math.max(
-        pod.killAt() + UNREACHABLE_MILLIS,
+        Math.min(lastSign + UNREACHABLE_MILLIS, pod.killAt() + SLOW_NODE_MILLIS),
         view.watchedFor(view.afterOutage() ? UNREACHABLE_MILLIS : 0, 0));
   }
 

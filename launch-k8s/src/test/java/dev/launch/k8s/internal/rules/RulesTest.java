@@ -68,6 +68,10 @@ class RulesTest {
                 replay.evidence, "enough", (long) Json.number(step, "cancel", 0)));
         replay.decide();
       }
+      if (step.has("kubeletAnswers")) {
+        replay.evidence.kubeletAnswered(replay.now);
+        replay.decide();
+      }
       if (step.has("vanished")) {
         replay.evidence.departed(Evidence.Departure.VANISHED);
         replay.decide();
