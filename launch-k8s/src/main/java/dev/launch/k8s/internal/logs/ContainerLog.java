@@ -24,7 +24,7 @@ final class ContainerLog {
   private final String name;
   private final LogPass pass;
 
-  /** For requests that follow. */
+  /** For requests that follow, and the {@link EndCheck}, which is of no use once they are done. */
   private final Lifetime following = new Lifetime();
 
   /** Whether lines are missing if the log goes now: no request has read it, or the last was cut. */
@@ -58,8 +58,10 @@ final class ContainerLog {
   }
 
   void read() throws InterruptedException {
-    for (boolean done = false; !done; ) {
-      done = readUntilTrouble();
+    try (following) {
+      for (boolean done = false; !done; ) {
+        done = readUntilTrouble();
+      }
     }
   }
 
@@ -121,7 +123,9 @@ final class ContainerLog {
     boolean nodeLost = session.run.status().cause().equals(Optional.of(Cause.NODE_LOST));
     if (nodeLost || (pod != null && !pod.hasEnded() && containerOf(pod).isRunning())) {
       close();
-    } else if (isFollowing && pass.hasReadAll()) {
+    } else if (isFollowing
+        && pod != null
+        && new EndCheck(session.api, pod, name).isAt(pass.position(), following)) {
       hasReadAll = true;
       close();
     }

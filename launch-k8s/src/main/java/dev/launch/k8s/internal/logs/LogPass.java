@@ -31,9 +31,6 @@ final class LogPass {
     OUT_OF_DATE
   }
 
-  /** A line may be stamped a little earlier than the one before it. */
-  private static final long DISORDER_MILLIS = 250;
-
   /** A reader that comes this soon after the container's start is there before any rotation. */
   private static final long EARLY_READER_MILLIS = 4000;
 
@@ -48,9 +45,6 @@ final class LogPass {
 
   /** The server takes no time after the year 9999. */
   private static final Instant LATEST_TIME = Instant.parse("9999-01-01T00:00:00Z");
-
-  /** How often the kubelet looks whether a followed container has ended. */
-  private static final int END_CHECK_MILLIS = 1000;
 
   private final LogSession session;
   private final Lifetime following;
@@ -104,6 +98,11 @@ final class LogPass {
     source = Cursor.source(pod.uid(), container);
     path = Resource.PODS.path(pod.namespace(), pod.name());
     rotations = new Rotations(session, path + "/log", container);
+  }
+
+  /** Any thread may call it. */
+  Position position() {
+    return position;
   }
 
   int restart() {
@@ -236,7 +235,7 @@ final class LogPass {
             ? tail
             : stuck ? new TailSearch(session, path + "/log", query, position.newest()).lines() : 0;
     Instant since =
-        position.isStart() ? session.options.since().orElse(Instant.EPOCH) : justBefore(position);
+        position.isStart() ? session.options.since().orElse(Instant.EPOCH) : position.justBefore();
     query.put("follow", Boolean.toString(follow));
     if (lines > 0) {
       query.put("tailLines", Integer.toString(lines));
@@ -248,38 +247,6 @@ final class LogPass {
               .toString());
     }
     return query;
-  }
-
-  private static Instant justBefore(Position position) {
-    return position.newest().minusMillis(DISORDER_MILLIS).truncatedTo(ChronoUnit.SECONDS);
-  }
-
-  /**
-   * Returns whether the log ends exactly at our position, by a request of its own. Another thread
-   * may call it while {@link #run} waits for lines.
-   */
-  boolean hasReadAll() {
-    Position read = position;
-    if (read.isStart()) {
-      return false;
-    }
-    Map<String, String> query =
-        Map.of(
-            "container", container, "timestamps", "true", "sinceTime", justBefore(read).toString());
-    try (InputStream in = session.api.open(path + "/log", query, END_CHECK_MILLIS, following)) {
-      Position end = Position.start(read.restart());
-      LineReader lines = new LineReader(in);
-      for (String line = lines.next(); line != null; line = lines.next()) {
-        Instant time = timeOf(line);
-        if (time == null) {
-          return false;
-        }
-        end = end.after(time);
-      }
-      return end.equals(read) && lines.rest().isEmpty();
-    } catch (IOException e) {
-      return false;
-    }
   }
 
   /**
