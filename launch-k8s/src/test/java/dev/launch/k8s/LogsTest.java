@@ -10,12 +10,14 @@ import dev.launch.Cause;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
+import dev.launch.PodSummary;
 import dev.launch.RunState;
 import dev.launch.Runner;
 import dev.launch.SubmittedRun;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -305,6 +307,55 @@ class LogsTest extends ClusterFixture {
     assertThat(runner(proxy).submit(script("echo unseen").build()).followLogs())
         .singleElement()
         .matches(line -> line.isAfterGap() && line.text().isEmpty());
+  }
+
+  /** The kubelet stops no container of a pod until the postStart hook has returned. */
+  @Test
+  void aContainerThatItsRunEndsWithoutIsFlagged() throws Exception {
+    FaultProxy proxy = proxy();
+    proxy.inject(request -> request.target().contains("container=main"), Fault.badGateway());
+    SubmittedRun run =
+        runner(proxy)
+            .submit(
+                script("sleep 600")
+                    .manifest(
+                        """
+        {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {
+          initContainers: [{name: side, image: 'busybox:1.36', restartPolicy: Always, command: [sh, -c, 'echo first; sleep 600']}],
+          containers: [{name: main, lifecycle: {postStart: {exec: {command: [sleep, '60']}}}}]}}}}
+        """)
+                    .build());
+    Iterator<LogLine> lines = closing(run.followLogs()).iterator();
+    assertThat(lines.next().text()).isEqualTo("first");
+    eventually(
+        () ->
+            assertThat(list("v1", "Event"))
+                .anyMatch(
+                    event ->
+                        event
+                            .toString()
+                            .matches("(?s)(?=.*\"Started\")(?=.*containers\\{main}).*")));
+
+    run.cancel("Enough", Duration.ofSeconds(1));
+
+    assertThat(assertEnds(run, RunState.STOPPED, Cause.CANCELLED).pods())
+        .singleElement()
+        .matches(PodSummary::isRunning);
+    assertThat(lines)
+        .toIterable()
+        .singleElement()
+        .matches(line -> line.isAfterGap() && line.text().isEmpty());
+  }
+
+  @Test
+  void aContainerThatNeverRanHasNoGapThoughItsLogCannotBeRead() {
+    FaultProxy proxy = proxy();
+    proxy.inject(request -> request.target().contains("follow="), Fault.badGateway(), 1);
+    proxy.inject(request -> request.target().contains("follow="), Fault.status(404, "NotFound"));
+
+    assertThat(runner(proxy).submit(script("true").command("pythn").build()).followLogs())
+        .isEmpty();
+    assertThat(proxy.faultsInjected()).isGreaterThan(1);
   }
 
   /** Each burst pauses in its last line, so that rotations split lines. */

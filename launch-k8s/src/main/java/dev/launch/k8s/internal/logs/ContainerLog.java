@@ -30,6 +30,9 @@ final class ContainerLog {
   /** Whether lines are missing if the log goes now: no request has read it, or the last was cut. */
   private boolean hasUnreadLines;
 
+  /** False for a container that has only an exit which the kubelet made up, and so no log. */
+  private boolean hasRun;
+
   private volatile boolean isFollowing;
   private volatile boolean hasReadAll;
   private int failures;
@@ -45,6 +48,7 @@ final class ContainerLog {
     this.session = session;
     podUid = pod.uid();
     name = container.name();
+    hasRun = container.hasRun() || resumeFrom != null;
     hasUnreadLines = session.follow && container.hasRun();
     int tail = resumeFrom == null && atOpening ? session.options.tail().orElse(0) : 0;
     pass =
@@ -136,7 +140,7 @@ final class ContainerLog {
   }
 
   private void end(boolean linesAreLost) throws InterruptedException {
-    if (linesAreLost) {
+    if (linesAreLost && hasRun) {
       pass.lost();
     } else {
       pass.finish();
@@ -147,6 +151,7 @@ final class ContainerLog {
   private boolean step(Pod pod, boolean runEnded, long seen)
       throws IOException, InterruptedException {
     Pod.Container container = containerOf(pod);
+    hasRun |= container.hasRun();
     // The kubelet serves two runs of a container, but only its last while it waits to restart.
     int earliest = container.restarts() - (container.waitingReason().isEmpty() ? 1 : 0);
     if (pass.restart() < earliest) {
@@ -171,6 +176,7 @@ final class ContainerLog {
     } finally {
       isFollowing = false;
     }
+    hasRun |= pass.madeProgress();
     if (pass.sawLog()) {
       hasUnreadLines = false;
       failures = 0;
@@ -186,6 +192,8 @@ final class ContainerLog {
     if (over) {
       end(hasUnreadLines);
       hasUnreadLines = false;
+    } else if (session.follow && pod.killAt() != 0) {
+      pass.lost(); // the run has ended without it, and it prints until its node stops it
     }
     if (previous) {
       hasUnreadLines = session.follow;
