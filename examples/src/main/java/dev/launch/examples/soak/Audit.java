@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -57,6 +58,7 @@ final class Audit {
   }
 
   final Map<Problem, List<String>> found = new EnumMap<>(Problem.class);
+  final Map<String, Integer> attemptsByRunner = new TreeMap<>();
   int lines;
   int flaggedGaps;
   int podsInCalms;
@@ -89,6 +91,10 @@ final class Audit {
     if (item.state().isFinal() && timesHandled != 1) {
       add(timesHandled == 0 ? Problem.END_NEVER : Problem.END_TWICE, item.toString());
     }
+    item.attempts()
+        .forEach(
+            attempt ->
+                attempt.runner().ifPresent(name -> attemptsByRunner.merge(name, 1, Integer::sum)));
     List<String> endings =
         item.attempts().stream()
             .map(attempt -> attempt.status().map(Audit::ending).orElse("none"))

@@ -1,5 +1,7 @@
 package dev.launch.examples.soak;
 
+import dev.launch.Runner;
+import dev.launch.k8s.KubernetesRunner;
 import dev.launch.k8s.testing.ApiRequest;
 import dev.launch.k8s.testing.Fault;
 import dev.launch.k8s.testing.FaultProxy;
@@ -78,9 +80,10 @@ final class Faults implements AutoCloseable {
     first = FaultProxy.start(cluster.kubeconfig());
     second = FaultProxy.start(cluster.kubeconfig());
     link = new TcpProxy(URI.create(url.substring("jdbc:".length())).getPort());
+    second.acceptTokens(token -> true); // the faults of tokens are the first cluster's
+    rotateToken();
     writeKubeconfig("first", first, namespaces.get(0));
     writeKubeconfig("second", second, namespaces.get(1));
-    rotateToken();
     TestPostgres.execute(url, "CREATE ROLE " + ROLE + " SUPERUSER LOGIN PASSWORD 'soak'");
   }
 
@@ -93,6 +96,10 @@ final class Faults implements AutoCloseable {
          users: [{name: c, user: {tokenFile: token}}], clusters: [{name: c, cluster: {server: '%s'}}]}
         """
             .formatted(namespace.name(), proxy.url()));
+    // Agents pass over a cluster that never answers, so no count would show that.
+    try (Runner runner = KubernetesRunner.builder().kubeconfig(folder.resolve(name)).build()) {
+      runner.attach("none");
+    }
   }
 
   String urlForAgents() {

@@ -176,6 +176,7 @@ public final class Soak {
             + " flagged gaps, of which "
             + audit.falseFlags.size()
             + " had no known loss");
+    call.say("The attempts on each runner: " + audit.attemptsByRunner);
     call.say(audit.podsInCalms + " pods lived wholly in a calm");
     call.say("Kubernetes itself doubled a pod of: " + witness.doubledByKubernetes());
     call.say(summary.toString());
