@@ -42,6 +42,7 @@ public final class Invocation implements AutoCloseable {
           "jdbc",
           "runs",
           "seed",
+          "faults",
           "image",
           "claim",
           "queue",

@@ -31,7 +31,7 @@ public final class Main {
         queue logs ID                                     --jdbc URL --logs DIR [--attempt N]
         queue cancel ID                                   --jdbc URL [--reason TEXT]
         queue usage   GPU-hours and core-hours            --jdbc URL [FILTERS] [--days 30] [--by LABEL]
-        soak          the whole stack under faults        [--runs 200] [--seed 1]
+        soak          the whole stack under faults        [--runs 200] [--seed 1] [--faults off]
         capacity      what each node has and what is taken
         sample        start-up times of a namespace       --out DIR [--jdbc URL]
         bench         the benchmarks                      [PART...] [--runs 10000]

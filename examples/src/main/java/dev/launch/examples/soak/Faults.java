@@ -144,6 +144,12 @@ final class Faults implements AutoCloseable {
     return fault.getKey();
   }
 
+  /** Makes the whole soak one calm, in which every pod's lines are counted. */
+  void turnOff() {
+    calmEnds = Instant.MAX;
+    calms.put(Instant.now(), calmEnds);
+  }
+
   /** Ends every fault, so that the agents can finish their work. */
   void mendAll() throws Exception {
     while (!lasting.isEmpty()) {

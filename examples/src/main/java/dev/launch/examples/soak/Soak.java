@@ -51,6 +51,9 @@ public final class Soak {
       throw new IllegalArgumentException(
           "The soak makes its own namespaces, and takes only --kubeconfig to name a cluster");
     }
+    if (call.option("faults").filter(value -> !value.equals("off")).isPresent()) {
+      throw new IllegalArgumentException("--faults can only be 'off'");
+    }
     try (TestCluster cluster =
             call.option("kubeconfig")
                 .map(Path::of)
@@ -67,6 +70,7 @@ public final class Soak {
       soak.enqueue();
       try (Faults faults = new Faults(List.of(first, second), postgres, url, folder, soak.random);
           Hosts hosts = new Hosts(folder, faults.urlForAgents(), soak.runs, soak.seed)) {
+        call.option("faults").ifPresent(off -> faults.turnOff());
         soak.play(faults, hosts);
         faults.mendAll();
         soak.awaitCleanUp(url);
