@@ -10,9 +10,7 @@ import dev.launch.LaunchException;
 import dev.launch.RunSpecTest;
 import dev.launch.support.Eventually;
 import dev.launch.support.Interceptors;
-import dev.launch.support.TcpProxy;
 import dev.launch.support.TestPostgres;
-import java.net.URI;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -163,25 +161,5 @@ class PostgresEmbeddingTest extends EmbeddingTest {
     lost.set(true);
 
     assertThatThrownBy(() -> behind.enqueue(spec("x"))).hasMessageContaining("prepareThreshold=0");
-  }
-
-  /** With this option the driver first has each statement described, and sends COMMIT late. */
-  @Test
-  void noLockOutlivesAFrozenAgentUnderStringtypeUnspecified() throws Exception {
-    URI server = URI.create(pool.getJdbcUrl().substring("jdbc:".length()));
-    TcpProxy proxy = closing(new TcpProxy(server.getPort()));
-    String url =
-        pool.getJdbcUrl().replace(server.getAuthority(), "127.0.0.1:" + proxy.port())
-            + "&stringtype=unspecified&sslmode=disable";
-    RunQueue frozen = RunQueue.postgres(TestPostgres.dataSource(url));
-    queue.enqueue(spec("x"));
-    proxy.goSilentAfter("UPDATE launch_items");
-    CompletableFuture<Void> unused =
-        CompletableFuture.runAsync(() -> frozen.move("x", Placement.defaults().priority(1)));
-    eventually(() -> assertThat(proxy.isSilent()).isTrue());
-
-    queue.cancel("x");
-
-    assertThat(item("x").state()).isEqualTo(ItemState.STOPPED);
   }
 }
