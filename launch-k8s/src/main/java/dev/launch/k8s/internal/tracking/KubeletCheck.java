@@ -10,24 +10,49 @@ import java.util.List;
  * namespaced Role cannot read nodes, so it asks the pods' kubelets for their logs.
  */
 record KubeletCheck(TrackedRun run) {
-  static final long INTERVAL_MILLIS = 5000;
+  private static final long INTERVAL_MILLIS = 5000;
 
   /** Kubelets report nearly every pod's end by then, so most runs cost no request. */
   private static final long OVERDUE_MILLIS = 10_000;
 
-  /** Notes in the run's evidence if any of those kubelets answers. */
-  void ask() {
-    Tracker tracker = run.scope.tracker;
-    long now = tracker.clock.now();
-    List<Pod> stopping = run.scope.read(run, evidence -> WorkloadRules.stoppingPods(evidence, now));
-    for (Pod pod : stopping) {
-      if (!run.hasEnded()
-          && now >= pod.killAt() + OVERDUE_MILLIS
-          && new LogProbe(tracker.cluster.api(), pod, pod.mainContainer().name())
-              .kubeletAnswers(INTERVAL_MILLIS)) {
-        run.scope.update(run, evidence -> evidence.kubeletAnswered(tracker.clock.now()));
-        return;
+  private Tracker tracker() {
+    return run.scope.tracker;
+  }
+
+  /** Starts the checks, which go on for as long as the run waits for deleted pods. */
+  void scheduleIfNeeded() {
+    synchronized (run.scope) {
+      if (!run.kubeletCheckIsDue && !run.hasEnded() && !stoppingPods().isEmpty()) {
+        run.kubeletCheckIsDue = true;
+        tracker().clock.after(INTERVAL_MILLIS, () -> tracker().logReaders().execute(this::check));
       }
     }
+  }
+
+  private List<Pod> stoppingPods() {
+    return run.scope.read(
+        run, evidence -> WorkloadRules.stoppingPods(evidence, tracker().clock.now()));
+  }
+
+  private void check() {
+    try {
+      if (stoppingPods().stream().anyMatch(pod -> isOverdue(pod) && kubeletAnswers(pod))) {
+        run.scope.update(run, evidence -> evidence.kubeletAnswered(tracker().clock.now()));
+      }
+    } finally {
+      synchronized (run.scope) {
+        run.kubeletCheckIsDue = false;
+        scheduleIfNeeded();
+      }
+    }
+  }
+
+  private boolean isOverdue(Pod pod) {
+    return !run.hasEnded() && tracker().clock.now() >= pod.killAt() + OVERDUE_MILLIS;
+  }
+
+  private boolean kubeletAnswers(Pod pod) {
+    return new LogProbe(tracker().cluster.api(), pod, pod.mainContainer().name())
+        .kubeletAnswers(INTERVAL_MILLIS);
   }
 }

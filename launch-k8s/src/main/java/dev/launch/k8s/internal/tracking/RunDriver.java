@@ -69,9 +69,6 @@ final class RunDriver {
   @GuardedBy("run.scope")
   private @Nullable StallTimer stallTimer;
 
-  @GuardedBy("run.scope")
-  private boolean checkingKubelets;
-
   /** Whether a wide run's decision, or the pause after it, is under way. */
   @GuardedBy("run.scope")
   private boolean deciding;
@@ -170,7 +167,7 @@ final class RunDriver {
     run.report(decision.status());
     setAlarm(decision.wakeAt(), judgement.now());
     watchLogs(judgement.runningSince());
-    checkKubeletsSoon();
+    new KubeletCheck(run).scheduleIfNeeded();
     if (decision.step() instanceof Decision.CatchUp) {
       run.scope.feeds.catchUp();
     } else if (!(decision.step() instanceof Decision.Nothing)
@@ -192,32 +189,6 @@ final class RunDriver {
     }
     if (run.evidence.takeSignOfFailure() && !run.hasEnded()) {
       run.lastLogs().capture(run.evidence.currentPods());
-    }
-  }
-
-  /** Keeps a {@link KubeletCheck} due while the run waits for deleted pods. */
-  @GuardedBy("run.scope")
-  private void checkKubeletsSoon() {
-    if (!checkingKubelets
-        && !run.hasEnded()
-        && !WorkloadRules.stoppingPods(run.evidence, tracker().clock.now()).isEmpty()) {
-      checkingKubelets = true;
-      tracker()
-          .clock
-          .after(
-              KubeletCheck.INTERVAL_MILLIS,
-              () -> tracker().logReaders().execute(this::checkKubelets));
-    }
-  }
-
-  private void checkKubelets() {
-    try {
-      new KubeletCheck(run).ask();
-    } finally {
-      synchronized (run.scope) {
-        checkingKubelets = false;
-        checkKubeletsSoon();
-      }
     }
   }
 

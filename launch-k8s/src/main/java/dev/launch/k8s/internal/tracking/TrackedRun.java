@@ -48,6 +48,7 @@ final class TrackedRun extends AbstractRun implements RunPods {
   final String key;
   final Evidence evidence = new Evidence();
   boolean shownByWatch;
+  boolean kubeletCheckIsDue;
 
   private volatile List<Runnable> observers = List.of();
 
