@@ -125,6 +125,9 @@ final class Transport implements AutoCloseable {
       };
     } catch (IOException | RuntimeException e) {
       release.run();
+      if (owner.isOver() && e instanceof IOException cancelled) {
+        throw cancelled; // which says nothing of the server
+      }
       throw broken(headers.exit() ? new IOException("No answer in " + requestMillis + " ms") : e);
     } finally {
       headers.exit();
