@@ -343,8 +343,9 @@ class LogsTest extends ClusterFixture {
         .matches(PodSummary::isRunning);
     assertThat(lines)
         .toIterable()
-        .singleElement()
-        .matches(line -> line.isAfterGap() && line.text().isEmpty());
+        .allMatch(line -> line.isAfterGap() && line.text().isEmpty())
+        .extracting(LogLine::container)
+        .containsExactlyInAnyOrder("side", "main");
   }
 
   @Test

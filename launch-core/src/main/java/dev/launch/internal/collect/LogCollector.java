@@ -199,7 +199,7 @@ public final class LogCollector implements AutoCloseable {
         readers.writeIn(readers.pollMillis / 8, this::flushWhenDue);
       }
     }
-    unread.printed(line.pod());
+    unread.printed(line);
     if (line.mayHoldSecrets() && !warnedOfSecrets && output.isWanted()) {
       warnedOfSecrets = true;
       warnings.accept(

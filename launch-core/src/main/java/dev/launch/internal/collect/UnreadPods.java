@@ -25,6 +25,10 @@ final class UnreadPods {
   @GuardedBy("this")
   private final Set<String> printed = new HashSet<>();
 
+  /** The pods whose last line in this stream only flags a gap. They need no second flag. */
+  @GuardedBy("this")
+  private final Set<String> flagged = new HashSet<>();
+
   @GuardedBy("this")
   private final Set<String> seenRunning = new HashSet<>();
 
@@ -61,12 +65,19 @@ final class UnreadPods {
   /** Notes that a stream has just been opened, of one pod or with null of all. */
   synchronized void following(@Nullable String onlyPod) {
     only = onlyPod;
+    flagged.clear(); // what the last stream gave may not have been stored
     followed = new HashSet<>();
     look();
   }
 
-  synchronized void printed(String pod) {
+  synchronized void printed(LogLine line) {
+    String pod = line.pod();
     printed.add(pod);
+    if (isOnlyAFlag(line)) {
+      flagged.add(pod);
+    } else {
+      flagged.remove(pod);
+    }
     if (followed != null) {
       followed.add(pod);
     }
@@ -80,7 +91,7 @@ final class UnreadPods {
     RunStatus end = status.get();
     boolean ownEnd =
         end.state() == RunState.FINISHED || end.cause().equals(Optional.of(Cause.EXIT_CODE));
-    boolean neverStarted = end.cause().filter(Causes.NEVER_STARTED::contains).isPresent();
+    boolean neverStarted = Causes.neverStarted(end);
     Set<String> pods = new TreeSet<>(seenRunning);
     for (PodSummary pod : end.pods()) {
       if (isPending(pod) || (ownEnd && pod.exitCode().isPresent())) {
@@ -100,18 +111,23 @@ final class UnreadPods {
         pods.add(UNSEEN);
       }
     }
+    pods.removeAll(flagged);
     return pods;
   }
 
   /** Takes each pod's last line. An empty one behind a gap only says that its log has gone. */
   static void removeThoseWithLogs(Set<String> pods, Stream<LogLine> lastLines) {
     lastLines
-        .filter(line -> !(line.isAfterGap() && line.text().isEmpty()))
+        .filter(line -> !isOnlyAFlag(line))
         .forEach(
             line -> {
               pods.remove(line.pod());
               pods.remove(UNSEEN);
             });
+  }
+
+  private static boolean isOnlyAFlag(LogLine line) {
+    return line.isAfterGap() && line.text().isEmpty();
   }
 
   static boolean isPending(PodSummary pod) {

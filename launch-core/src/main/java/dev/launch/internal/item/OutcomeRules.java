@@ -129,7 +129,7 @@ public record OutcomeRules(ItemRules rules) {
     } else if (state == ItemState.FAILED && status.state() == RunState.LOST) {
       state = ItemState.LOST;
     }
-    boolean neverStarted = status.cause().filter(Causes.NEVER_STARTED::contains).isPresent();
+    boolean neverStarted = Causes.neverStarted(status);
     QueueItem.Stage stage = neverStarted ? QueueItem.Stage.START : QueueItem.Stage.RUN;
     return end(
         before.with(progress.failed(stage, story(progress, status), "", decided.logTail())), state);

@@ -1,13 +1,14 @@
 package dev.launch.internal.status;
 
 import dev.launch.Cause;
+import dev.launch.RunStatus;
 import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Groups of causes. */
 public final class Causes {
   /** The causes of a run that ended because it could not start. */
-  public static final Set<Cause> NEVER_STARTED =
+  private static final Set<Cause> NEVER_STARTED =
       Set.of(
           Cause.IMAGE_PULL,
           Cause.CONFIGURATION,
@@ -22,4 +23,8 @@ public final class Causes {
           "InvalidImageName|ErrImageNeverPull|code = NotFound|: not found|manifest unknown|name unknown|repository does not exist");
 
   private Causes() {}
+
+  public static boolean neverStarted(RunStatus status) {
+    return status.cause().filter(NEVER_STARTED::contains).isPresent();
+  }
 }

@@ -40,6 +40,20 @@ class UnreadPodsTest {
     return PodSummary.builder(name, code == 0 ? "Succeeded" : "Failed").exitCode(code).build();
   }
 
+  private static LogLine.Builder line(String pod, String text) {
+    return LogLine.builder(Instant.EPOCH, text).source(pod, "main", 0);
+  }
+
+  @Test
+  void aPodWhoseLogEndsInAFlagGetsNoSecond() {
+    unread.printed(line("flagged", "").afterGap(true).build());
+    unread.printed(line("went on", "").afterGap(true).build());
+    unread.printed(line("went on", "text").build());
+    ends(cancelled());
+
+    assertThat(unread.atEnd()).containsExactly("went on");
+  }
+
   @Test
   void aStreamDoesNotVouchForAPodThatHadGoneWhenItWasOpened() {
     sees();
@@ -52,11 +66,11 @@ class UnreadPodsTest {
   @Test
   void aStreamVouchesForThePodsThatWereThereOrPrinted() {
     sees(running("early"), running("quiet"));
-    unread.printed("early");
+    unread.printed(line("early", "text").build());
     sees(running("quiet"));
     unread.following(null);
     sees(running("quiet"), running("late"));
-    unread.printed("brief");
+    unread.printed(line("brief", "text").build());
     ends(cancelled(), exited("quiet", 143), exited("late", 143), exited("brief", 143));
 
     assertThat(unread.atEnd()).containsExactly("early");
@@ -67,10 +81,7 @@ class UnreadPodsTest {
     Set<String> pods = new HashSet<>(Set.of("there", "gone", UnreadPods.UNSEEN));
 
     UnreadPods.removeThoseWithLogs(
-        pods,
-        Stream.of(
-            LogLine.builder(Instant.EPOCH, "end").source("there", "main", 0).build(),
-            LogLine.builder(Instant.EPOCH, "").source("gone", "main", 0).afterGap(true).build()));
+        pods, Stream.of(line("there", "end").build(), line("gone", "").afterGap(true).build()));
 
     assertThat(pods).containsExactly("gone");
   }

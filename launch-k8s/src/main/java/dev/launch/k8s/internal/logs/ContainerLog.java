@@ -139,6 +139,10 @@ final class ContainerLog {
     following.close();
   }
 
+  void flagLoss() throws InterruptedException {
+    pass.lost();
+  }
+
   private void end(boolean linesAreLost) throws InterruptedException {
     if (linesAreLost && hasRun) {
       pass.lost();
@@ -175,8 +179,8 @@ final class ContainerLog {
       result = pass.run(previous, live, startedAt, mayRestart ? container.restarts() : -1);
     } finally {
       isFollowing = false;
+      hasRun |= pass.madeProgress();
     }
-    hasRun |= pass.madeProgress();
     if (pass.sawLog()) {
       hasUnreadLines = false;
       failures = 0;

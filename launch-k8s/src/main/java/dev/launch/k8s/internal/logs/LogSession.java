@@ -10,6 +10,7 @@ import dev.launch.Subscription;
 import dev.launch.internal.concurrent.Threads;
 import dev.launch.internal.errors.Failures;
 import dev.launch.internal.logs.LogSource;
+import dev.launch.internal.status.Causes;
 import dev.launch.k8s.internal.api.Api;
 import dev.launch.k8s.internal.api.Lifetime;
 import dev.launch.k8s.internal.api.Refusal;
@@ -112,11 +113,13 @@ public final class LogSession implements LogSource {
     for (boolean again = true; again; ) {
       long seen = changeCount();
       boolean over = run.hasEnded();
-      newSources(run.pods(), false).forEach(this::follow);
+      List<Pod> pods = run.pods();
+      newSources(pods, false).forEach(this::follow);
       // A pod that came and went between two looks still gets a reader, which flags the gap.
       newSources(run.deletedPods(), false).forEach(this::follow);
       if (over) {
         sources.values().forEach(ContainerLog::runEnded);
+        pods.forEach(this::flagIfItMayYetStart);
       }
       again =
           locked(
@@ -125,6 +128,18 @@ public final class LogSession implements LogSource {
                 discovering = !over && changes != seen;
                 return discovering;
               });
+    }
+  }
+
+  /** A slow node may start a deleted pod's program after its run's end, or not yet have said so. */
+  private void flagIfItMayYetStart(Pod pod) {
+    Pod.Container main = pod.mainContainer();
+    if (pod.killAt() != 0
+        && !pod.hasStarted()
+        && !pod.node().isEmpty()
+        && options.includes(pod.name(), main.name())
+        && !Causes.neverStarted(run.status())) {
+      start(new ContainerLog(this, pod, main, null, false)::flagLoss);
     }
   }
 
