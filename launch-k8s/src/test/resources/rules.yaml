@@ -598,6 +598,11 @@ but for no more than 2 minutes:
   - {at: 100, kubeletAnswers: true}
   - {at: 120, shows: STOPPING Nothing}
   - {at: 121, shows: STOPPED Nothing}
+a runner that comes late has 15 s to ask the kubelet:
+  - {at: 50, job: {}, pod: a, main: {running: {}}, deleted: T1, grace: 1}
+  - {cancel: 1}
+  - {at: 64, shows: STOPPING Nothing}
+  - {at: 65, shows: STOPPED Nothing}
 a run that could not start does not wait for a slow node again:
   - {job: {}, pod: a, main: {waiting: {reason: ContainerCreating}}}
   - {at: 601, is: FAILED START_TIMEOUT}

@@ -45,7 +45,8 @@ public final class PodSummary {
 
   /**
    * Returns whether a container of the pod may be running. In a final status this is true only on a
-   * node that cannot be reached, or where the manifest asked to keep the pod.
+   * node that cannot be reached or did not stop it in time, or where the manifest asked to keep the
+   * pod.
    */
   public boolean isRunning() {
     return running;

@@ -33,8 +33,8 @@ public final class WorkloadRules {
   static final long EXPLANATION_MILLIS = 3000;
 
   /**
-   * A pod that outlives its grace period by this much, with no answer from its kubelet for as long,
-   * is on a node that cannot be reached.
+   * A pod that outlives its grace period by this much, while no such pod's kubelet has answered for
+   * as long, is on a node that cannot be reached.
    */
   static final long UNREACHABLE_MILLIS = 30_000;
 
@@ -119,7 +119,10 @@ public final class WorkloadRules {
     List<Pod> stopping = new ArrayList<>(0);
     for (PodHistory history : evidence.pods) {
       Pod pod = history.pod();
-      if (history.isLive() && pod.unreachableAt() == 0 && now < pod.killAt() + SLOW_NODE_MILLIS) {
+      if (history.isLive()
+          && pod.unreachableAt() == 0
+          && now < pod.killAt() + SLOW_NODE_MILLIS
+          && waitsForSlowNodes(evidence)) {
         stopping.add(pod);
       }
     }
@@ -352,12 +355,15 @@ public final class WorkloadRules {
    * A kubelet that is behind still starts a deleted pod's containers, and only then stops them. A
    * run that ended because it could not start has already waited for that in vain.
    */
+  private static boolean waitsForSlowNodes(Evidence evidence) {
+    return evidence.verdict == null || !Causes.neverStarted(evidence.verdict.status());
+  }
+
   private long unreachableAt(Pod pod) {
-    Verdict verdict = evidence.verdict;
-    boolean couldNotStart =
-        verdict != null
-            && verdict.status().cause().filter(Causes.NEVER_STARTED::contains).isPresent();
-    long lastSign = Math.max(pod.killAt(), couldNotStart ? 0 : evidence.kubeletAnsweredAt);
+    // A runner that has only just found the run gets half the time, in which to ask the kubelets.
+    long answeredAt =
+        Math.max(evidence.kubeletAnsweredAt, evidence.firstSeenAt - UNREACHABLE_MILLIS / 2);
+    long lastSign = Math.max(pod.killAt(), waitsForSlowNodes(evidence) ? answeredAt : 0);
     return Math.max(
         Math.min(lastSign + UNREACHABLE_MILLIS, pod.killAt() + SLOW_NODE_MILLIS),
         view.watchedFor(view.afterOutage() ? UNREACHABLE_MILLIS : 0, 0));

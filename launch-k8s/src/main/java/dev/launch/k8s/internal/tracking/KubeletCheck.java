@@ -3,7 +3,9 @@ package dev.launch.k8s.internal.tracking;
 import dev.launch.k8s.internal.logs.LogProbe;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.rules.WorkloadRules;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Tells a slow node from a dead one, for a run whose deleted pods outlive their grace period. A
@@ -36,7 +38,9 @@ record KubeletCheck(TrackedRun run) {
 
   private void check() {
     try {
-      if (stoppingPods().stream().anyMatch(pod -> isOverdue(pod) && kubeletAnswers(pod))) {
+      Set<String> askedNodes = new HashSet<>();
+      if (stoppingPods().stream()
+          .anyMatch(pod -> isOverdue(pod) && askedNodes.add(pod.node()) && kubeletAnswers(pod))) {
         run.scope.update(run, evidence -> evidence.kubeletAnswered(tracker().clock.now()));
       }
     } finally {
