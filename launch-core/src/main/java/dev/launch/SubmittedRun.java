@@ -128,7 +128,8 @@ public interface SubmittedRun {
 
   /**
    * As {@link #cancel(String)}, with {@code gracePeriod} between TERM and KILL. It can shorten the
-   * period of a run that is stopping already.
+   * period of a run that is stopping already, though a kubelet that has signalled a pod keeps to
+   * the first.
    */
   void cancel(String reason, Duration gracePeriod);
 
