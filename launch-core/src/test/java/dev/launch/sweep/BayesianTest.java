@@ -60,6 +60,19 @@ class BayesianTest {
         .isLessThan(0.01);
   }
 
+  @Test
+  void resultsLeadItToACornerOfTheSpace() {
+    SearchSpace.Builder cube = SearchSpace.builder();
+    List.of("a", "b", "c", "d").forEach(name -> cube.uniform(name, 0, 1));
+    List<Trial> trials =
+        sweep(
+            SearchStrategy.bayesian(cube.build(), 1),
+            25,
+            (values, trial) ->
+                trial.finished(values.values().stream().mapToDouble(x -> (double) x).sum()));
+    assertThat(trials).anyMatch(trial -> trial.objective().orElseThrow() < 0.02);
+  }
+
   @ParameterizedTest
   @ValueSource(doubles = {1e6, Double.MAX_VALUE, Double.POSITIVE_INFINITY, Double.NaN})
   void divergedTrialsAreAvoidedAndSpoilNothing(double diverged) {

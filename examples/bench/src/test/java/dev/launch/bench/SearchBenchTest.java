@@ -81,6 +81,13 @@ class SearchBenchTest {
   }
 
   @Test
+  void theSearchBeatsTpeOnARoughTable() {
+    assertThat(
+            SearchBench.meanRegret(SearchTable.problem("svc_digits"), SearchStrategy::bayesian, 50))
+        .isLessThan(SearchTable.regretOfTpe("svc_digits"));
+  }
+
+  @Test
   void theSearchKeepsItsScoreOnOneSeed() {
     assertThat(
             new SearchBench(

@@ -22,6 +22,9 @@ public final class BayesianSearch {
   /** So many points are spread evenly before any is chosen by the results. */
   private static final int FIRST_POINTS = 10;
 
+  /** Up to this index every choice explores. From then on every second one refines. */
+  private static final int EXPLORING_POINTS = 30;
+
   /** A fit takes time by the cube of its points, so of more it takes a sample. */
   private static final int MAX_RESULTS = 120;
 
@@ -77,14 +80,35 @@ public final class BayesianSearch {
         new GaussianProcess(Kernel.fit(dimensions, points, values), points, values)
             .assuming(pending.subList(Math.max(0, pending.size() - MAX_PENDING), pending.size()));
     double best = model.best();
-    return maximize(
-        point -> {
-          GaussianProcess.Prediction prediction = model.predict(point);
-          return StrictMath.log(prediction.deviation() * model.shareToLearn(prediction))
-              + Distributions.logExpectedImprovement(
-                  (best - prediction.mean()) / prediction.deviation());
-        },
-        points);
+    return maximize(point -> logImprovement(model, best, point) - edgePenalty(point), points);
+  }
+
+  /**
+   * Real losses are rougher than the process takes them to be. So a choice that explores counts the
+   * noise as a chance of a better result, and widens the deviation. One that refines does neither.
+   */
+  private double logImprovement(GaussianProcess model, double best, double[] point) {
+    boolean explores = index < EXPLORING_POINTS || index % 2 == 0;
+    GaussianProcess.Prediction prediction = model.predict(point);
+    double deviation =
+        explores ? 1.3 * model.deviationOfAResult(prediction) : prediction.deviation();
+    return StrictMath.log(deviation)
+        + Distributions.logExpectedImprovement((best - prediction.mean()) / deviation)
+        + (explores ? 1.5 : 1) * StrictMath.log(model.shareToLearn(prediction));
+  }
+
+  /**
+   * The process knows least about the ends of the ranges, and would spend many trials there, while
+   * people choose ranges around what they expect to work. Results that lead to an end outweigh
+   * this.
+   */
+  private double edgePenalty(double[] point) {
+    double penalty = 0;
+    for (int k = 0; k < point.length; k++) {
+      double square = (2 * point[k] - 1) * (2 * point[k] - 1);
+      penalty += dimensions.get(k).ordered() ? square * square / 2 : 0;
+    }
+    return penalty;
   }
 
   /** Each block of points has one in every tenth of each dimension. */

@@ -52,6 +52,11 @@ final class GaussianProcess {
     return 1 - Math.sqrt(kernel.noise / (kernel.noise + variance));
   }
 
+  /** Returns the deviation of a trial's result, which has noise on top of the prediction's. */
+  double deviationOfAResult(Prediction prediction) {
+    return Math.sqrt(prediction.deviation() * prediction.deviation() + kernel.noise);
+  }
+
   /** Returns the least value that it expects at any of its points, which noise does not flatter. */
   double best() {
     return points.stream().mapToDouble(point -> predict(point).mean()).min().orElseThrow();

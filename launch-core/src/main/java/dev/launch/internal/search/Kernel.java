@@ -62,7 +62,8 @@ final class Kernel {
     for (int k = 0; k < ordered.length; k++) {
       ordered[k] = dimensions.get(k).ordered();
       // Points lie further apart in more dimensions, so the length scales grow with them.
-      priors.add(new Prior(0.25 * Math.sqrt(ordered.length) * (ordered[k] ? 1 : 4), 1, 0.01, 100));
+      priors.add(
+          new Prior(0.38 * Math.sqrt(ordered.length) * (ordered[k] ? 1 : 1.3), 1, 0.01, 100));
     }
     priors.addAll(List.of(JOINT, SEPARATE, NOISE));
     double[] logs = priors.stream().mapToDouble(prior -> StrictMath.log(prior.median())).toArray();

@@ -9,6 +9,15 @@ import java.util.stream.DoubleStream;
  * rest.
  */
 final class Warping {
+  /** How much wider the worse half is spread than the better. */
+  private static final double WORSE_SPREAD = 1.5;
+
+  /**
+   * How many standard deviations the mean result lies below 0, which the process expects far from
+   * all results. Most settings train worse than those that a search has chosen.
+   */
+  private static final double PESSIMISM = 1.5;
+
   private Warping() {}
 
   /** Takes values from the least to the greatest. Those at the end may be infinite. */
@@ -25,7 +34,7 @@ final class Warping {
       warped[better] = (sorted[better] / 2 - median / 2) / range;
       squares += warped[better] * warped[better];
     }
-    double spread = squares == 0 ? 1 : Math.sqrt(squares / better);
+    double spread = WORSE_SPREAD * (squares == 0 ? 1 : Math.sqrt(squares / better));
     for (int first = better, end; first < count; first = end) {
       end = first + 1;
       while (end < count && sorted[end] == sorted[first]) {
@@ -46,6 +55,6 @@ final class Warping {
                 .map(value -> (value - mean) * (value - mean))
                 .average()
                 .orElseThrow());
-    return DoubleStream.of(values).map(value -> (value - mean) / deviation).toArray();
+    return DoubleStream.of(values).map(value -> (value - mean) / deviation - PESSIMISM).toArray();
   }
 }
