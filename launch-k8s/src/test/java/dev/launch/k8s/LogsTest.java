@@ -28,6 +28,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -277,6 +278,35 @@ class LogsTest extends ClusterFixture {
     lines.forEachRemaining(read::add);
 
     assertThat(read).last().matches(line -> line.isAfterGap() && line.text().isEmpty());
+  }
+
+  @Test
+  void aContainerThatWasReadToItsEndHasNoGapThoughItsLogThenFailsAndGoes() throws Exception {
+    FaultProxy proxy = proxy();
+    SubmittedRun run =
+        runner(proxy)
+            .submit(script("echo first; until [ -e /tmp/end ]; do sleep 0.1; done").build());
+    Iterator<LogLine> lines = closing(run.followLogs()).iterator();
+    String pod = lines.next().pod();
+    // The runner hears of the container's end only from its log.
+    proxy.inject(request -> !request.concerns("log"), Fault.disconnect());
+    proxy.cutConnections();
+
+    runner().attach(run.ref()).orElseThrow().exec(pod, "touch", "/tmp/end");
+    eventually(
+        () ->
+            assertThat(proxy.requests())
+                .filteredOn(request -> request.concerns("log"))
+                .hasSizeGreaterThan(4));
+    AtomicInteger failed = new AtomicInteger();
+    proxy.inject(request -> request.concerns("log"), Fault.badGateway(), 1);
+    proxy.inject(
+        request -> request.concerns("log") && failed.incrementAndGet() > 0,
+        Fault.status(404, "NotFound"));
+    eventually(() -> assertThat(failed).hasPositiveValue());
+    proxy.heal();
+
+    assertThat(lines).toIterable().isEmpty();
   }
 
   @Test

@@ -19,6 +19,9 @@ final class ContainerLog {
   private static final Logger log = LoggerFactory.getLogger(ContainerLog.class);
   private static final Backoff BACKOFF = new Backoff(100, 5000);
 
+  /** A follow request that lasts longer may have been ended by a proxy's idle timeout. */
+  private static final long PROMPT_END_NANOS = MILLISECONDS.toNanos(5000);
+
   private final LogSession session;
   private final String podUid;
   private final String name;
@@ -32,6 +35,9 @@ final class ContainerLog {
 
   /** False for a container that has only an exit which the kubelet made up, and so no log. */
   private boolean hasRun;
+
+  /** How many answers in a row have come to their own end at the line that we have read last. */
+  private int endsAtLastLine;
 
   private volatile boolean isFollowing;
   private volatile boolean hasReadAll;
@@ -143,8 +149,16 @@ final class ContainerLog {
     pass.lost();
   }
 
+  /**
+   * The kubelet ends a follow request only once the container has stopped, which the pod's status
+   * shows seconds later. After two such ends, a request that fails can have lost no line.
+   */
+  private boolean hasSeenItsEnd() {
+    return endsAtLastLine >= 2;
+  }
+
   private void end(boolean linesAreLost) throws InterruptedException {
-    if (linesAreLost && hasRun) {
+    if (linesAreLost && hasRun && !hasSeenItsEnd()) {
       pass.lost();
     } else {
       pass.finish();
@@ -174,14 +188,20 @@ final class ContainerLog {
         !pod.hasEnded() && (pod.restarts() || container.role() == Pod.Role.NATIVE_SIDECAR);
 
     LogPass.Result result;
+    long began = System.nanoTime();
     isFollowing = live;
     try {
       result = pass.run(previous, live, startedAt, mayRestart ? container.restarts() : -1);
     } finally {
       isFollowing = false;
       hasRun |= pass.madeProgress();
+      if (pass.madeProgress() || System.nanoTime() - began > PROMPT_END_NANOS) {
+        endsAtLastLine = 0;
+      }
     }
     if (pass.sawLog()) {
+      boolean canTell = live && !mayRestart && pass.endedAtItsPosition();
+      endsAtLastLine += canTell ? 1 : 0;
       hasUnreadLines = false;
       failures = 0;
     }
@@ -272,7 +292,11 @@ final class ContainerLog {
     }
     if (overdue && !patient) {
       // Its node cannot be reached, which must not cost the other containers' lines.
-      pass.lost();
+      if (hasSeenItsEnd()) {
+        pass.finish();
+      } else {
+        pass.lost();
+      }
       return false;
     }
     session.api.pause(0);

@@ -81,6 +81,7 @@ final class LogPass {
   private boolean caughtUp;
   private int repeats;
   private boolean sawLog;
+  private boolean complained;
 
   LogPass(
       LogSession session,
@@ -121,6 +122,14 @@ final class LogPass {
     return sawLog;
   }
 
+  /**
+   * Returns whether the last answer ended with the last line that was delivered. A kubelet that
+   * cannot follow a log, as when it has too many open files, ends it with a complaint.
+   */
+  boolean endedAtItsPosition() {
+    return caughtUp && !position.isStart() && !complained && unfinished.isEmpty();
+  }
+
   void moveTo(int restart) {
     position = Position.start(restart);
     tail = 0;
@@ -154,7 +163,7 @@ final class LogPass {
     repeats = 0;
     stuck = false;
     sawLog = false;
-    boolean complained = false;
+    complained = false;
     boolean first = true;
     try (InputStream in =
         session.api.open(path + "/log", query, 0, follow ? following : session.lifetime)) {
