@@ -338,7 +338,7 @@ final class WorkloadProgressRules {
                         new Due<>(
                             Math.max(
                                 from,
-                                view.overdueAt(pod.killAt(), WorkloadRules.UNREACHABLE_MILLIS)),
+                                view.overdueAt(pod.killAt(), PodStopRules.UNREACHABLE_MILLIS)),
                             failure.toStatus())));
       }
     }
@@ -361,6 +361,6 @@ final class WorkloadProgressRules {
     }
     return pods.anyStayingLive
         ? OptionalLong.empty()
-        : OptionalLong.of(pods.lastEnd + WorkloadRules.UNREACHABLE_MILLIS);
+        : OptionalLong.of(pods.lastEnd + PodStopRules.UNREACHABLE_MILLIS);
   }
 }

@@ -9,7 +9,6 @@ import static java.util.Objects.requireNonNull;
 import dev.launch.Cause;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
-import dev.launch.internal.status.Causes;
 import dev.launch.k8s.internal.kind.Trait;
 import dev.launch.k8s.internal.model.Pod;
 import dev.launch.k8s.internal.model.Stall;
@@ -31,17 +30,6 @@ import org.jspecify.annotations.Nullable;
 public final class WorkloadRules {
   /** How long the pod watch gets to explain an end that the workload's watch has shown. */
   static final long EXPLANATION_MILLIS = 3000;
-
-  /**
-   * A pod that outlives its grace period by this much, while no such pod's kubelet has answered for
-   * as long, is on a node that cannot be reached.
-   */
-  static final long UNREACHABLE_MILLIS = 30_000;
-
-  /**
-   * How far past its grace period a pod is waited for at most. Some containers cannot be killed.
-   */
-  private static final long SLOW_NODE_MILLIS = 120_000;
 
   /** How long we wait to hear that pods in another cluster have stopped. */
   private static final long REMOTE_STOP_MILLIS = 60_000;
@@ -112,21 +100,6 @@ public final class WorkloadRules {
     return since == 0 || (workload.needsEveryPod() && workload.spec().gang().plansMoreThan(running))
         ? 0
         : since;
-  }
-
-  /** Returns the deleted pods whose end is waited for longer if their kubelet answers. */
-  public static List<Pod> stoppingPods(Evidence evidence, long now) {
-    List<Pod> stopping = new ArrayList<>(0);
-    for (PodHistory history : evidence.pods) {
-      Pod pod = history.pod();
-      if (history.isLive()
-          && pod.unreachableAt() == 0
-          && now < pod.killAt() + SLOW_NODE_MILLIS
-          && waitsForSlowNodes(evidence)) {
-        stopping.add(pod);
-      }
-    }
-    return stopping;
   }
 
   public static Verdict namespaceDeleted(Evidence evidence) {
@@ -315,58 +288,14 @@ public final class WorkloadRules {
   }
 
   private Decision awaitPods(List<Pod> live, boolean delete, @Nullable Long graceSeconds) {
-    List<Pod> toDelete =
-        live.stream()
-            .filter(
-                pod ->
-                    delete
-                        && (pod.deletedAt() == 0
-                            || (graceSeconds != null
-                                && pod.killAt() - pod.deletedAt()
-                                    > Math.max(1, graceSeconds) * 1000)))
-            .toList();
-    long wakeAt =
-        live.stream()
-            .filter(pod -> pod.killAt() != 0)
-            .mapToLong(this::unreachableAt)
-            .min()
-            .orElse(view.isFresh() ? 0 : view.now() + 1000);
+    List<Pod> toDelete = delete ? PodStopRules.toDelete(live, graceSeconds) : List.of();
     Step step =
         toDelete.isEmpty() ? Decision.NOTHING : new Decision.DeletePods(toDelete, graceSeconds);
-    return new Decision(inBetween(true), step, wakeAt);
+    return new Decision(inBetween(true), step, PodStopRules.wakeAt(live, evidence, view));
   }
 
   private List<Pod> livePods() {
-    if (workload.spec().pods().keptAfterEnd()
-        && workload.status().hasEnded()
-        && !evidence.hasDeparted()) {
-      return List.of();
-    }
-    return evidence.pods.stream()
-        .filter(PodHistory::isLive)
-        .map(PodHistory::pod)
-        .filter(
-            pod ->
-                pod.killAt() == 0 || (pod.unreachableAt() == 0 && view.now() < unreachableAt(pod)))
-        .toList();
-  }
-
-  /**
-   * A kubelet that is behind still starts a deleted pod's containers, and only then stops them. A
-   * run that ended because it could not start has already waited for that in vain.
-   */
-  private static boolean waitsForSlowNodes(Evidence evidence) {
-    return evidence.verdict == null || !Causes.neverStarted(evidence.verdict.status());
-  }
-
-  private long unreachableAt(Pod pod) {
-    // A runner that has only just found the run gets half the time, in which to ask the kubelets.
-    long answeredAt =
-        Math.max(evidence.kubeletAnsweredAt, evidence.firstSeenAt - UNREACHABLE_MILLIS / 2);
-    long lastSign = Math.max(pod.killAt(), waitsForSlowNodes(evidence) ? answeredAt : 0);
-    return Math.max(
-        Math.min(lastSign + UNREACHABLE_MILLIS, pod.killAt() + SLOW_NODE_MILLIS),
-        view.watchedFor(view.afterOutage() ? UNREACHABLE_MILLIS : 0, 0));
+    return PodStopRules.awaited(evidence, workload, view);
   }
 
   private RunStatus inBetween(boolean stopping) {

@@ -2,7 +2,7 @@ package dev.launch.k8s.internal.tracking;
 
 import dev.launch.k8s.internal.logs.LogProbe;
 import dev.launch.k8s.internal.model.Pod;
-import dev.launch.k8s.internal.rules.WorkloadRules;
+import dev.launch.k8s.internal.rules.PodStopRules;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -21,10 +21,10 @@ record KubeletCheck(TrackedRun run) {
     return run.scope.tracker;
   }
 
-  /** Starts the checks, which go on for as long as the run waits for deleted pods. */
-  void scheduleIfNeeded() {
+  /** Starts the checks, unless they have. They go on while the run waits for deleted pods. */
+  void schedule() {
     synchronized (run.scope) {
-      if (!run.kubeletCheckIsDue && !run.hasEnded() && !stoppingPods().isEmpty()) {
+      if (!run.kubeletCheckIsDue && !run.hasEnded()) {
         run.kubeletCheckIsDue = true;
         tracker().clock.after(INTERVAL_MILLIS, () -> tracker().logReaders().execute(this::check));
       }
@@ -32,8 +32,7 @@ record KubeletCheck(TrackedRun run) {
   }
 
   private List<Pod> stoppingPods() {
-    return run.scope.read(
-        run, evidence -> WorkloadRules.stoppingPods(evidence, tracker().clock.now()));
+    return run.scope.read(run, evidence -> PodStopRules.stopping(evidence, tracker().clock.now()));
   }
 
   private void check() {
@@ -46,7 +45,9 @@ record KubeletCheck(TrackedRun run) {
     } finally {
       synchronized (run.scope) {
         run.kubeletCheckIsDue = false;
-        scheduleIfNeeded();
+        if (!stoppingPods().isEmpty()) {
+          schedule();
+        }
       }
     }
   }

@@ -12,6 +12,7 @@ import dev.launch.internal.stall.StallTimer;
 import dev.launch.k8s.internal.model.Workload;
 import dev.launch.k8s.internal.rules.Decision;
 import dev.launch.k8s.internal.rules.Evidence;
+import dev.launch.k8s.internal.rules.PodStopRules;
 import dev.launch.k8s.internal.rules.View;
 import dev.launch.k8s.internal.rules.WorkloadRules;
 import java.util.concurrent.Future;
@@ -99,7 +100,8 @@ final class RunDriver {
   }
 
   /** What the rules make of the evidence at one time. */
-  private record Judgement(Decision decision, long now, long runningSince) {}
+  private record Judgement(
+      Decision decision, long now, long runningSince, boolean hasStoppingPods) {}
 
   /** Returns null for a run that has ended. */
   private @Nullable Judgement judge(Evidence evidence, View view) {
@@ -111,7 +113,8 @@ final class RunDriver {
     return new Judgement(
         decision,
         view.now(),
-        run.logSettings().stallMillis() > 0 ? WorkloadRules.runningSince(evidence) : 0);
+        run.logSettings().stallMillis() > 0 ? WorkloadRules.runningSince(evidence) : 0,
+        !PodStopRules.stopping(evidence, view.now()).isEmpty());
   }
 
   private void evaluateWide() {
@@ -167,7 +170,9 @@ final class RunDriver {
     run.report(decision.status());
     setAlarm(decision.wakeAt(), judgement.now());
     watchLogs(judgement.runningSince());
-    new KubeletCheck(run).scheduleIfNeeded();
+    if (judgement.hasStoppingPods()) {
+      new KubeletCheck(run).schedule();
+    }
     if (decision.step() instanceof Decision.CatchUp) {
       run.scope.feeds.catchUp();
     } else if (!(decision.step() instanceof Decision.Nothing)
