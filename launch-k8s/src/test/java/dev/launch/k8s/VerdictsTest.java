@@ -278,18 +278,28 @@ class VerdictsTest extends ClusterFixture {
     assertThat(assertEnds(run, FAILED, Cause.EXIT_CODE).exitCode()).hasValue(3);
   }
 
+  /** The kubelet may keep to the first grace period, so the program ends by itself. */
   @Test
-  void aSecondCancelShortensTheGracePeriod() throws Exception {
+  void aSecondCancelShortensThePodsGracePeriodAndKeepsTheFirstReason() throws Exception {
     SubmittedRun run =
-        awaitState(
-            runner()
-                .submit(script("sleep 600").terminationGracePeriod(Duration.ofHours(1)).build()),
-            RUNNING);
+        runner()
+            .submit(
+                script("until [ -e /tmp/end ]; do sleep 0.1; done")
+                    .terminationGracePeriod(Duration.ofHours(1))
+                    .build());
+    String pod = awaitState(run, RUNNING).status().pods().get(0).name();
     run.cancel("soft");
-    awaitJobCondition(run, "FailureTarget");
+    eventually(() -> assertThat(gracePeriodOfDeletion()).isEqualTo("3600"));
 
-    run.cancel("hard", Duration.ZERO);
+    run.cancel("hard", Duration.ofMinutes(10));
 
+    eventually(() -> assertThat(gracePeriodOfDeletion()).isEqualTo("600"));
+    run.exec(pod, "touch", "/tmp/end");
     assertThat(assertEnds(run, STOPPED, Cause.CANCELLED).message()).isEqualTo("soft");
+  }
+
+  private String gracePeriodOfDeletion() {
+    return String.valueOf(
+        pods().get(0).getAsJsonObject("metadata").get("deletionGracePeriodSeconds"));
   }
 }
