@@ -1,7 +1,6 @@
 package dev.launch.k8s.internal.logs;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
@@ -23,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -32,13 +32,15 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stream of a run's logs: readers of its containers, and a bounded queue to the caller. The
- * readers are virtual threads where the JVM has them, so they wait on a lock and not on a monitor.
+ * One stream of a run's logs: finds its containers, and gives each a reader. The readers are
+ * virtual threads where the JVM has them, so they wait on a lock and not on a monitor.
  */
 public final class LogSession implements LogSource {
   private static final ThreadFactory READERS = Threads.virtualFrom(21, "logs");
-  private static final int QUEUE_CHARS = 64 << 10;
-  private static final long CALLER_AWAY_NANOS = MILLISECONDS.toNanos(50);
+
+  /** Bounds the heap that streams take whose callers are behind. */
+  private static final Semaphore LARGE_QUEUES = new Semaphore(16);
+
   private static final int MAX_READERS_OF_ENDED = 8;
 
   final Api api;
@@ -49,10 +51,8 @@ public final class LogSession implements LogSource {
 
   private final Map<String, Position> resumeFrom;
   private final Map<String, ContainerLog> sources = new ConcurrentHashMap<>();
-  private final Deque<LogLine> queue = new ArrayDeque<>();
+  private final LineQueue queue;
   private final ReentrantLock lock = new ReentrantLock();
-  private final Condition linesOrEnd = lock.newCondition();
-  private final Condition room = lock.newCondition();
   private final Condition runChanged = lock.newCondition();
   private final Subscription observing;
 
@@ -71,12 +71,6 @@ public final class LogSession implements LogSource {
   private @Nullable Consumer<? super LogLine> direct;
 
   private Cursor cursor;
-  private long queuedChars;
-
-  /** When the queue was last empty, and whether a reader has waited for the caller since. */
-  private long untakenSince;
-
-  private boolean restedForCaller;
   private int readers;
   private long changes;
 
@@ -84,13 +78,13 @@ public final class LogSession implements LogSource {
   private boolean discovering = true;
 
   private boolean runEnded;
-  private @Nullable LaunchException failure;
 
   public LogSession(Api api, RunPods run, LogOptions options, boolean follow) {
     this.api = api;
     this.run = run;
     this.options = options;
     this.follow = follow;
+    queue = new LineQueue(LARGE_QUEUES, () -> api.pause(0));
     cursor = Cursor.parse(options.cursor().orElse(null));
     resumeFrom = cursor.positions();
     observing = run.observe(this::changed);
@@ -102,6 +96,9 @@ public final class LogSession implements LogSource {
     } else {
       runEnded = true;
       unstarted = first;
+      if (first.isEmpty()) {
+        queue.end(null);
+      }
     }
   }
 
@@ -255,8 +252,9 @@ public final class LogSession implements LogSource {
     whileLocked(
         () -> {
           readers--;
-          failure = failure != null ? failure : problem;
-          linesOrEnd.signalAll();
+          if (problem != null || (runEnded && readers == 0)) {
+            queue.end(problem);
+          }
         });
   }
 
@@ -288,18 +286,10 @@ public final class LogSession implements LogSource {
     }
   }
 
-  /** Waits for a second at most, and then fails if the runner is closed. */
-  @SuppressWarnings("WaitNotInLoop") // the callers loop
-  private void awaitBriefly(Condition condition) throws InterruptedException {
-    if (!condition.await(1, SECONDS)) {
-      api.pause(0);
-    }
-  }
-
   /** Blocks while the caller is behind, which holds back only this stream's own connections. */
   void deliver(LogLine.Builder line, String source, Position position) throws InterruptedException {
     if (direct == null) {
-      enqueue(line, source, position);
+      queue.add(() -> withCursor(line, source, position));
     } else if (!lifetime.isOver()) {
       direct.accept(withCursor(line, source, position));
     }
@@ -310,64 +300,13 @@ public final class LogSession implements LogSource {
     return line.cursor(cursor::toString).build();
   }
 
-  private void enqueue(LogLine.Builder line, String source, Position position)
-      throws InterruptedException {
-    lock.lock();
-    try {
-      while (queuedChars > QUEUE_CHARS && !lifetime.isOver()) {
-        awaitBriefly(room);
-      }
-      LogLine built = withCursor(line, source, position);
-      long now = System.nanoTime();
-      if (queue.isEmpty()) {
-        untakenSince = now;
-        restedForCaller = false;
-      }
-      queuedChars += weight(built);
-      queue.add(built);
-      linesOrEnd.signal();
-      // While the caller is away, lines gather in the socket, and one read then takes them all.
-      if (!restedForCaller && now - untakenSince > CALLER_AWAY_NANOS && !lifetime.isOver()) {
-        restedForCaller = true;
-        awaitBriefly(room);
-      }
-    } finally {
-      lock.unlock();
-    }
-  }
-
-  private static int weight(LogLine line) {
-    return line.text().length() + 200;
-  }
-
   @Override
   public @Nullable LogLine next() throws InterruptedException {
-    lock.lock();
-    try {
-      if (!unstarted.isEmpty()) {
-        start(takeUnstarted());
-      }
-      while (queue.isEmpty()
-          && !lifetime.isOver()
-          && failure == null
-          && !(runEnded && readers == 0)) {
-        awaitBriefly(linesOrEnd);
-      }
-      if (lifetime.isOver()) {
-        return null;
-      }
-      LogLine line = queue.poll();
-      if (line == null && failure != null) {
-        throw Failures.again(failure);
-      }
-      queuedChars -= line == null ? 0 : weight(line);
-      if (queue.isEmpty()) {
-        room.signalAll();
-      }
-      return line;
-    } finally {
-      lock.unlock();
+    List<ContainerLog> logs = follow ? List.of() : locked(this::takeUnstarted);
+    if (!logs.isEmpty()) {
+      start(logs);
     }
+    return queue.take();
   }
 
   private List<ContainerLog> takeUnstarted() {
@@ -393,8 +332,9 @@ public final class LogSession implements LogSource {
   @Override
   public void close() {
     lifetime.close();
+    queue.close();
     sources.values().forEach(ContainerLog::close);
     observing.close();
-    whileLocked(() -> List.of(linesOrEnd, room, runChanged).forEach(Condition::signalAll));
+    whileLocked(runChanged::signalAll);
   }
 }
