@@ -44,7 +44,7 @@ final class Warping {
       Arrays.fill(warped, first, end, spread * Distributions.normalQuantile(0.5 + rank / 2));
     }
 
-    return standardized(warped);
+    return DoubleStream.of(standardized(warped)).map(value -> value - PESSIMISM).toArray();
   }
 
   private static double[] standardized(double[] values) {
@@ -55,6 +55,6 @@ final class Warping {
                 .map(value -> (value - mean) * (value - mean))
                 .average()
                 .orElseThrow());
-    return DoubleStream.of(values).map(value -> (value - mean) / deviation - PESSIMISM).toArray();
+    return DoubleStream.of(values).map(value -> (value - mean) / deviation).toArray();
   }
 }
