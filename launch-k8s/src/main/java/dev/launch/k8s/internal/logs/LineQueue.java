@@ -61,7 +61,10 @@ final class LineQueue {
     this.checkRunner = checkRunner;
   }
 
-  /** Blocks while the caller is behind. It builds the line at its place in the order of all. */
+  /**
+   * Blocks while the caller is behind. Lines are built under the lock, so that their cursors are in
+   * the queue's order.
+   */
   void add(Supplier<LogLine> line) throws InterruptedException {
     lock.lock();
     try {

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 public final class LogSession implements LogSource {
   private static final ThreadFactory READERS = Threads.virtualFrom(21, "logs");
 
-  /** Bounds the heap that streams take whose callers are behind. */
+  /** So many streams that follow may have a large queue at one time, which bounds the heap. */
   private static final Semaphore LARGE_QUEUES = new Semaphore(16);
 
   private static final int MAX_READERS_OF_ENDED = 8;
@@ -84,7 +84,7 @@ public final class LogSession implements LogSource {
     this.run = run;
     this.options = options;
     this.follow = follow;
-    queue = new LineQueue(LARGE_QUEUES, () -> api.pause(0));
+    queue = new LineQueue(follow ? LARGE_QUEUES : new Semaphore(0), () -> api.pause(0));
     cursor = Cursor.parse(options.cursor().orElse(null));
     resumeFrom = cursor.positions();
     observing = run.observe(this::changed);
@@ -331,8 +331,8 @@ public final class LogSession implements LogSource {
 
   @Override
   public void close() {
-    lifetime.close();
     queue.close();
+    lifetime.close();
     sources.values().forEach(ContainerLog::close);
     observing.close();
     whileLocked(runChanged::signalAll);
