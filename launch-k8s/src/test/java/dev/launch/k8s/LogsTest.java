@@ -297,7 +297,7 @@ class LogsTest extends ClusterFixture {
         () ->
             assertThat(proxy.requests())
                 .filteredOn(request -> request.concerns("log"))
-                .hasSizeGreaterThan(4));
+                .hasSizeGreaterThan(5));
     AtomicInteger failed = new AtomicInteger();
     proxy.inject(request -> request.concerns("log"), Fault.badGateway(), 1);
     proxy.inject(

@@ -19,8 +19,8 @@ final class ContainerLog {
   private static final Logger log = LoggerFactory.getLogger(ContainerLog.class);
   private static final Backoff BACKOFF = new Backoff(100, 5000);
 
-  /** A follow request that lasts longer may have been ended by a proxy's idle timeout. */
-  private static final long PROMPT_END_NANOS = MILLISECONDS.toNanos(5000);
+  /** The kubelet answers for a stopped container without waiting. */
+  private static final long PROMPT_END_NANOS = MILLISECONDS.toNanos(2000);
 
   private final LogSession session;
   private final String podUid;
@@ -36,8 +36,8 @@ final class ContainerLog {
   /** False for a container that has only an exit which the kubelet made up, and so no log. */
   private boolean hasRun;
 
-  /** How many answers in a row have come to their own end at the line that we have read last. */
-  private int endsAtLastLine;
+  /** How many follow requests have ended at once with no new line, since one did otherwise. */
+  private int promptEnds;
 
   private volatile boolean isFollowing;
   private volatile boolean hasReadAll;
@@ -150,11 +150,11 @@ final class ContainerLog {
   }
 
   /**
-   * The kubelet ends a follow request only once the container has stopped, which the pod's status
-   * shows seconds later. After two such ends, a request that fails can have lost no line.
+   * Returns whether the container has stopped, by its log, which shows that seconds before the
+   * pod's status does. One prompt end may be a cut on the way from the kubelet, so it takes two.
    */
   private boolean hasSeenItsEnd() {
-    return endsAtLastLine >= 2;
+    return promptEnds >= 2;
   }
 
   private void end(boolean linesAreLost) throws InterruptedException {
@@ -170,6 +170,7 @@ final class ContainerLog {
       throws IOException, InterruptedException {
     Pod.Container container = containerOf(pod);
     hasRun |= container.hasRun();
+    promptEnds = pass.restart() == container.restarts() ? promptEnds : 0;
     // The kubelet serves two runs of a container, but only its last while it waits to restart.
     int earliest = container.restarts() - (container.waitingReason().isEmpty() ? 1 : 0);
     if (pass.restart() < earliest) {
@@ -188,6 +189,7 @@ final class ContainerLog {
         !pod.hasEnded() && (pod.restarts() || container.role() == Pod.Role.NATIVE_SIDECAR);
 
     LogPass.Result result;
+    boolean isIdle;
     long began = System.nanoTime();
     isFollowing = live;
     try {
@@ -195,13 +197,11 @@ final class ContainerLog {
     } finally {
       isFollowing = false;
       hasRun |= pass.madeProgress();
-      if (pass.madeProgress() || System.nanoTime() - began > PROMPT_END_NANOS) {
-        endsAtLastLine = 0;
-      }
+      isIdle = !pass.madeProgress() && System.nanoTime() - began < PROMPT_END_NANOS;
+      promptEnds = isIdle ? promptEnds : 0;
     }
     if (pass.sawLog()) {
-      boolean canTell = live && !mayRestart && pass.endedAtItsPosition();
-      endsAtLastLine += canTell ? 1 : 0;
+      promptEnds += isIdle && live && !mayRestart && pass.endedAtItsPosition() ? 1 : 0;
       hasUnreadLines = false;
       failures = 0;
     }
