@@ -34,10 +34,8 @@ public final class LogReaders implements AutoCloseable {
   /** Is held while all of an attempt's points are in memory. */
   final Semaphore wholeCurves = new Semaphore(1);
 
-  // Before Java 24, a virtual thread that waits in a synchronized block holds its carrier. Users'
-  // runners and log stores may do so.
   private final ThreadPoolExecutor followers =
-      Threads.unboundedPool(Threads.virtualFrom(24, "agent-follow"));
+      Threads.unboundedPool(Threads.virtual("agent-follow"));
   private final ScheduledThreadPoolExecutor writers =
       new ScheduledThreadPoolExecutor(
           WRITERS, Threads.named("agent-logs"), new ThreadPoolExecutor.DiscardPolicy());

@@ -19,10 +19,12 @@ public final class Threads {
   }
 
   /**
-   * Returns a factory of virtual threads from this Java release on, and else of platform threads.
+   * Returns a factory of virtual threads from Java 24 on, and else of platform threads. Before 24,
+   * one that waits in a synchronized block holds its carrier, as users' runners and log stores may
+   * make it. Nor can only some be virtual, since their few carriers starve among the others.
    */
-  public static ThreadFactory virtualFrom(int release, String name) {
-    if (Runtime.version().feature() < release) {
+  public static ThreadFactory virtual(String name) {
+    if (Runtime.version().feature() < 24) {
       return named(name);
     }
     try {

@@ -14,10 +14,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The bounded queue from the readers of a run's containers to the caller. The readers are virtual
- * threads where the JVM has them, so they wait on a lock and not on a monitor.
- */
+/** The bounded queue from the readers of a run's containers to the caller. */
 final class LineQueue {
   private static final int SMALL_CHARS = 64 << 10;
 

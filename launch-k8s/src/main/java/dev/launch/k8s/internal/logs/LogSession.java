@@ -31,12 +31,9 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One stream of a run's logs: finds its containers, and gives each a reader. The readers are
- * virtual threads where the JVM has them, so they wait on a lock and not on a monitor.
- */
+/** One stream of a run's logs: finds its containers, and gives each a reader. */
 public final class LogSession implements LogSource {
-  private static final ThreadFactory READERS = Threads.virtualFrom(21, "logs");
+  private static final ThreadFactory READERS = Threads.virtual("logs");
 
   /** So many streams that follow may have a large queue at one time, which bounds the heap. */
   private static final Semaphore LARGE_QUEUES = new Semaphore(16);
