@@ -43,7 +43,8 @@ public interface LogStore {
 
   /**
    * Stores the lines and the new cursor together, if the stored cursor is the expected one, and
-   * returns whether it was. That keeps an agent that has stalled from repeating lines.
+   * returns whether it was. That keeps an agent that has stalled from repeating lines. When the run
+   * has ended, one last call has no lines, and a cursor that marks the log as complete.
    */
   boolean append(
       String itemId, int attempt, String expectedCursor, List<LogLine> lines, String cursor);

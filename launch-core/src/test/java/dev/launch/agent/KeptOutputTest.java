@@ -17,12 +17,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The logs and metrics that an agent keeps. */
 class KeptOutputTest extends AgentFixture {
@@ -122,6 +125,61 @@ class KeptOutputTest extends AgentFixture {
     assertThat(logs.read("x", 1))
         .map(line -> line.text() + line.isAfterGap())
         .containsExactly("keptfalse", "true");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aLogThatWasReadToItsEndIsNotFlaggedByTheNextAgent(boolean vanishes, @TempDir Path dir)
+      throws Exception {
+    LogStore logs = LogStore.directory(dir);
+    CountDownLatch judging = new CountDownLatch(1);
+    CompletableFuture<RetryPolicy.Decision> never = new CompletableFuture<>();
+    opened.add(() -> never.cancel(true));
+    Agent first =
+        start(
+            settings ->
+                settings
+                    .keepLogs(logs)
+                    .retryPolicy(
+                        (item, attempt) -> {
+                          judging.countDown();
+                          return never.join();
+                        }));
+    FakeRun run = submitted(queue.enqueue(spec("x")).id());
+    run.become(withPod(RunState.RUNNING, "Running").build()).log("checkpoint saved");
+    eventually(() -> assertThat(logs.read("x", 1)).hasSize(1));
+    run.become(withPod(RunState.FAILED, "Failed").cause(Cause.DEADLINE_EXCEEDED).build());
+    judging.await();
+    first.close();
+    if (vanishes) {
+      run.delete();
+    }
+    start(settings -> settings.keepLogs(logs));
+
+    eventually(() -> assertThat(item("x").state().isFinal()).isTrue());
+    assertThat(logs.read("x", 1)).map(LogLine::text).containsExactly("checkpoint saved");
+  }
+
+  /** The fake runner has no log of this pod, as the cluster has none of a deleted one. */
+  private static RunStatus.Builder withPod(RunState state, String phase) {
+    PodSummary pod = PodSummary.builder("gone", phase).running(!state.isFinal()).build();
+    return RunStatus.builder(state).pods(List.of(pod));
+  }
+
+  @Test
+  void anItemEndsThoughItsLogCannotBeMarkedAsComplete(@TempDir Path dir) throws Exception {
+    LogStore logs =
+        Interceptors.before(
+            LogStore.class,
+            LogStore.directory(dir),
+            (method, arguments) ->
+                Require.that(
+                    !method.equals("append") || !arguments[3].equals(List.of()), "no lines"));
+    runner.onSubmit(run -> run.log("one").become(RunState.FINISHED));
+    start(settings -> settings.keepLogs(logs));
+
+    ended(queue.enqueue(spec("x")).id(), ItemState.FINISHED);
+    assertThat(logs.read("x", 1)).hasSize(1);
   }
 
   @ParameterizedTest

@@ -1,12 +1,12 @@
 package dev.launch.internal.collect;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.launch.LogLine;
 import dev.launch.LogOptions;
 import dev.launch.MetricPattern;
 import dev.launch.RunStatus;
+import dev.launch.agent.Agent;
 import dev.launch.agent.LogStore;
 import dev.launch.internal.errors.Failures;
 import dev.launch.internal.metrics.Curves;
@@ -17,16 +17,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Takes one attempt's lines, and stores them and their reports in batches. A batch that cannot be
  * stored is kept for the next try. Not thread-safe.
  */
 public final class AttemptOutput {
+  private static final Logger log = LoggerFactory.getLogger(Agent.class);
+
   /** About what the objects of a line take, and those of one reported value. */
   private static final int CHARS_PER_LINE = 200;
 
   private static final int CHARS_PER_VALUE = 100;
+
+  /** Is put before the stored cursor of a kept log that has been read to the run's end. */
+  private static final String COMPLETE = "complete:";
 
   private final StoredReports storedReports;
   private final @Nullable LogStore logs;
@@ -72,17 +79,30 @@ public final class AttemptOutput {
     return logs != null || expectsReports || reported;
   }
 
+  /** Returns whether an earlier agent has stored all that can be had of the log. */
+  boolean isComplete() {
+    return stored().startsWith(COMPLETE);
+  }
+
   /** Returns the options with which to read on after the last line that was taken. */
   LogOptions rest() {
+    String cursor = cursor();
+    LogOptions all = LogOptions.all().masked();
+    return cursor.isEmpty() ? all : all.after(cursor);
+  }
+
+  private String cursor() {
+    return last != null ? last.cursor() : stored().substring(isComplete() ? COMPLETE.length() : 0);
+  }
+
+  private String stored() {
     if (stored == null) {
       String ofReports = storedReports.load();
       reported |= !storedReports.isEmpty();
       stored = logs != null ? logs.cursor(itemId, storedReports.attempt) : ofReports;
       parser = new ReportParser(patterns, !stored.isEmpty(), warnings::add);
     }
-    String cursor = last != null ? last.cursor() : stored;
-    LogOptions all = LogOptions.all().masked();
-    return cursor.isEmpty() ? all : all.after(cursor);
+    return stored;
   }
 
   /** Adds a line that was read with the options of {@link #rest}. */
@@ -100,9 +120,12 @@ public final class AttemptOutput {
     last = line;
   }
 
-  /** Adds an empty line which says that the end of a pod's log may be missing. */
+  /** Adds an empty line which says that a pod's last lines may be missing, unless none can be. */
   void addGap(String pod) {
-    String cursor = rest().cursor().orElse("");
+    if (isComplete()) {
+      return;
+    }
+    String cursor = cursor();
     add(
         LogLine.builder(Instant.now(), "")
             .source(pod, "main", 0)
@@ -151,11 +174,26 @@ public final class AttemptOutput {
     return appended;
   }
 
-  /** Notes how the run has ended, once all of it is stored. */
+  /** Notes that the run has ended, and how, once all of it is stored. */
   void ended(RunStatus status) {
+    if (logs != null && !isComplete()) {
+      markComplete(logs);
+    }
     Set<String> failedPods = Curves.failedBesideOthers(status);
     if (reported && !failedPods.isEmpty()) {
-      storedReports.append(List.of(), List.of(), requireNonNullElse(stored, ""), failedPods);
+      storedReports.append(List.of(), List.of(), cursor(), failedPods);
+    }
+  }
+
+  /**
+   * Tells an agent that takes the item over after its pods have gone that no line is missing. The
+   * item does not wait for this, since without it that agent only flags a gap too many.
+   */
+  private void markComplete(LogStore store) {
+    try {
+      store.append(itemId, storedReports.attempt, stored(), List.of(), COMPLETE + stored());
+    } catch (RuntimeException e) {
+      log.debug("The log of item '{}' could not be marked as complete", itemId, e);
     }
   }
 

@@ -127,6 +127,10 @@ public final class LogCollector implements AutoCloseable {
 
   /** Follows the log from where we are, and returns whether all of it is now stored. */
   private boolean readOn() throws InterruptedException {
+    boolean hasEnded = run.status().state().isFinal();
+    synchronized (output) {
+      readToEnd |= hasEnded && output.isComplete();
+    }
     if (!readToEnd && follow() && run.status().state().isFinal()) {
       Set<String> vanished = output.isWanted() ? vanishedPods() : Set.of();
       synchronized (output) {
