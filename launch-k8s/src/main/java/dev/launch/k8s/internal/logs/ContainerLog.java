@@ -9,6 +9,7 @@ import dev.launch.k8s.internal.api.Refusal;
 import dev.launch.k8s.internal.model.Pod;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,13 +20,11 @@ final class ContainerLog {
   private static final Logger log = LoggerFactory.getLogger(ContainerLog.class);
   private static final Backoff BACKOFF = new Backoff(100, 5000);
 
-  /** The kubelet answers for a stopped container without waiting. */
-  private static final long PROMPT_END_NANOS = MILLISECONDS.toNanos(2000);
-
   private final LogSession session;
   private final String podUid;
   private final String name;
   private final LogPass pass;
+  private final PromptEnds promptEnds = new PromptEnds();
 
   /** For requests that follow, and the {@link EndCheck}, which is of no use once they are done. */
   private final Lifetime following = new Lifetime();
@@ -35,9 +34,6 @@ final class ContainerLog {
 
   /** False for a container that has only an exit which the kubelet made up, and so no log. */
   private boolean hasRun;
-
-  /** How many follow requests have ended at once with no new line, since one did otherwise. */
-  private int promptEnds;
 
   private volatile boolean isFollowing;
   private volatile boolean hasReadAll;
@@ -149,16 +145,8 @@ final class ContainerLog {
     pass.lost();
   }
 
-  /**
-   * Returns whether the container has stopped, by its log, which shows that seconds before the
-   * pod's status does. One prompt end may be a cut on the way from the kubelet, so it takes two.
-   */
-  private boolean hasSeenItsEnd() {
-    return promptEnds >= 2;
-  }
-
   private void end(boolean linesAreLost) throws InterruptedException {
-    if (linesAreLost && hasRun && !hasSeenItsEnd()) {
+    if (linesAreLost && hasRun && !promptEnds.showThatItStopped()) {
       pass.lost();
     } else {
       pass.finish();
@@ -170,7 +158,9 @@ final class ContainerLog {
       throws IOException, InterruptedException {
     Pod.Container container = containerOf(pod);
     hasRun |= container.hasRun();
-    promptEnds = pass.restart() == container.restarts() ? promptEnds : 0;
+    if (pass.restart() != container.restarts()) {
+      promptEnds.clear();
+    }
     // The kubelet serves two runs of a container, but only its last while it waits to restart.
     int earliest = container.restarts() - (container.waitingReason().isEmpty() ? 1 : 0);
     if (pass.restart() < earliest) {
@@ -189,19 +179,19 @@ final class ContainerLog {
         !pod.hasEnded() && (pod.restarts() || container.role() == Pod.Role.NATIVE_SIDECAR);
 
     LogPass.Result result;
-    boolean isIdle;
+    boolean cameToItsEnd = false;
     long began = System.nanoTime();
     isFollowing = live;
     try {
       result = pass.run(previous, live, startedAt, mayRestart ? container.restarts() : -1);
+      cameToItsEnd = live && !mayRestart && pass.sawLog() && pass.endedAtItsPosition();
     } finally {
       isFollowing = false;
       hasRun |= pass.madeProgress();
-      isIdle = !pass.madeProgress() && System.nanoTime() - began < PROMPT_END_NANOS;
-      promptEnds = isIdle ? promptEnds : 0;
+      Duration took = Duration.ofNanos(System.nanoTime() - began);
+      promptEnds.add(took, pass.madeProgress(), cameToItsEnd);
     }
     if (pass.sawLog()) {
-      promptEnds += isIdle && live && !mayRestart && pass.endedAtItsPosition() ? 1 : 0;
       hasUnreadLines = false;
       failures = 0;
     }
@@ -292,7 +282,7 @@ final class ContainerLog {
     }
     if (overdue && !patient) {
       // Its node cannot be reached, which must not cost the other containers' lines.
-      if (hasSeenItsEnd()) {
+      if (promptEnds.showThatItStopped()) {
         pass.finish();
       } else {
         pass.lost();
