@@ -26,6 +26,7 @@ final class Host {
   /** Takes the soak's folder, the database's URL, the number of runs and the seed. */
   public static void main(String[] args) throws Exception {
     Path folder = Path.of(args[0]);
+    Stalls.record(folder);
     HikariDataSource pool = new HikariDataSource();
     pool.setJdbcUrl(args[1]);
     pool.setInitializationFailTimeout(-1);

@@ -77,6 +77,8 @@ public final class Soak {
         boolean clean =
             soak.report(
                 LogStore.directory(folder.resolve("logs")), faults, HandledEnds.countsByItem(url));
+        Stalls.inCalms(folder, faults.calms)
+            .forEach(stall -> call.say("An agent's JVM stood still in a calm: " + stall));
         call.say("The agents' logs are in " + folder);
         return clean;
       }
