@@ -19,9 +19,10 @@ public final class Threads {
   }
 
   /**
-   * Returns a factory of virtual threads from Java 24 on, and else of platform threads. Before 24,
-   * one that waits in a synchronized block holds its carrier, as users' runners and log stores may
-   * make it. Nor can only some be virtual, since their few carriers starve among the others.
+   * Returns a factory of virtual threads on Java 24 and later, and of platform threads before. On
+   * 21 to 23, a virtual thread that blocks in a synchronized block keeps its carrier, and users'
+   * runners and log stores may block so. A mix of both kinds is slower still, since the few
+   * carriers then compete with hundreds of platform threads for the cores.
    */
   public static ThreadFactory virtual(String name) {
     if (Runtime.version().feature() < 24) {

@@ -25,6 +25,12 @@ public final class BayesianSearch {
   /** Up to this index every choice explores. From then on every second one refines. */
   private static final int EXPLORING_POINTS = 30;
 
+  /** A choice that explores takes the deviation of a result to be this many times as wide. */
+  private static final double EXPLORING_WIDTH = 1.3;
+
+  /** The exponent of the share that a trial could learn, in such a choice. Others have 1. */
+  private static final double EXPLORING_NOVELTY = 1.5;
+
   /** A fit takes time by the cube of its points, so of more it takes a sample. */
   private static final int MAX_RESULTS = 120;
 
@@ -91,10 +97,10 @@ public final class BayesianSearch {
     boolean explores = index < EXPLORING_POINTS || index % 2 == 0;
     GaussianProcess.Prediction prediction = model.predict(point);
     double deviation =
-        explores ? 1.3 * model.deviationOfAResult(prediction) : prediction.deviation();
+        explores ? EXPLORING_WIDTH * model.deviationOfAResult(prediction) : prediction.deviation();
     return StrictMath.log(deviation)
         + Distributions.logExpectedImprovement((best - prediction.mean()) / deviation)
-        + (explores ? 1.5 : 1) * StrictMath.log(model.shareToLearn(prediction));
+        + (explores ? EXPLORING_NOVELTY : 1) * StrictMath.log(model.shareToLearn(prediction));
   }
 
   /**

@@ -48,8 +48,7 @@ final class GaussianProcess {
    * is near 0 where earlier trials have shown all that another could, as on a plateau.
    */
   double shareToLearn(Prediction prediction) {
-    double variance = prediction.deviation() * prediction.deviation();
-    return 1 - Math.sqrt(kernel.noise / (kernel.noise + variance));
+    return 1 - Math.sqrt(kernel.noise) / deviationOfAResult(prediction);
   }
 
   /** Returns the deviation of a trial's result, which has noise on top of the prediction's. */
