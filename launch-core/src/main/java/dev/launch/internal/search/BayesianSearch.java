@@ -28,7 +28,7 @@ public final class BayesianSearch {
   /** A choice that explores takes the deviation of a result to be this many times as wide. */
   private static final double EXPLORING_WIDTH = 1.3;
 
-  /** The exponent of the share that a trial could learn, in such a choice. Others have 1. */
+  /** A choice that explores raises the share that a trial could learn to this power. */
   private static final double EXPLORING_NOVELTY = 1.5;
 
   /** A fit takes time by the cube of its points, so of more it takes a sample. */

@@ -3,9 +3,9 @@ package dev.launch.k8s.internal.logs;
 import java.time.Duration;
 
 /**
- * Tells from the requests for a container's log that it has stopped, which they show seconds before
- * the pod's status does. The kubelet ends a request to follow a stopped container at once. So does
- * a cut on the way from the kubelet, which is why it takes two. Not thread-safe.
+ * Detects from log requests that a container has stopped, seconds before the pod's status says so.
+ * The kubelet ends a request to follow a stopped container at once. So does a cut on the way from
+ * the kubelet, which is why it takes two. Not thread-safe.
  */
 final class PromptEnds {
   private static final Duration PROMPT = Duration.ofSeconds(2);
