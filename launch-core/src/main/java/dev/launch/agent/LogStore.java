@@ -44,7 +44,8 @@ public interface LogStore {
   /**
    * Stores the lines and the new cursor together, if the stored cursor is the expected one, and
    * returns whether it was. That keeps an agent that has stalled from repeating lines. When the run
-   * has ended, one last call has no lines, and a cursor that marks the log as complete.
+   * has ended, one last call has no lines, and a cursor that marks the log as complete. Store that
+   * too. If that call throws, it is not made again.
    */
   boolean append(
       String itemId, int attempt, String expectedCursor, List<LogLine> lines, String cursor);

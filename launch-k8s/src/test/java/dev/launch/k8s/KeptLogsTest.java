@@ -19,6 +19,7 @@ import dev.launch.internal.item.Lease;
 import dev.launch.internal.store.MemoryStore;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -151,7 +152,7 @@ class KeptLogsTest extends ClusterFixture {
             new LogCollector(
                 readers,
                 run,
-                new AttemptOutput(reports, logs, List.of(), false),
+                new AttemptOutput(reports, logs, Instant.EPOCH, List.of(), false),
                 warnings::add,
                 () -> {}));
 

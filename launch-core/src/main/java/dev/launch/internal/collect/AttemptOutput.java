@@ -32,12 +32,18 @@ public final class AttemptOutput {
 
   private static final int CHARS_PER_VALUE = 100;
 
-  /** Is put before the stored cursor of a kept log that has been read to the run's end. */
-  private static final String COMPLETE = "complete:";
+  /**
+   * The mark before the stored cursor of a log that has been read to the run's end. It names when
+   * the item was enqueued, since an earlier item of this id may have left its log in the store.
+   */
+  private static final String COMPLETE = "complete-%s:";
+
+  private static final String ANY_MARK = "^" + COMPLETE.formatted("\\d+");
 
   private final StoredReports storedReports;
   private final @Nullable LogStore logs;
   private final String itemId;
+  private final String mark;
   private final List<MetricPattern> patterns;
   private final boolean expectsReports;
   private final List<LogLine> lines = new ArrayList<>();
@@ -50,12 +56,14 @@ public final class AttemptOutput {
   /** The cursor of the last line that is stored, or null if that must be looked up. */
   private @Nullable String stored;
 
+  private boolean hasLostItsPlace;
   private volatile boolean reported;
 
   /** Makes one, with no I/O. */
   public AttemptOutput(
       StoredReports storedReports,
       @Nullable LogStore logs,
+      Instant enqueued,
       List<MetricPattern> patterns,
       boolean expectsReports) {
     this.storedReports = storedReports;
@@ -63,6 +71,7 @@ public final class AttemptOutput {
     this.patterns = patterns;
     this.expectsReports = expectsReports;
     itemId = storedReports.lease.id();
+    mark = COMPLETE.formatted(enqueued.toEpochMilli());
   }
 
   /** Returns whether it has any reports, once all of it has been read. Any thread may call it. */
@@ -81,18 +90,19 @@ public final class AttemptOutput {
 
   /** Returns whether an earlier agent has stored all that can be had of the log. */
   boolean isComplete() {
-    return stored().startsWith(COMPLETE);
+    return stored().startsWith(mark);
   }
 
   /** Returns the options with which to read on after the last line that was taken. */
   LogOptions rest() {
     String cursor = cursor();
+    hasLostItsPlace = false;
     LogOptions all = LogOptions.all().masked();
     return cursor.isEmpty() ? all : all.after(cursor);
   }
 
   private String cursor() {
-    return last != null ? last.cursor() : stored().substring(isComplete() ? COMPLETE.length() : 0);
+    return last != null ? last.cursor() : stored().replaceFirst(ANY_MARK, "");
   }
 
   private String stored() {
@@ -120,9 +130,12 @@ public final class AttemptOutput {
     last = line;
   }
 
-  /** Adds an empty line which says that a pod's last lines may be missing, unless none can be. */
+  /**
+   * Adds an empty line which says that a pod's last lines may be missing. It adds none to a log
+   * that is complete, or is to be read again.
+   */
   void addGap(String pod) {
-    if (isComplete()) {
+    if (hasLostItsPlace || isComplete()) {
       return;
     }
     String cursor = cursor();
@@ -186,12 +199,12 @@ public final class AttemptOutput {
   }
 
   /**
-   * Tells an agent that takes the item over after its pods have gone that no line is missing. The
-   * item does not wait for this, since without it that agent only flags a gap too many.
+   * Tells an agent that takes the item over after its pods have gone that no line is missing. A
+   * failure is ignored, since without the mark that agent only flags one gap too many.
    */
   private void markComplete(LogStore store) {
     try {
-      store.append(itemId, storedReports.attempt, stored(), List.of(), COMPLETE + stored());
+      store.append(itemId, storedReports.attempt, stored(), List.of(), mark + cursor());
     } catch (RuntimeException e) {
       log.debug("The log of item '{}' could not be marked as complete", itemId, e);
     }
@@ -199,7 +212,7 @@ public final class AttemptOutput {
 
   /** Returns whether reading must start again, with the options of {@link #rest}. */
   boolean hasLostItsPlace() {
-    return stored == null;
+    return hasLostItsPlace;
   }
 
   private void forget(@Nullable String storedUpTo) {
@@ -208,6 +221,7 @@ public final class AttemptOutput {
     chars = 0;
     last = null;
     stored = storedUpTo;
+    hasLostItsPlace = storedUpTo == null;
   }
 
   /** Flags the end of the log of an attempt whose run can no longer be found. */

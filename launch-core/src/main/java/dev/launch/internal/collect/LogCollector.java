@@ -127,22 +127,13 @@ public final class LogCollector implements AutoCloseable {
 
   /** Follows the log from where we are, and returns whether all of it is now stored. */
   private boolean readOn() throws InterruptedException {
-    boolean hasEnded = run.status().state().isFinal();
-    synchronized (output) {
-      readToEnd |= hasEnded && output.isComplete();
-    }
-    if (!readToEnd && follow() && run.status().state().isFinal()) {
-      Set<String> vanished = output.isWanted() ? vanishedPods() : Set.of();
-      synchronized (output) {
-        vanished.forEach(output::addGap);
-      }
-      readToEnd = true;
-    }
+    readToEnd = readToEnd || readRest();
     synchronized (output) {
       try {
         flush();
       } finally {
-        readToEnd &= !output.hasLostItsPlace();
+        // A collector that is closed stores nothing, so its last batch is left to the next agent.
+        readToEnd &= !closed && !output.hasLostItsPlace();
       }
       if (readToEnd) {
         output.ended(run.status());
@@ -151,12 +142,28 @@ public final class LogCollector implements AutoCloseable {
     return readToEnd;
   }
 
-  /** Returns whether a stream of all pods has come to its own end. */
-  private boolean follow() throws InterruptedException {
+  /** Returns whether the run has ended, and all that can be had of its log has been read. */
+  private boolean readRest() throws InterruptedException {
+    boolean hasEnded = run.status().state().isFinal();
     LogOptions rest;
     synchronized (output) {
       rest = output.rest();
+      if (hasEnded && output.isComplete()) {
+        return true;
+      }
     }
+    if (!follow(rest) || !run.status().state().isFinal()) {
+      return false;
+    }
+    Set<String> vanished = output.isWanted() ? vanishedPods() : Set.of();
+    synchronized (output) {
+      vanished.forEach(output::addGap);
+    }
+    return true;
+  }
+
+  /** Returns whether a stream of all pods has come to its own end. */
+  private boolean follow(LogOptions rest) throws InterruptedException {
     String only = pods.only();
     if (only != null && output.isWanted()) {
       warnings.accept(
@@ -194,6 +201,7 @@ public final class LogCollector implements AutoCloseable {
     boolean full;
     synchronized (output) {
       if (output.hasLostItsPlace()) {
+        closeStream();
         return;
       }
       output.add(line);

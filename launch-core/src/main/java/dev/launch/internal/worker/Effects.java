@@ -218,7 +218,11 @@ final class Effects {
             takenOver);
     AttemptOutput opened =
         new AttemptOutput(
-            reports, settings.logs(), patterns, !patterns.isEmpty() || !item.group().isEmpty());
+            reports,
+            settings.logs(),
+            item.stored().enqueued(),
+            patterns,
+            !patterns.isEmpty() || !item.group().isEmpty());
     output = opened;
     return opened;
   }

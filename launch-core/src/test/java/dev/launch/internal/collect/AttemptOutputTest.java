@@ -78,6 +78,7 @@ class AttemptOutputTest {
     return new AttemptOutput(
         new StoredReports(readers, store.metrics(), lease, attempt, null, takenOver),
         logs,
+        Instant.EPOCH,
         List.of(),
         true);
   }
