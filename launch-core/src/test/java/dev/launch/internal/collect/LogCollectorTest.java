@@ -99,7 +99,7 @@ class LogCollectorTest {
 
   /** Its pod has gone, so a collector asks for the logs once more after its stream has ended. */
   private FakeRun endedRun(String... lines) {
-    FakeRun run = (FakeRun) runner.submit(RunSpec.builder().image("i").build());
+    FakeRun run = runner.submit(RunSpec.builder().image("i").build());
     return run.log(lines)
         .become(
             RunStatus.builder(RunState.FAILED)
