@@ -1,5 +1,6 @@
 package dev.launch.k8s;
 
+import static java.util.stream.Collectors.partitioningBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonArray;
@@ -10,13 +11,12 @@ import dev.launch.RunSpec;
 import dev.launch.k8s.internal.json.Json;
 import dev.launch.k8s.internal.render.ManifestParser;
 import dev.launch.k8s.status.WorkloadKind;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -65,26 +65,35 @@ class CorpusTest extends CustomKindFixture {
               .sorted()
               .toList();
     }
+    // The two versions of MPIJob share a CRD's name, so the second has a round of its own.
+    Map<Boolean, List<Path>> rounds =
+        examples.stream()
+            .collect(partitioningBy(example -> example.getParent().endsWith("mpijob-v2beta1")));
+
+    assertThat(examples).hasSizeGreaterThan(35);
+    assertThat(refusals(rounds.get(false))).isEmpty();
+    assertThat(refusals(rounds.get(true))).isEmpty();
+  }
+
+  private static Stream<String> crdsOf(Path example) {
+    String folder = example.getParent().getFileName().toString();
+    return (folder.equals("kueue") ? Stream.of("jobset", "pytorchjob") : Stream.of(folder))
+        .filter(kind -> !kind.equals("job"))
+        .map(kind -> CRDS.getOrDefault(kind, "training-operator-" + kind + "s"));
+  }
+
+  private List<String> refusals(List<Path> examples) throws IOException {
+    // All are installed first, as the API server delays each create by 2 s while its CRD is new.
+    examples.stream().flatMap(CorpusTest::crdsOf).distinct().forEach(this::installReal);
     KubernetesRunner runner = runner();
     List<String> refused = new ArrayList<>();
-    Set<String> installed = new HashSet<>(Set.of("job", "kueue"));
     for (Path example : examples) {
-      String folder = example.getParent().getFileName().toString();
-      for (String needed :
-          folder.equals("kueue") ? List.of("jobset", "pytorchjob") : List.of(folder)) {
-        if (installed.add(needed)) {
-          installReal(CRDS.getOrDefault(needed, "training-operator-" + needed + "s"));
-        }
-      }
+      String manifest = Files.readString(example);
       try {
         RenderedRun rendered =
-            runner.dryRun(
-                RunSpec.builder()
-                    .manifest(Files.readString(example))
-                    .namespace(namespace.name())
-                    .build());
+            runner.dryRun(RunSpec.builder().manifest(manifest).namespace(namespace.name()).build());
         JsonObject original =
-            ManifestParser.parse(Files.readString(example)).stream()
+            ManifestParser.parse(manifest).stream()
                 .filter(one -> one.get("kind").equals(rendered.workload().get("kind")))
                 .findAny()
                 .orElseThrow();
@@ -93,8 +102,7 @@ class CorpusTest extends CustomKindFixture {
         refused.add(example.getFileName() + ": " + e.getMessage());
       }
     }
-    assertThat(examples).hasSizeGreaterThan(35);
-    assertThat(refused).isEmpty();
+    return refused;
   }
 
   private static void assertOnlyDocumentedChanges(
