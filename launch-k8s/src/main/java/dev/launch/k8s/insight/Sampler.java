@@ -74,6 +74,7 @@ public final class Sampler {
       Snapshot snapshot = new Snapshot(api, new Discovery(api), Require.namespace(namespace));
       List<JsonObject> candidates = loadWorkloads(snapshot, namespace);
       snapshot.loadRelatives(true);
+      snapshot.load("v1", "Event");
       List<JsonObject> pods = snapshot.load("v1", "Pod");
 
       List<List<JsonObject>> families =

@@ -63,6 +63,41 @@ class TimelineTest extends ClusterFixture {
         .matches(eviction -> eviction.pod().isPresent() && eviction.preemptor().isEmpty());
   }
 
+  private static List<ApiRequest> eventLists(FaultProxy proxy) {
+    return proxy.requests().stream()
+        .filter(request -> request.concerns("events") && !request.target().contains("Warning"))
+        .toList();
+  }
+
+  /** Makes a Job whose Events tell of pods that were evicted and have gone. */
+  private SubmittedRun withEvictedPods(FaultProxy proxy, int pods) {
+    SubmittedRun run = runner(proxy).submit(suspended().build());
+    for (int pod = 0; pod < pods; pod++) {
+      event("Job", nameOf(run), "SuccessfulCreate", 10, "Created pod: gone-" + pod);
+      event("Pod", "gone-" + pod, "Evicted", 20, "Low on memory");
+    }
+    event("Pod", "of-another-run", "Evicted", 20, "Low on memory");
+    return run;
+  }
+
+  @Test
+  void aRunReadsOnlyTheEventsAboutItsOwnObjects() {
+    FaultProxy proxy = proxy();
+
+    assertThat(withEvictedPods(proxy, 2).timeline().evictions()).hasSize(2);
+    assertThat(eventLists(proxy))
+        .hasSize(3)
+        .allMatch(request -> request.target().contains("involvedObject.name"));
+  }
+
+  @Test
+  void aRunWithManyPodsMakesNoRequestForEach() {
+    FaultProxy proxy = proxy();
+
+    assertThat(withEvictedPods(proxy, 30).timeline().evictions()).hasSize(30);
+    assertThat(eventLists(proxy)).hasSize(17);
+  }
+
   private void install(String apiVersion, String kind) {
     namespace.installKind(WorkloadKind.builder(apiVersion, kind).build());
   }

@@ -29,6 +29,8 @@ public final class Snapshot {
           List.of("kueue.x-k8s.io/v1beta2", "Workload"),
           List.of("kueue.x-k8s.io/v1beta1", "Workload"));
 
+  private static final int MAX_EVENT_LISTS = 16;
+
   private final Api api;
   private final Discovery discovery;
   private final String namespace;
@@ -36,6 +38,7 @@ public final class Snapshot {
   private final Map<String, JsonObject> byUid = new LinkedHashMap<>();
   private final Map<String, List<JsonObject>> lists = new HashMap<>();
   private final Map<String, List<JsonObject>> links = new HashMap<>();
+  private final Map<String, List<JsonObject>> eventsBySelector = new HashMap<>();
   private final List<String> problems = new ArrayList<>();
 
   public Snapshot(Api api, Discovery discovery, String namespace) {
@@ -56,24 +59,30 @@ public final class Snapshot {
 
   /** Lists a kind, once. What cannot be listed costs only itself. */
   public List<JsonObject> load(String apiVersion, String kind) {
-    String key = apiVersion.replaceFirst("/.*", "") + " " + kind;
+    String key = key(apiVersion, kind);
     if (!lists.containsKey(key) && isInstalled(apiVersion, kind)) {
-      lists.put(key, List.of());
-      try {
-        List<JsonObject> objects =
-            api.list(discovery.require(apiVersion, kind), namespace, Map.of(), Snapshot::shrink);
-        objects.forEach(object -> add(apiVersion, kind, object));
-        lists.put(key, objects);
-        return objects;
-      } catch (LaunchException e) {
-        if (e.reason() != LaunchException.Reason.FORBIDDEN
-            && e.reason() != LaunchException.Reason.INVALID) {
-          throw e;
-        }
-        problems.add(String.valueOf(e.getMessage()));
-      }
+      List<JsonObject> objects = list(apiVersion, kind, Map.of());
+      objects.forEach(object -> add(apiVersion, kind, object));
+      lists.put(key, objects);
     }
     return lists.getOrDefault(key, List.of());
+  }
+
+  private static String key(String apiVersion, String kind) {
+    return apiVersion.replaceFirst("/.*", "") + " " + kind;
+  }
+
+  private List<JsonObject> list(String apiVersion, String kind, Map<String, String> selectors) {
+    try {
+      return api.list(discovery.require(apiVersion, kind), namespace, selectors, Snapshot::shrink);
+    } catch (LaunchException e) {
+      if (e.reason() != LaunchException.Reason.FORBIDDEN
+          && e.reason() != LaunchException.Reason.INVALID) {
+        throw e;
+      }
+      problems.add(String.valueOf(e.getMessage()));
+      return List.of();
+    }
   }
 
   public void loadRelatives(boolean withChildJobs) {
@@ -81,7 +90,6 @@ public final class Snapshot {
       Kinds.children().forEach(kind -> load(kind.apiVersion(), kind.kind()));
     }
     SCHEDULING_OBJECTS.forEach(kind -> load(kind.get(0), kind.get(1)));
-    load("v1", "Event");
   }
 
   private static JsonObject shrink(JsonObject object) {
@@ -128,8 +136,25 @@ public final class Snapshot {
     return Json.text(object, "metadata.uid");
   }
 
+  /**
+   * Returns the Events about one object. A busy namespace has tens of thousands, so unless they are
+   * loaded already it asks for only these. After many objects, one list of all is cheaper.
+   */
   List<JsonObject> events(String kind, String name) {
-    return linked("about " + kind + " " + name);
+    if (name.isEmpty()) {
+      return List.of();
+    }
+    if (lists.containsKey(key("v1", "Event")) || eventsBySelector.size() >= MAX_EVENT_LISTS) {
+      load("v1", "Event");
+      return linked("about " + kind + " " + name);
+    }
+    String fields =
+        "involvedObject.kind="
+            + kind
+            + ",involvedObject.name="
+            + name.replaceAll("[\\\\,=]", "\\\\$0");
+    return eventsBySelector.computeIfAbsent(
+        fields, selector -> list("v1", "Event", Map.of("fieldSelector", selector)));
   }
 
   /** Returns the workload and all that belongs to it, parents first. */
