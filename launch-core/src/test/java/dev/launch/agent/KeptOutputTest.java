@@ -8,15 +8,21 @@ import dev.launch.CleanUp;
 import dev.launch.LogLine;
 import dev.launch.Metrics;
 import dev.launch.PodSummary;
+import dev.launch.RunRef;
 import dev.launch.RunState;
 import dev.launch.RunStatus;
+import dev.launch.SubmittedRun;
+import dev.launch.Timeline;
 import dev.launch.internal.errors.Require;
+import dev.launch.spi.ForwardingRun;
+import dev.launch.spi.ForwardingRunner;
 import dev.launch.support.Interceptors;
 import dev.launch.testing.FakeRun;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -84,6 +90,43 @@ class KeptOutputTest extends AgentFixture {
     assertThat(queue.deleteEnded(Duration.ZERO, logs)).isOne();
     assertThat(dir).isEmptyDirectory();
     assertThat(queue.metrics(queue.enqueue(spec("x"), VISION).id()).names()).isEmpty();
+  }
+
+  @Test
+  void anAgentThatTakesOverFollowsTheLogBeforeItReadsTheTimeline(@TempDir Path dir) {
+    LogStore logs = LogStore.directory(dir);
+    Agent first = start(settings -> settings.keepLogs(logs));
+    FakeRun run = submitted(queue.enqueue(spec("x")).id());
+    first.close();
+    run.become(RunState.RUNNING).log("checkpoint saved");
+    CompletableFuture<Void> asked = new CompletableFuture<>();
+    CompletableFuture<Timeline> answer = new CompletableFuture<>();
+    SubmittedRun slow =
+        new ForwardingRun(run) {
+          @Override
+          public Timeline timeline() {
+            asked.complete(null);
+            return answer.join();
+          }
+        };
+    start(
+        settings ->
+            settings
+                .keepLogs(logs)
+                .runner(
+                    new ForwardingRunner(runner) {
+                      @Override
+                      public Optional<SubmittedRun> attach(RunRef ref) {
+                        return Optional.of(slow);
+                      }
+                    }));
+
+    try {
+      eventually(() -> assertThat(asked).isDone());
+      eventually(() -> assertThat(logs.read("x", 1)).hasSize(1));
+    } finally {
+      answer.complete(run.timeline());
+    }
   }
 
   @Test

@@ -176,7 +176,6 @@ final class Effects {
             && known
                 .filter(attempt -> attempt.state().equals(found.status().state().name()))
                 .isEmpty();
-    Timeline timeline = hasMissedSome ? timelineOf(found) : null;
     if (settings.keepsMetrics() || settings.logs() != null || !item.group().isEmpty()) {
       LogCollector started =
           new LogCollector(
@@ -189,6 +188,8 @@ final class Effects {
       subscriptions.add(
           lane.runner.monitor().subscribe(found, (changed, latest) -> statusChanged(found)));
     }
+    // The log is followed first, since this takes requests and a pod may go meanwhile.
+    Timeline timeline = hasMissedSome ? timelineOf(found) : null;
     if (!held.isHeld()) {
       stopFollowing();
       cancelIfUnwanted();
