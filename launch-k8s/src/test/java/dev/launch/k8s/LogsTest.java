@@ -159,7 +159,9 @@ class LogsTest extends ClusterFixture {
           () -> {
             try (Stream<LogLine> lines = run.logs(options)) {
               LogLine line = lines.findFirst().orElseThrow();
-              assertThat(line.isAfterGap() && line.text().equals("tick")).isTrue();
+              // The kubelet may rotate once 10 MiB are written, so also before the last x.
+              assertThat(line.text()).matches("tick|x+(tick)?");
+              assertThat(line.isAfterGap()).as("whether a gap is flagged").isTrue();
             }
           });
     }
