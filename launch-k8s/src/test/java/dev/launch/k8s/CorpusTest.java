@@ -23,8 +23,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.api.parallel.Isolated;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 @Isolated("swaps CRDs")
 @Execution(ExecutionMode.SAME_THREAD)
@@ -134,16 +132,9 @@ class CorpusTest extends CustomKindFixture {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"v1", "v2beta1"})
-  void bothVersionsOfMpiJobRun(String version) throws Exception {
-    installSchemaless("kubeflow.org/" + version, "MPIJob", "mpijobs");
-    KindsTest.playThrough(
-        this,
-        KindsTest.manifest(
-            version.equals("v1") ? WorkloadKind.MPI_JOB_V1 : WorkloadKind.MPI_JOB_V2,
-            "mpiReplicaSpecs: {Launcher: {POD}}"),
-        KindsTest.phases(
-            "{conditions: _}", "[Running]", "[Succeeded]", "[Failed], completionTime: NOW"));
+  /** Runs alone, since its CRD replaces the one of v2beta1, which {@link KindsTest} uses. */
+  @Test
+  void theOlderMpiJobRuns() throws Exception {
+    KindsTest.playThroughMpiJob(this, WorkloadKind.MPI_JOB_V1);
   }
 }

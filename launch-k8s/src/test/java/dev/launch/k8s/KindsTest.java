@@ -107,6 +107,19 @@ class KindsTest extends CustomKindFixture {
     playThrough(this, manifest(kind, spec), statuses);
   }
 
+  @Test
+  void anMpiJobRuns() throws Exception {
+    playThroughMpiJob(this, WorkloadKind.MPI_JOB_V2);
+  }
+
+  static void playThroughMpiJob(CustomKindFixture test, WorkloadKind version) throws Exception {
+    test.installSchemaless(version.apiVersion(), "MPIJob", "mpijobs");
+    playThrough(
+        test,
+        manifest(version, "mpiReplicaSpecs: {Launcher: {POD}}"),
+        phases("{conditions: _}", "[Running]", "[Succeeded]", "[Failed], completionTime: NOW"));
+  }
+
   static String manifest(WorkloadKind kind, String spec) {
     return "--- {apiVersion: %s, kind: %s, spec: {%s}}"
         .formatted(kind.apiVersion(), kind.kind(), spec.replace("POD", POD));
