@@ -16,7 +16,7 @@ enum Plan {
   SUCCEEDS("count 10; end 0", "FINISHED - 0"),
   TWO_NODES("count 10; end 0", "FINISHED - 0"),
   EXITS_3("count 3; end 3", "FAILED EXIT_CODE 3"),
-  OUT_OF_MEMORY("count 5; x=a; while :; do x=$x$x; done", "FAILED OUT_OF_MEMORY 137"),
+  OUT_OF_MEMORY("count 5; echo end; x=a; while :; do x=$x$x; done", "FAILED OUT_OF_MEMORY 137"),
   EVICTED("count $((LAUNCH_ATTEMPT == 1 ? 99999 : 5)); end 0", "PREEMPTED EVICTED", "FINISHED - 0"),
   CANCELLED("count 99999", "STOPPED CANCELLED"),
   TOO_SLOW("count 99999", "FAILED DEADLINE_EXCEEDED"),

@@ -138,15 +138,14 @@ final class Witness implements AutoCloseable {
     if (!exitCode.equals("0")) {
       noteEnd(pod, object);
     }
-    if (!exitCode.isEmpty() && Plan.CODES_AFTER_END.contains(Integer.valueOf(exitCode))) {
+    String reason = text(object, "status", "containerStatuses", "state", "terminated", "reason");
+    if (reason.equals("OOMKilled")
+        || (!exitCode.isEmpty() && Plan.CODES_AFTER_END.contains(Integer.valueOf(exitCode)))) {
       printedTheirEnd.add(pod);
     }
     boolean isRunning =
         !text(object, "status", "containerStatuses", "state", "running", "startedAt").isEmpty();
-    if (isRunning
-        || printedTheirEnd.contains(pod)
-        || text(object, "status", "containerStatuses", "state", "terminated", "reason")
-            .equals("OOMKilled")) {
+    if (isRunning || printedTheirEnd.contains(pod)) {
       started.add(pod);
     }
     if (gone || !exitCode.isEmpty()) {
