@@ -14,8 +14,8 @@ import java.util.NavigableMap;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Records when an agent's JVM did not run. A busy machine can stop one for longer than its lease,
- * with no fault injected, and that explains a loss which the agent's own log does not.
+ * Records when an agent's JVM did not run. Garbage collection or a busy machine can stop one for
+ * longer than its lease, and that explains a loss which the agent's own log does not.
  */
 final class Stalls {
   private static final Duration SHORTEST = Duration.ofSeconds(2);
