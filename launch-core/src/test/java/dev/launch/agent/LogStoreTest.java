@@ -68,6 +68,36 @@ class LogStoreTest {
     assertThat(logs.read("x", 1)).isEqualTo(lines("one", "two"));
   }
 
+  @Test
+  void aPowerCutWhileTheStateIsWrittenLeavesTheStateBefore() throws IOException {
+    LogStore logs = LogStore.directory(dir);
+    logs.append("x", 1, "", lines("one"), "c1");
+    Path state = dir.toFile().listFiles()[0].toPath().resolve("1.state");
+    byte[] before = Files.readAllBytes(state);
+    logs.append("x", 1, "c1", lines("two"), "c2");
+    // The file's new size has reached the disk, and its new content has not.
+    Files.write(state, Arrays.copyOf(before, before.length + 40));
+
+    assertThat(logs.read("x", 1)).isEqualTo(lines("one"));
+    assertThat(logs.append("x", 1, "c1", lines("two", "three"), "c3")).isTrue();
+    assertThat(logs.read("x", 1)).isEqualTo(lines("one", "two", "three"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100, 5000})
+  void theStateFileStaysSmall(int cursorLength) {
+    LogStore logs = LogStore.directory(dir);
+    String before = "";
+    for (int i = 0; i < 60; i++) {
+      String cursor = " \n" + "é".repeat(cursorLength / 2) + i + "\0 ";
+      assertThat(logs.append("x", 1, before, lines("line"), cursor)).isTrue();
+      assertThat(new File(dir.toFile().listFiles()[0], "1.state").length())
+          .isLessThanOrEqualTo(Math.max(4096, cursorLength + 100));
+      before = cursor;
+    }
+    assertThat(logs.read("x", 1)).hasSize(60).noneMatch(LogLine::isAfterGap);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {1, 500})
   void beyondTheCapTheStartAndTheEndAreKept(int batch) {

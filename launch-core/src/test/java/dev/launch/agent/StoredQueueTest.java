@@ -19,15 +19,18 @@ import dev.launch.sweep.SearchSpace;
 import dev.launch.sweep.SearchStrategy;
 import dev.launch.sweep.Sweep;
 import dev.launch.sweep.SweepSpec;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What releases stored opens whole. Never edit the fixtures. */
 class StoredQueueTest extends AgentFixture {
@@ -153,5 +156,24 @@ class StoredQueueTest extends AgentFixture {
     assertThat(same.read(LogOptions.all().after(logs.cursor("train", 2)), false))
         .map(LogLine::text)
         .containsExactly("unread");
+  }
+
+  @Test
+  void aKeptLogGoesOn(@TempDir Path copy) throws IOException {
+    Path stored = Path.of("src/test/resources/logs-format-1");
+    try (Stream<Path> files = Files.walk(stored)) {
+      for (Path file : files.skip(1).toList()) {
+        Files.copy(file, copy.resolve(stored.relativize(file)));
+      }
+    }
+    LogStore logs = LogStore.directory(copy);
+    List<LogLine> expected = new ArrayList<>(logs.read("train", 2).toList());
+    LogLine more = LogLine.builder(Instant.EPOCH, "more").build();
+    expected.add(more);
+
+    assertThat(logs.append("train", 2, logs.cursor("train", 2), List.of(more), "next")).isTrue();
+
+    assertThat(logs.read("train", 2)).isEqualTo(expected);
+    assertThat(logs.cursor("train", 2)).isEqualTo("next");
   }
 }

@@ -33,14 +33,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Logs in a folder, which is a stored format. Each item has a folder of its own. An attempt has
- * numbered files of JSON lines, and a state that says how much of them counts. So a write that
- * breaks off leaves nothing behind. Where someone has removed or cut a file, the log has a gap.
+ * numbered files of JSON lines, and a state file whose last line says how much of them counts. So a
+ * write that breaks off leaves nothing behind. Where someone has removed or cut a file, the log has
+ * a gap.
  */
 public final class DirectoryLogStore implements LogStore {
   private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
 
   /** An attempt keeps its first file and its latest ones, each with an equal share of the cap. */
   private static final int FILES = 4;
+
+  /** One page, since a reader sees an append within a page either whole or not at all. */
+  private static final int MAX_STATE_BYTES = 4096;
 
   /** A file lock belongs to the whole JVM, so its threads must take turns by other means. */
   private static final List<Object> TURNS = Stream.generate(Object::new).limit(64).toList();
@@ -51,11 +55,13 @@ public final class DirectoryLogStore implements LogStore {
       String time, String pod, String container, int restart, @Nullable Boolean gap, String text) {}
 
   private final Path root;
+  private final long stateBytes;
   private final long fileBytes;
 
   public DirectoryLogStore(Path root, long maxBytes) {
     this.root = root.toAbsolutePath().normalize();
-    fileBytes = maxBytes / FILES;
+    stateBytes = Math.min(MAX_STATE_BYTES, maxBytes / 64);
+    fileBytes = (maxBytes - stateBytes) / FILES;
   }
 
   /** The hash keeps ids apart, also where the file system ignores case. */
@@ -71,7 +77,9 @@ public final class DirectoryLogStore implements LogStore {
 
   private State state(Path folder, int attempt) {
     try {
-      State state = parse(Files.readString(file(folder, attempt, "state")), State.class);
+      // trim() also drops the NULs that a power cut can leave in place of the last append.
+      String states = Files.readString(file(folder, attempt, "state")).trim();
+      State state = parse(states.substring(states.lastIndexOf('\n') + 1), State.class);
       return state != null ? state : new State(newestFile(folder, attempt), Long.MAX_VALUE, "");
     } catch (NoSuchFileException e) {
       return new State(0, 0, "");
@@ -173,12 +181,23 @@ public final class DirectoryLogStore implements LogStore {
       pending.writeBytes(json);
     }
     writeAt(file(folder, attempt, number), offset, pending.toByteArray());
-    Path next = file(folder, attempt, "next");
-    writeAt(
-        next, 0, GSON.toJson(new State(number, offset + pending.size(), cursor)).getBytes(UTF_8));
-    Files.move(next, file(folder, attempt, "state"), StandardCopyOption.ATOMIC_MOVE);
+    writeState(folder, attempt, new State(number, offset + pending.size(), cursor));
     for (int old = oldestKept(before.file()); old < oldestKept(number); old++) {
       Files.deleteIfExists(file(folder, attempt, old));
+    }
+  }
+
+  /** Appends to the state file until it is full, since replacing a file takes far more CPU. */
+  private void writeState(Path folder, int attempt, State state) throws IOException {
+    Path file = file(folder, attempt, "state");
+    byte[] line = ("\n" + GSON.toJson(state)).getBytes(UTF_8);
+    long length = file.toFile().length();
+    if (length > 0 && length + line.length <= stateBytes) {
+      writeAt(file, length, line);
+    } else {
+      Path next = file(folder, attempt, "next");
+      writeAt(next, 0, line);
+      Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
     }
   }
 
