@@ -94,7 +94,7 @@ class KindsTest extends CustomKindFixture {
             phases("{phase: _}", "Running", "Succeeded", "Failed")));
   }
 
-  static String[] phases(String form, String... words) {
+  private static String[] phases(String form, String... words) {
     return Stream.of(words).map(word -> form.replace("_", word)).toArray(String[]::new);
   }
 
@@ -125,7 +125,7 @@ class KindsTest extends CustomKindFixture {
         .formatted(kind.apiVersion(), kind.kind(), spec.replace("POD", POD));
   }
 
-  static void playThrough(CustomKindFixture test, String manifest, String[] statuses)
+  private static void playThrough(CustomKindFixture test, String manifest, String[] statuses)
       throws Exception {
     Runner runner = test.runner();
     RunSpec.Builder spec = RunSpec.builder().manifest(manifest).namespace(test.namespace.name());
