@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonParseException;
+import com.google.gson.stream.JsonWriter;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.agent.LogStore;
@@ -15,6 +16,7 @@ import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.StringWriter;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
@@ -207,19 +209,21 @@ public final class DirectoryLogStore implements LogStore {
   }
 
   /** A line that is larger than a whole file keeps only its end. */
-  private byte[] encode(LogLine line, boolean afterGap) {
+  private byte[] encode(LogLine line, boolean afterGap) throws IOException {
     for (String text = line.text(); ; text = Terminal.end(text, text.length() / 2)) {
       boolean gap = afterGap || line.isAfterGap() || text.length() < line.text().length();
-      StringBuilder out = new StringBuilder(text.length() + 200);
-      GSON.toJson(
-          new Line(
-              line.time().toString(),
-              line.pod(),
-              line.container(),
-              line.restart(),
-              gap ? true : null,
-              text),
-          out);
+      StringWriter out = new StringWriter(text.length() + 200);
+      // Writing a Line by reflection takes twice as long in a JVM that has just started.
+      JsonWriter fields = new JsonWriter(out);
+      fields.setSerializeNulls(false);
+      fields.beginObject();
+      fields.name("time").value(line.time().toString());
+      fields.name("pod").value(line.pod());
+      fields.name("container").value(line.container());
+      fields.name("restart").value(line.restart());
+      fields.name("gap").value(gap ? Boolean.TRUE : null);
+      fields.name("text").value(text);
+      fields.endObject();
       byte[] json = out.append('\n').toString().getBytes(UTF_8);
       if (json.length <= fileBytes || text.length() < 4) {
         return json;
