@@ -1,5 +1,7 @@
 package dev.launch.internal.collect;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.launch.agent.Agent;
 import dev.launch.internal.item.Lease;
 import dev.launch.internal.metrics.PrintedReport;
 import dev.launch.internal.store.Store;
@@ -7,9 +9,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One attempt's reports in the queue, which it compacts as they grow. Not thread-safe. */
+/**
+ * One attempt's reports in the queue, which it compacts as they grow. One thread at a time may call
+ * it. Its lock guards the counts that it shares with a compaction, and is never held during I/O.
+ */
 public final class StoredReports {
+  private static final Logger log = LoggerFactory.getLogger(Agent.class);
+
   private static final int MAX_CHUNKS = 500;
   private static final long MIN_CHARS_TO_COMPACT = 2 << 20;
 
@@ -22,9 +31,15 @@ public final class StoredReports {
   final int attempt;
   private final @Nullable String whole;
   private boolean mayHaveChunks;
-  private int chunks;
   private int appendsSinceCompaction;
+
+  @GuardedBy("this")
+  private int chunks;
+
+  @GuardedBy("this")
   private long compactedChars;
+
+  @GuardedBy("this")
   private long looseChars;
 
   /**
@@ -48,7 +63,7 @@ public final class StoredReports {
     mayHaveChunks = takenOver;
   }
 
-  boolean isEmpty() {
+  synchronized boolean isEmpty() {
     return chunks == 0;
   }
 
@@ -57,13 +72,13 @@ public final class StoredReports {
     List<Store.Chunk> all =
         mayHaveChunks ? readers.inQueue(() -> store.chunks(lease.id(), attempt)) : List.of();
     mayHaveChunks = true;
+    appendsSinceCompaction = 0;
     measure(all);
     return MetricChunks.lastCursor(all);
   }
 
-  private void measure(List<Store.Chunk> all) {
+  private synchronized void measure(List<Store.Chunk> all) {
     chunks = all.size();
-    appendsSinceCompaction = 0;
     compactedChars = all.stream().limit(1).mapToLong(chunk -> chunk.json().length()).sum();
     looseChars = all.stream().skip(1).mapToLong(chunk -> chunk.json().length()).sum();
   }
@@ -74,35 +89,54 @@ public final class StoredReports {
     String json = MetricChunks.write(reports, warnings, cursor, failedPods);
     boolean appended = store.append(lease, attempt, json);
     if (appended) {
-      chunks++;
       appendsSinceCompaction++;
-      looseChars += json.length();
+      synchronized (this) {
+        chunks++;
+        looseChars += json.length();
+      }
     }
     return appended;
   }
 
   /**
-   * Compacts once the loose reports take half as much as the compacted ones, so that the work for
-   * each report is constant. An agent compacts one attempt at a time, which bounds the memory.
+   * Starts a compaction if one is due. It runs on another thread, since it can take seconds, and
+   * the run's next lines must not wait for it.
    */
-  void compactIfDue() {
-    boolean due =
-        appendsSinceCompaction >= 2 * UNCOMPACTED_CHUNKS
-            && (chunks > MAX_CHUNKS
-                || looseChars > Math.max(MIN_CHARS_TO_COMPACT, compactedChars / 2));
-    if (due && readers.wholeCurves.tryAcquire()) {
-      try {
-        compact();
-      } finally {
-        readers.wholeCurves.release();
-      }
+  synchronized void compactIfDue() {
+    if (appendsSinceCompaction >= 2 * UNCOMPACTED_CHUNKS && isDue()) {
+      appendsSinceCompaction = 0;
+      int chunksSoFar = chunks;
+      readers.writeIn(0, () -> tryCompact(chunksSoFar));
     }
   }
 
-  private void compact() {
+  /** Waiting for half as much as is compacted keeps the work for each report constant. */
+  private synchronized boolean isDue() {
+    return chunks > MAX_CHUNKS || looseChars > Math.max(MIN_CHARS_TO_COMPACT, compactedChars / 2);
+  }
+
+  /** An agent compacts one attempt at a time, which bounds the memory. The others try again. */
+  private void tryCompact(int chunksSoFar) {
+    if (!readers.wholeCurves.tryAcquire()) {
+      return;
+    }
+    try {
+      if (isDue()) {
+        compact(chunksSoFar);
+      }
+    } catch (RuntimeException | Error e) {
+      log.warn("The metrics of item '{}' could not be compacted this time", lease.id(), e);
+    } finally {
+      readers.wholeCurves.release();
+    }
+  }
+
+  /** Leaves out the chunks that came later, since their lines may not be stored yet. */
+  private void compact(int chunksSoFar) {
     List<Store.Chunk> all = new ArrayList<>(store.chunks(lease.id(), attempt));
-    if (all.size() > UNCOMPACTED_CHUNKS) {
-      List<Store.Chunk> older = all.subList(0, all.size() - UNCOMPACTED_CHUNKS);
+    int count = Math.min(all.size(), chunksSoFar) - UNCOMPACTED_CHUNKS;
+    if (count > 0) {
+      List<Store.Chunk> older = all.subList(0, count);
       Store.Chunk compacted = MetricChunks.compact(older, whole);
       older.clear();
       store.compact(lease, compacted);
