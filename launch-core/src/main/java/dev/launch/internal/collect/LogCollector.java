@@ -187,13 +187,12 @@ public final class LogCollector implements AutoCloseable {
 
   /** Rests for a poll interval, or until the run's status changes. */
   private void restIfQuiet(LogLine line) throws InterruptedException {
-    long began = System.nanoTime();
-    if (pacing.mayRestAfter(line, began)) {
+    if (pacing.mayRestAfter(line, System.nanoTime())) {
       long seen = changes.count();
       if (!closed && !run.status().state().isFinal()) {
         changes.await(seen, MILLISECONDS.toNanos(readers.pollMillis));
       }
-      pacing.rested(line, began, System.nanoTime());
+      pacing.rested(System.nanoTime());
     }
   }
 

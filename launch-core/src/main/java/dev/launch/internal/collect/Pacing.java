@@ -20,6 +20,14 @@ final class Pacing {
   private long restsFrom;
   private long charsSinceRest;
 
+  /**
+   * The line that came most promptly, and when it was read. It ties our clock to the one that
+   * stamps the lines.
+   */
+  private Instant promptestTime = Instant.MIN;
+
+  private long promptestReadAt;
+
   /** When the last rest ended, by the clock that stamps the lines. */
   private Instant restEnd = Instant.MIN;
 
@@ -29,6 +37,10 @@ final class Pacing {
 
   /** Takes each line as it is read. */
   boolean mayRestAfter(LogLine line, long now) {
+    if (!hasRead || line.time().isAfter(byTheLinesClock(now))) {
+      promptestTime = line.time();
+      promptestReadAt = now;
+    }
     if (!hasRead) {
       hasRead = true;
       restsFrom = now + pollNanos; // one line does not show how loud a run is
@@ -42,8 +54,14 @@ final class Pacing {
     return now - restsFrom >= 0 && !line.time().isBefore(restEnd);
   }
 
-  void rested(LogLine after, long began, long ended) {
-    restEnd = after.time().plusNanos(ended - began);
+  /** Counts 100 ppm less time than has passed, which allows for a node whose clock runs slow. */
+  private Instant byTheLinesClock(long now) {
+    long passed = now - promptestReadAt;
+    return promptestTime.plusNanos(passed - passed / 10_000);
+  }
+
+  void rested(long ended) {
+    restEnd = byTheLinesClock(ended);
     restsFrom = ended + pollNanos / 20;
     charsSinceRest = 0;
   }
