@@ -12,7 +12,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -68,19 +67,33 @@ class LogStoreTest {
     assertThat(logs.read("x", 1)).isEqualTo(lines("one", "two"));
   }
 
-  @Test
-  void aPowerCutWhileTheStateIsWrittenLeavesTheStateBefore() throws IOException {
+  /**
+   * The file's new size has reached the disk, and the bytes in this range of the append have not.
+   */
+  @ParameterizedTest
+  @CsvSource({"0, 99, 'one'", "10, 99, 'one,two, gap'", "0, 10, 'one,two, gap'"})
+  void afterAPowerCutInAnAppendToTheStateNoLineIsStoredTwice(int from, int to, String atOnce)
+      throws IOException {
     LogStore logs = LogStore.directory(dir);
     logs.append("x", 1, "", lines("one"), "c1");
     Path state = dir.toFile().listFiles()[0].toPath().resolve("1.state");
     byte[] before = Files.readAllBytes(state);
     logs.append("x", 1, "c1", lines("two"), "c2");
-    // The file's new size has reached the disk, and its new content has not.
-    Files.write(state, Arrays.copyOf(before, before.length + 40));
+    byte[] after = Files.readAllBytes(state);
+    assertThat(after).startsWith(before);
+    Arrays.fill(after, before.length + from, Math.min(after.length, before.length + to), (byte) 0);
+    Files.write(state, after);
 
-    assertThat(logs.read("x", 1)).isEqualTo(lines("one"));
+    assertThat(textsAndGaps(logs)).isEqualTo(atOnce);
+    assertThat(logs.cursor("x", 1)).isEqualTo("c1");
     assertThat(logs.append("x", 1, "c1", lines("two", "three"), "c3")).isTrue();
-    assertThat(logs.read("x", 1)).isEqualTo(lines("one", "two", "three"));
+    assertThat(textsAndGaps(logs)).isEqualTo("one,two,three");
+  }
+
+  private static String textsAndGaps(LogStore logs) {
+    return logs.read("x", 1)
+        .map(line -> line.text() + (line.isAfterGap() ? " gap" : ""))
+        .collect(Collectors.joining(","));
   }
 
   @ParameterizedTest
@@ -156,11 +169,6 @@ class LogStoreTest {
     LogStore logs = LogStore.directory(dir);
     logs.append("x", 1, "", lines("one", "two"), "c1");
     Path file = dir.toFile().listFiles()[0].toPath().resolve(name);
-    Supplier<String> read =
-        () ->
-            logs.read("x", 1)
-                .map(line -> line.text() + (line.isAfterGap() ? " gap" : ""))
-                .collect(Collectors.joining(","));
 
     if (length < 0) {
       Files.delete(file);
@@ -168,8 +176,8 @@ class LogStoreTest {
       Files.write(file, Arrays.copyOf(Files.readAllBytes(file), length));
     }
 
-    assertThat(read.get()).isEqualTo(atOnce);
+    assertThat(textsAndGaps(logs)).isEqualTo(atOnce);
     logs.append("x", 1, logs.cursor("x", 1), lines("three", "four"), "c2");
-    assertThat(read.get()).isEqualTo(later);
+    assertThat(textsAndGaps(logs)).isEqualTo(later);
   }
 }

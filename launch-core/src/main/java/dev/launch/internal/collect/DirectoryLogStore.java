@@ -45,7 +45,7 @@ public final class DirectoryLogStore implements LogStore {
   /** An attempt keeps its first file and its latest ones, each with an equal share of the cap. */
   private static final int FILES = 4;
 
-  /** One page, since a reader sees an append within a page either whole or not at all. */
+  /** One page of memory, within which Linux shows a reader an append whole or not at all. */
   private static final int MAX_STATE_BYTES = 4096;
 
   /** A file lock belongs to the whole JVM, so its threads must take turns by other means. */
@@ -77,12 +77,25 @@ public final class DirectoryLogStore implements LogStore {
     return folder.resolve(attempt + "." + (part instanceof Integer ? part + ".jsonl" : part));
   }
 
-  private State state(Path folder, int attempt) {
+  /**
+   * Returns the attempt's state. If the last line is damaged, a writer goes on from the line
+   * before, and so stores no line twice. A reader gets all that is there, and then a gap.
+   */
+  private State state(Path folder, int attempt, boolean toWrite) {
     try {
-      // trim() also drops the NULs that a power cut can leave in place of the last append.
-      String states = Files.readString(file(folder, attempt, "state")).trim();
-      State state = parse(states.substring(states.lastIndexOf('\n') + 1), State.class);
-      return state != null ? state : new State(newestFile(folder, attempt), Long.MAX_VALUE, "");
+      // A power cut can leave NULs in place of what was being appended.
+      String[] lines =
+          new String(Files.readAllBytes(file(folder, attempt, "state")), UTF_8)
+              .replace('\0', '\n')
+              .trim()
+              .split("\n", -1);
+      for (int i = lines.length - 1; i >= (toWrite ? 0 : lines.length - 1); i--) {
+        State state = parse(lines[i], State.class);
+        if (state != null) {
+          return state;
+        }
+      }
+      return new State(newestFile(folder, attempt), Long.MAX_VALUE, "");
     } catch (NoSuchFileException e) {
       return new State(0, 0, "");
     } catch (IOException e) {
@@ -131,7 +144,7 @@ public final class DirectoryLogStore implements LogStore {
 
   @Override
   public String cursor(String itemId, int attempt) {
-    return state(folder(itemId), attempt).cursor();
+    return state(folder(itemId), attempt, true).cursor();
   }
 
   @Override
@@ -149,7 +162,7 @@ public final class DirectoryLogStore implements LogStore {
           if (held == null) {
             throw new IOException("another process is writing " + lock);
           }
-          State before = state(folder, attempt);
+          State before = state(folder, attempt, true);
           if (!before.cursor().equals(expectedCursor)) {
             return false;
           }
@@ -261,7 +274,7 @@ public final class DirectoryLogStore implements LogStore {
     Reading(Path folder, int attempt) {
       this.folder = folder;
       this.attempt = attempt;
-      state = state(folder, attempt);
+      state = state(folder, attempt, false);
     }
 
     @Override
