@@ -21,8 +21,8 @@ final class Pacing {
   private long charsSinceRest;
 
   /**
-   * The line that came most promptly, and when it was read. It ties our clock to the one that
-   * stamps the lines.
+   * The timestamp of the line that was read soonest after it was printed, and our own time at that
+   * moment. They tell how the two clocks differ.
    */
   private Instant promptestTime = Instant.MIN;
 
