@@ -22,6 +22,9 @@ public final class StoredReports {
   private static final int MAX_CHUNKS = 500;
   private static final long MIN_CHARS_TO_COMPACT = 2 << 20;
 
+  /** At this multiple of the size at which a compaction is due, the run's lines wait for it. */
+  private static final int OVERDUE = 4;
+
   /** So many of the latest chunks stay as they are, since their reports may come again. */
   private static final int UNCOMPACTED_CHUNKS = 4;
 
@@ -63,8 +66,8 @@ public final class StoredReports {
     mayHaveChunks = takenOver;
   }
 
-  synchronized boolean isEmpty() {
-    return chunks == 0;
+  boolean isEmpty() {
+    return chunks() == 0;
   }
 
   /** Looks up what is stored, and returns the cursor of its last chunk or an empty text. */
@@ -99,40 +102,66 @@ public final class StoredReports {
   }
 
   /**
-   * Starts a compaction if one is due. It runs on another thread, since it can take seconds, and
-   * the run's next lines must not wait for it.
+   * Starts a compaction if one is due. It can take seconds, so it runs on another thread, unless
+   * the reports come faster than they are compacted. An agent compacts one attempt at a time, which
+   * bounds the memory.
    */
-  synchronized void compactIfDue() {
-    if (appendsSinceCompaction >= 2 * UNCOMPACTED_CHUNKS && isDue()) {
-      appendsSinceCompaction = 0;
-      int chunksSoFar = chunks;
+  void compactIfDue() {
+    if (appendsSinceCompaction < 2 * UNCOMPACTED_CHUNKS || !isDue(1)) {
+      return;
+    }
+    appendsSinceCompaction = 0;
+    int chunksSoFar = chunks();
+    if (isDue(OVERDUE)) {
+      readers.wholeCurves.acquireUninterruptibly();
+      compactAndRelease(chunksSoFar);
+    } else {
       readers.writeIn(0, () -> tryCompact(chunksSoFar));
     }
   }
 
-  /** Waiting for half as much as is compacted keeps the work for each report constant. */
-  private synchronized boolean isDue() {
-    return chunks > MAX_CHUNKS || looseChars > Math.max(MIN_CHARS_TO_COMPACT, compactedChars / 2);
+  private synchronized int chunks() {
+    return chunks;
   }
 
-  /** An agent compacts one attempt at a time, which bounds the memory. The others try again. */
+  /**
+   * A compaction is due once the loose reports take half as much as the compacted ones, so that the
+   * work for each report is constant.
+   */
+  private synchronized boolean isDue(int multiple) {
+    return chunks > multiple * MAX_CHUNKS
+        || looseChars > multiple * Math.max(MIN_CHARS_TO_COMPACT, compactedChars / 2);
+  }
+
+  /** If it fails or another compaction is under way, a later append starts it again. */
   private void tryCompact(int chunksSoFar) {
-    if (!readers.wholeCurves.tryAcquire()) {
-      return;
-    }
     try {
-      if (isDue()) {
-        compact(chunksSoFar);
+      if (readers.wholeCurves.tryAcquire()) {
+        compactAndRelease(chunksSoFar);
       }
     } catch (RuntimeException | Error e) {
-      log.warn("The metrics of item '{}' could not be compacted this time", lease.id(), e);
+      log.debug("The metrics of item '{}' could not be compacted this time", lease.id(), e);
+    }
+  }
+
+  private void compactAndRelease(int chunksSoFar) {
+    try {
+      if (isDue(1)) {
+        compact(chunksSoFar);
+      }
     } finally {
       readers.wholeCurves.release();
     }
   }
 
-  /** Leaves out the chunks that came later, since their lines may not be stored yet. */
+  /** Leaves out the chunks after the first {@code chunksSoFar}, whose lines may not be stored. */
   private void compact(int chunksSoFar) {
+    int chunksBefore;
+    long charsBefore;
+    synchronized (this) {
+      chunksBefore = chunks;
+      charsBefore = looseChars;
+    }
     List<Store.Chunk> all = new ArrayList<>(store.chunks(lease.id(), attempt));
     int count = Math.min(all.size(), chunksSoFar) - UNCOMPACTED_CHUNKS;
     if (count > 0) {
@@ -142,6 +171,12 @@ public final class StoredReports {
       store.compact(lease, compacted);
       all.add(0, compacted);
     }
-    measure(all);
+    synchronized (this) {
+      int chunksSince = chunks - chunksBefore;
+      long charsSince = looseChars - charsBefore;
+      measure(all);
+      chunks += chunksSince;
+      looseChars += charsSince;
+    }
   }
 }

@@ -31,21 +31,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 class AttemptOutputTest {
   /** When each is stored by itself, a compaction is due after the 501st. */
-  private static final List<LogLine> LINES =
-      IntStream.range(1, 521)
-          .mapToObj(
-              step ->
-                  LogLine.builder(
-                          Instant.ofEpochSecond(step),
-                          (step % 7 == 0
-                                  ? "launch-report: {'val': 1, 'out': '%d'}"
-                                  : "launch-report: {'step': %d, 'loss': nan}")
-                              .formatted(step))
-                      .cursor(() -> "c" + step)
-                      .build())
-          .toList();
+  private static final List<LogLine> LINES = lines(520);
 
   private final LogReaders readers = new LogReaders(Duration.ofSeconds(1), 0);
+  private final AtomicBoolean isHeld = new AtomicBoolean();
 
   @AfterEach
   void close() {
@@ -66,22 +55,11 @@ class AttemptOutputTest {
   void linesAreStoredWhileACompactionIsUnderWay(@TempDir Path folder) {
     Store store = new MemoryStore(System::nanoTime);
     CountDownLatch mayRead = new CountDownLatch(1);
-    AtomicBoolean compacting = new AtomicBoolean();
-    Store.Chunks slow =
-        Interceptors.before(
-            Store.Chunks.class,
-            store.metrics(),
-            (method, arguments) -> {
-              if (method.equals("chunks")) {
-                compacting.set(true);
-                assertThat(mayRead.await(Eventually.PATIENCE.toSeconds(), SECONDS)).isTrue();
-              }
-            });
     LogStore logs = LogStore.directory(folder);
-    AttemptOutput output = output(slow, logs, newItem(store), 1, false);
+    AttemptOutput output = output(heldAt("chunks", mayRead, store), logs, newItem(store), 1, false);
 
     storeEach(LINES.subList(0, 501), output);
-    eventually(() -> assertThat(compacting).isTrue());
+    eventually(() -> assertThat(isHeld).isTrue());
     storeEach(LINES.subList(501, 520), output);
 
     assertThat(logs.read("x", 1)).hasSize(520);
@@ -89,7 +67,7 @@ class AttemptOutputTest {
     mayRead.countDown();
     // One for the compacted chunks, the four latest when it began, and those that came since.
     eventually(() -> assertThat(store.metrics().chunks("x", 1)).hasSize(1 + 4 + 19));
-    assertHasAllReports(store);
+    assertHasAll(LINES, store);
   }
 
   @Test
@@ -113,7 +91,40 @@ class AttemptOutputTest {
     storeEach(LINES.subList(501, 520), output);
 
     eventually(() -> assertThat(store.metrics().chunks("x", 1)).hasSizeLessThan(30));
-    assertHasAllReports(store);
+    assertHasAll(LINES, store);
+  }
+
+  @Test
+  void reportsThatComeFasterThanTheyAreCompactedWait() throws InterruptedException {
+    Store store = new MemoryStore(System::nanoTime);
+    CountDownLatch mayWrite = new CountDownLatch(1);
+    AttemptOutput output =
+        output(heldAt("compact", mayWrite, store), null, newItem(store), 1, false);
+    List<LogLine> lines = lines(3000);
+    storeEach(lines.subList(0, 501), output);
+    eventually(() -> assertThat(isHeld).isTrue());
+
+    Thread reader = new Thread(() -> storeEach(lines.subList(501, 3000), output));
+    reader.start();
+
+    eventually(() -> assertThat(readers.wholeCurves.hasQueuedThreads()).isTrue());
+    assertThat(store.metrics().chunks("x", 1).size()).isBetween(2001, 2008);
+    mayWrite.countDown();
+    reader.join();
+    assertThat(store.metrics().chunks("x", 1)).hasSizeLessThan(1005);
+    assertHasAll(lines, store);
+  }
+
+  private Store.Chunks heldAt(String heldMethod, CountDownLatch release, Store store) {
+    return Interceptors.before(
+        Store.Chunks.class,
+        store.metrics(),
+        (method, arguments) -> {
+          if (method.equals(heldMethod)) {
+            isHeld.set(true);
+            assertThat(release.await(Eventually.PATIENCE.toSeconds(), SECONDS)).isTrue();
+          }
+        });
   }
 
   private void check(Store store, Path folder) {
@@ -121,7 +132,7 @@ class AttemptOutputTest {
     storeEach(LINES, output(store.metrics(), null, lease, 1, false));
 
     eventually(() -> assertThat(store.metrics().chunks("x", 1)).hasSizeLessThan(30));
-    assertHasAllReports(store);
+    assertHasAll(LINES, store);
     assertThat(output(store.metrics(), null, lease, 1, true).rest().cursor()).contains("c520");
 
     // If the log went on without its reports, the next agent would never read them.
@@ -131,6 +142,21 @@ class AttemptOutputTest {
     late.add(LINES.get(0));
     assertThat(late.flush()).isFalse();
     assertThat(logs.cursor("x", 2)).isEmpty();
+  }
+
+  private static List<LogLine> lines(int count) {
+    return IntStream.rangeClosed(1, count)
+        .mapToObj(
+            step ->
+                LogLine.builder(
+                        Instant.ofEpochSecond(step),
+                        (step % 7 == 0
+                                ? "launch-report: {'val': 1, 'out': '%d'}"
+                                : "launch-report: {'step': %d, 'loss': nan}")
+                            .formatted(step))
+                    .cursor(() -> "c" + step)
+                    .build())
+        .toList();
   }
 
   private static Lease newItem(Store store) {
@@ -146,9 +172,9 @@ class AttemptOutputTest {
     }
   }
 
-  private static void assertHasAllReports(Store store) {
+  private static void assertHasAll(List<LogLine> lines, Store store) {
     assertThat(MetricChunks.join(store.metrics().chunks("x", 1), null).toMetrics())
-        .isEqualTo(Metrics.read(LINES.stream(), List.of()));
+        .isEqualTo(Metrics.read(lines.stream(), List.of()));
   }
 
   private AttemptOutput output(
