@@ -44,7 +44,7 @@ class PacingTest {
     assertThat(restsAfter(1000, 1000, 80)).isTrue();
     pacing.rested(nanos(2000));
 
-    assertThat(restsAfter(1950, 3000, 80)).isFalse();
+    assertThat(restsAfter(1999, 3000, 80)).isFalse();
     assertThat(restsAfter(2000, 3000, 80)).isTrue();
   }
 
