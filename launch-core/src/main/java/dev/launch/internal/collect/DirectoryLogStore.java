@@ -202,7 +202,7 @@ public final class DirectoryLogStore implements LogStore {
     }
   }
 
-  /** Appends to the state file until it is full, since replacing a file takes far more CPU. */
+  /** Appends to the state file until it is full, since replacing a file takes more CPU. */
   private void writeState(Path folder, int attempt, State state) throws IOException {
     Path file = file(folder, attempt, "state");
     byte[] line = ("\n" + GSON.toJson(state)).getBytes(UTF_8);
