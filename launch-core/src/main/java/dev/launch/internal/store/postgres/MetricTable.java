@@ -1,6 +1,7 @@
 package dev.launch.internal.store.postgres;
 
 import dev.launch.LaunchException;
+import dev.launch.internal.concurrent.Threads;
 import dev.launch.internal.errors.Failures;
 import dev.launch.internal.item.Lease;
 import dev.launch.internal.store.Store;
@@ -9,9 +10,8 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** Items' metrics in PostgreSQL. They are deleted with their item. Thread-safe. */
 final class MetricTable implements Store.Chunks {
@@ -35,7 +35,12 @@ final class MetricTable implements Store.Chunks {
 
   private final Database database;
   private final BlockingQueue<Append> waiting = new LinkedBlockingQueue<>();
-  private final Lock writing = new ReentrantLock(true);
+
+  /**
+   * Writes for all callers, and wakes them together. If they took turns at a lock, each would wait
+   * for a core before the next could go on.
+   */
+  private final Executor writer = Threads.pool("database-metrics", 1);
 
   MetricTable(Database database) {
     this.database = database;
@@ -49,14 +54,7 @@ final class MetricTable implements Store.Chunks {
   public boolean append(Lease lease, int attempt, String json) {
     Append own = new Append(lease, attempt, json, new CompletableFuture<>());
     waiting.add(own);
-    writing.lock();
-    try {
-      if (!own.result().isDone()) {
-        writeWaiting();
-      }
-    } finally {
-      writing.unlock();
-    }
+    writer.execute(this::writeWaiting);
     try {
       return own.result().join();
     } catch (CompletionException e) {
@@ -66,7 +64,9 @@ final class MetricTable implements Store.Chunks {
 
   private void writeWaiting() {
     List<Append> batch = new ArrayList<>();
-    waiting.drainTo(batch);
+    if (waiting.drainTo(batch) == 0) {
+      return;
+    }
     try {
       database
           .query(
