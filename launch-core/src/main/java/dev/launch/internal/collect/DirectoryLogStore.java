@@ -48,8 +48,11 @@ public final class DirectoryLogStore implements LogStore {
   /** One page of memory, within which Linux shows a reader an append whole or not at all. */
   private static final int MAX_STATE_BYTES = 4096;
 
-  /** A file lock belongs to the whole JVM, so its threads must take turns by other means. */
-  private static final List<Object> TURNS = Stream.generate(Object::new).limit(64).toList();
+  /**
+   * A file lock belongs to the whole JVM, so its threads must take turns by other means. With so
+   * many, two items that are written at once seldom share one.
+   */
+  private static final List<Object> TURNS = Stream.generate(Object::new).limit(1024).toList();
 
   private record State(int file, long bytes, String cursor) {}
 
