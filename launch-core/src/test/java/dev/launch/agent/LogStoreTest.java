@@ -1,7 +1,9 @@
 package dev.launch.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import java.io.File;
 import java.io.IOException;
@@ -65,6 +67,24 @@ class LogStoreTest {
 
     logs.append("x", 1, logs.cursor("x", 1), lines("two"), "c2");
     assertThat(logs.read("x", 1)).isEqualTo(lines("one", "two"));
+  }
+
+  @Test
+  void aFirstWriteThatBrokeOffAddsNothing() throws IOException {
+    LogStore logs = LogStore.directory(dir, 4096);
+    logs.append("x", 2, "", List.of(), "only to make the folder");
+    Path obstacle = dir.toFile().listFiles()[0].toPath().resolve("1.1.jsonl");
+    Files.createDirectory(obstacle);
+    List<LogLine> twoFiles = lines("a".repeat(600), "b".repeat(600));
+
+    assertThatThrownBy(() -> logs.append("x", 1, "", twoFiles, "c1"))
+        .isInstanceOf(LaunchException.class);
+    assertThat(obstacle.resolveSibling("1.0.jsonl")).isNotEmptyFile();
+    assertThat(logs.read("x", 1)).isEmpty();
+
+    Files.delete(obstacle);
+    assertThat(logs.append("x", 1, "", twoFiles, "c1")).isTrue();
+    assertThat(logs.read("x", 1)).isEqualTo(twoFiles);
   }
 
   /**
@@ -162,6 +182,8 @@ class LogStoreTest {
     "1.0.jsonl, -1, ' gap', 'three gap,four'",
     "1.0.jsonl, 0, ' gap', 'three gap,four'",
     "1.0.jsonl, 120, 'one, gap', 'one,three gap,four'",
+    "1.state, -1, 'one,two, gap', 'one,two,three gap,four'",
+    "1.state, 0, 'one,two, gap', 'one,two,three gap,four'",
     "1.state, 5, 'one,two, gap', 'one,two,three gap,four'"
   })
   void aFileThatWasRemovedOrCutIsAGap(String name, int length, String atOnce, String later)
@@ -177,7 +199,7 @@ class LogStoreTest {
     }
 
     assertThat(textsAndGaps(logs)).isEqualTo(atOnce);
-    logs.append("x", 1, logs.cursor("x", 1), lines("three", "four"), "c2");
+    assertThat(logs.append("x", 1, "c1", lines("three", "four"), "c2")).isTrue();
     assertThat(textsAndGaps(logs)).isEqualTo(later);
   }
 }

@@ -2,13 +2,11 @@ package dev.launch.internal.collect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
-import com.google.gson.JsonParseException;
 import com.google.gson.stream.JsonWriter;
 import dev.launch.LaunchException;
 import dev.launch.LogLine;
 import dev.launch.agent.LogStore;
+import dev.launch.internal.collect.AttemptFiles.State;
 import dev.launch.internal.logs.LogSource;
 import dev.launch.internal.logs.Terminal;
 import dev.launch.internal.text.Hashes;
@@ -17,31 +15,22 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.StringWriter;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Logs in a folder, which is a stored format. Each item has a folder of its own. An attempt has
- * numbered files of JSON lines, and a state file whose last line says how much of them counts. So a
- * write that breaks off leaves nothing behind. Where someone has removed or cut a file, the log has
- * a gap.
+ * Logs in a folder, which is a stored format. Each item has a folder of its own, with the {@link
+ * AttemptFiles} of each attempt. A line is a JSON object. Where someone has removed or cut a file,
+ * the log has a gap.
  */
 public final class DirectoryLogStore implements LogStore {
-  private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
-
   /** An attempt keeps its first file and its latest ones, each with an equal share of the cap. */
   private static final int FILES = 4;
 
@@ -53,8 +42,6 @@ public final class DirectoryLogStore implements LogStore {
    * many, two items that are written at once seldom share one.
    */
   private static final List<Object> TURNS = Stream.generate(Object::new).limit(1024).toList();
-
-  private record State(int file, long bytes, String cursor) {}
 
   private record Line(
       String time, String pod, String container, int restart, @Nullable Boolean gap, String text) {}
@@ -76,68 +63,8 @@ public final class DirectoryLogStore implements LogStore {
         plain.substring(0, Math.min(60, plain.length())) + "-" + Hashes.of(itemId, 16));
   }
 
-  private static Path file(Path folder, int attempt, Object part) {
-    return folder.resolve(attempt + "." + (part instanceof Integer ? part + ".jsonl" : part));
-  }
-
-  /**
-   * Returns the attempt's state. If the last line is damaged, a writer goes on from the line
-   * before, and so stores no line twice. A reader gets all that is there, and then a gap.
-   */
-  private State state(Path folder, int attempt, boolean toWrite) {
-    try {
-      // A power cut can leave NULs in place of what was being appended.
-      String[] lines =
-          new String(Files.readAllBytes(file(folder, attempt, "state")), UTF_8)
-              .replace('\0', '\n')
-              .trim()
-              .split("\n", -1);
-      for (int i = lines.length - 1; i >= (toWrite ? 0 : lines.length - 1); i--) {
-        State state = parse(lines[i], State.class);
-        if (state != null) {
-          return state;
-        }
-      }
-      return new State(newestFile(folder, attempt), Long.MAX_VALUE, "");
-    } catch (NoSuchFileException e) {
-      return new State(0, 0, "");
-    } catch (IOException e) {
-      throw failure(e);
-    }
-  }
-
-  /** Returns null for a text that has been cut. */
-  private static <T> @Nullable T parse(String json, Class<T> type) {
-    try {
-      return GSON.fromJson(json, type);
-    } catch (JsonParseException e) {
-      return null;
-    }
-  }
-
-  private int newestFile(Path folder, int attempt) throws IOException {
-    try (Stream<Path> files = Files.list(folder)) {
-      return files
-          .map(file -> file.getFileName().toString())
-          .filter(name -> name.matches(attempt + "\\.\\d+\\.jsonl"))
-          .mapToInt(name -> Integer.parseInt(name.split("\\.", -1)[1]))
-          .max()
-          .orElse(0);
-    }
-  }
-
-  /** Returns what keeps others out of a new file or folder, since a log may hold anything. */
-  private FileAttribute<?>[] allowOnly(String permissions) {
-    return root.getFileSystem().supportedFileAttributeViews().contains("posix")
-        ? new FileAttribute<?>[] {
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))
-        }
-        : new FileAttribute<?>[0];
-  }
-
-  private FileChannel openToWrite(Path file) throws IOException {
-    return FileChannel.open(
-        file, Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE), allowOnly("rw-rw----"));
+  private AttemptFiles files(String itemId, int attempt) {
+    return new AttemptFiles(folder(itemId), attempt, stateBytes);
   }
 
   private LaunchException failure(IOException cause) {
@@ -147,43 +74,45 @@ public final class DirectoryLogStore implements LogStore {
 
   @Override
   public String cursor(String itemId, int attempt) {
-    return state(folder(itemId), attempt, true).cursor();
+    try {
+      return files(itemId, attempt).stateToWrite().cursor();
+    } catch (IOException e) {
+      throw failure(e);
+    }
   }
 
   @Override
   public boolean append(
       String itemId, int attempt, String expectedCursor, List<LogLine> lines, String cursor) {
-    Path folder = folder(itemId);
-    Path lock = file(folder, attempt, "lock");
+    AttemptFiles files = files(itemId, attempt);
     synchronized (TURNS.get(Math.floorMod(itemId.hashCode(), TURNS.size()))) {
-      try {
-        if (!Files.isDirectory(folder)) {
-          Files.createDirectories(folder, allowOnly("rwxrwx---"));
+      try (FileChannel channel = files.openLock();
+          FileLock held = channel.tryLock()) {
+        if (held == null) {
+          throw new IOException("another process is writing " + files.lock());
         }
-        try (FileChannel channel = openToWrite(lock);
-            FileLock held = channel.tryLock()) {
-          if (held == null) {
-            throw new IOException("another process is writing " + lock);
-          }
-          State before = state(folder, attempt, true);
-          if (!before.cursor().equals(expectedCursor)) {
-            return false;
-          }
-          write(folder, attempt, before, lines, cursor);
-          return true;
+        State before = files.stateToWrite();
+        // With the cursor lost, a writer that was refused would store the whole log again.
+        if (!before.isLost() && !before.cursor().equals(expectedCursor)) {
+          return false;
         }
+        if (before.equals(State.EMPTY)) {
+          files.writeState(before); // tells a first write that broke off from a removed state
+        }
+        write(files, before, lines, cursor);
+        return true;
       } catch (IOException e) {
         throw failure(e);
       }
     }
   }
 
-  private void write(Path folder, int attempt, State before, List<LogLine> lines, String cursor)
+  private void write(AttemptFiles files, State before, List<LogLine> lines, String cursor)
       throws IOException {
     int number = before.file();
     long offset = before.bytes();
     ByteArrayOutputStream pending = new ByteArrayOutputStream();
-    boolean gap = file(folder, attempt, number).toFile().length() < offset;
+    boolean gap = files.lines(number).toFile().length() < offset;
     if (gap) {
       number++;
       offset = 0;
@@ -192,30 +121,16 @@ public final class DirectoryLogStore implements LogStore {
       byte[] json = encode(line, gap);
       gap = false;
       if (offset + pending.size() + json.length > fileBytes && offset + pending.size() > 0) {
-        writeAt(file(folder, attempt, number++), offset, pending.toByteArray());
+        files.writeLines(number++, offset, pending.toByteArray());
         offset = 0;
         pending.reset();
       }
       pending.writeBytes(json);
     }
-    writeAt(file(folder, attempt, number), offset, pending.toByteArray());
-    writeState(folder, attempt, new State(number, offset + pending.size(), cursor));
+    files.writeLines(number, offset, pending.toByteArray());
+    files.writeState(new State(number, offset + pending.size(), cursor));
     for (int old = oldestKept(before.file()); old < oldestKept(number); old++) {
-      Files.deleteIfExists(file(folder, attempt, old));
-    }
-  }
-
-  /** Appends to the state file until it is full, since replacing a file takes more CPU. */
-  private void writeState(Path folder, int attempt, State state) throws IOException {
-    Path file = file(folder, attempt, "state");
-    byte[] line = ("\n" + GSON.toJson(state)).getBytes(UTF_8);
-    long length = file.toFile().length();
-    if (length > 0 && length + line.length <= stateBytes) {
-      writeAt(file, length, line);
-    } else {
-      Path next = file(folder, attempt, "next");
-      writeAt(next, 0, line);
-      Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+      Files.deleteIfExists(files.lines(old));
     }
   }
 
@@ -251,21 +166,17 @@ public final class DirectoryLogStore implements LogStore {
     return LogLine.builder(time, "").afterGap(true).build();
   }
 
-  private void writeAt(Path file, long offset, byte[] bytes) throws IOException {
-    try (FileChannel out = openToWrite(file)) {
-      Channels.newOutputStream(out.truncate(offset).position(offset)).write(bytes);
-      out.force(false);
+  @Override
+  public Stream<LogLine> read(String itemId, int attempt) {
+    try {
+      return new Reading(files(itemId, attempt)).stream();
+    } catch (IOException e) {
+      throw failure(e);
     }
   }
 
-  @Override
-  public Stream<LogLine> read(String itemId, int attempt) {
-    return new Reading(folder(itemId), attempt).stream();
-  }
-
   private final class Reading implements LogSource {
-    private final Path folder;
-    private final int attempt;
+    private final AttemptFiles files;
     private final State state;
     private int number = -1;
     private @Nullable BufferedReader file;
@@ -274,10 +185,9 @@ public final class DirectoryLogStore implements LogStore {
     private Instant latest = Instant.EPOCH;
     private volatile boolean closed;
 
-    Reading(Path folder, int attempt) {
-      this.folder = folder;
-      this.attempt = attempt;
-      state = state(folder, attempt, false);
+    Reading(AttemptFiles files) throws IOException {
+      this.files = files;
+      state = files.stateToRead();
     }
 
     @Override
@@ -289,7 +199,7 @@ public final class DirectoryLogStore implements LogStore {
             bytesLeft -= json.getBytes(UTF_8).length + 1;
             // A file that was cut and then written to has NULs in place of what it lost.
             int start = json.lastIndexOf(0) + 1;
-            Line line = parse(json.substring(start), Line.class);
+            Line line = AttemptFiles.parse(json.substring(start), Line.class);
             gap |= start > 0 || line == null;
             if (line != null) {
               return decode(line);
@@ -320,7 +230,7 @@ public final class DirectoryLogStore implements LogStore {
       try {
         file =
             new BufferedReader(
-                new InputStreamReader(Files.newInputStream(file(folder, attempt, number)), UTF_8));
+                new InputStreamReader(Files.newInputStream(files.lines(number)), UTF_8));
       } catch (NoSuchFileException e) {
         gap = true; // removed, or a writer has reached the cap since we began
       }

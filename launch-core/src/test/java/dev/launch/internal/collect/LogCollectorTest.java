@@ -19,24 +19,30 @@ import dev.launch.internal.store.Store;
 import dev.launch.support.Interceptors;
 import dev.launch.testing.FakeRun;
 import dev.launch.testing.FakeRunner;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A log is taken as complete only if all of this run's lines are stored. */
 class LogCollectorTest {
   private final FakeRunner runner = FakeRunner.create();
   private final LogReaders readers = new LogReaders(Duration.ofSeconds(1), 0);
+  @TempDir Path folder;
   private LogStore logs;
 
   @BeforeEach
-  void openStore(@TempDir Path folder) {
+  void openStore() {
     logs = LogStore.directory(folder);
   }
 
@@ -95,6 +101,50 @@ class LogCollectorTest {
     collect(endedRun("new"), logs, Instant.ofEpochSecond(1));
 
     assertThat(texts()).containsExactly("new");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "removed, false, 'one,two,three gap'",
+    "emptied, false, 'one,two,three gap'",
+    "cut in its last line, false, 'one,two,three'",
+    "cut in its last line, true, 'one, gap'"
+  })
+  void aStateFileThatIsDamagedUnderALiveRunRepeatsNoLineAndHidesNoLoss(
+      String damage, boolean podGoesBeforeItIsReadAgain, String kept) throws IOException {
+    FakeRun run = runner.submit(RunSpec.builder().image("i").build()).become(RunState.RUNNING);
+    AtomicInteger streams = new AtomicInteger();
+    SubmittedRun followed =
+        Interceptors.before(
+            SubmittedRun.class,
+            run,
+            (method, arguments) -> {
+              if (method.equals("followLogs")
+                  && streams.incrementAndGet() == 2
+                  && podGoesBeforeItIsReadAgain) {
+                run.delete();
+              }
+            });
+    LogCollector collector = collector(followed, logs, Instant.EPOCH);
+    collector.start();
+    for (String line : List.of("one", "two")) {
+      run.log(line);
+      eventually(() -> assertThat(texts()).contains(line));
+    }
+
+    Path state = folder.toFile().listFiles()[0].toPath().resolve("1.state");
+    String whole = Files.readString(state);
+    switch (damage) {
+      case "removed" -> Files.delete(state);
+      case "emptied" -> Files.writeString(state, "");
+      default -> Files.writeString(state, whole.substring(0, whole.length() - 5));
+    }
+    run.log("three").become(RunState.FINISHED);
+    collector.statusChanged();
+
+    eventually(() -> assertThat(collector.isDone()).isTrue());
+    assertThat(logs.read("x", 1).map(line -> line.text() + (line.isAfterGap() ? " gap" : "")))
+        .containsExactly(kept.split(","));
   }
 
   /** Its pod has gone, so a collector asks for the logs once more after its stream has ended. */
