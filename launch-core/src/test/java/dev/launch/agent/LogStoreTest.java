@@ -71,20 +71,46 @@ class LogStoreTest {
 
   @Test
   void aFirstWriteThatBrokeOffAddsNothing() throws IOException {
-    LogStore logs = LogStore.directory(dir, 4096);
+    LogStore logs = LogStore.directory(dir);
     logs.append("x", 2, "", List.of(), "only to make the folder");
-    Path obstacle = dir.toFile().listFiles()[0].toPath().resolve("1.1.jsonl");
-    Files.createDirectory(obstacle);
-    List<LogLine> twoFiles = lines("a".repeat(600), "b".repeat(600));
+    Path obstacle = Files.createDirectory(dir.toFile().listFiles()[0].toPath().resolve("1.next"));
 
-    assertThatThrownBy(() -> logs.append("x", 1, "", twoFiles, "c1"))
+    assertThatThrownBy(() -> logs.append("x", 1, "", lines("one"), "c1"))
         .isInstanceOf(LaunchException.class);
-    assertThat(obstacle.resolveSibling("1.0.jsonl")).isNotEmptyFile();
     assertThat(logs.read("x", 1)).isEmpty();
-
     Files.delete(obstacle);
-    assertThat(logs.append("x", 1, "", twoFiles, "c1")).isTrue();
-    assertThat(logs.read("x", 1)).isEqualTo(twoFiles);
+
+    assertThat(logs.append("x", 1, "", lines("one"), "c1")).isTrue();
+    assertThat(textsAndGaps(logs)).isEqualTo("one");
+  }
+
+  @Test
+  void aWriteThatBrokeOffAfterTheStateWasRemovedAddsNothing() throws IOException {
+    LogStore logs = LogStore.directory(dir);
+    logs.append("x", 1, "", lines("one"), "c1");
+    Path folder = dir.toFile().listFiles()[0].toPath();
+    Files.delete(folder.resolve("1.state"));
+    Path obstacle = Files.createDirectory(folder.resolve("1.next"));
+
+    assertThatThrownBy(() -> logs.append("x", 1, "c1", lines("two"), "c2"))
+        .isInstanceOf(LaunchException.class);
+    Files.delete(obstacle);
+
+    assertThat(logs.append("x", 1, "c1", lines("two"), "c2")).isTrue();
+    assertThat(textsAndGaps(logs)).isEqualTo("one,two gap");
+  }
+
+  @Test
+  void whatIsLeftIsReadWhenTheStateAndTheFirstFileAreRemoved() throws IOException {
+    LogStore logs = LogStore.directory(dir, 4096);
+    String second = "b".repeat(600);
+    logs.append("x", 1, "", lines("a".repeat(600), second), "c1");
+    Path folder = dir.toFile().listFiles()[0].toPath();
+
+    Files.delete(folder.resolve("1.state"));
+    Files.delete(folder.resolve("1.0.jsonl"));
+
+    assertThat(textsAndGaps(logs)).isEqualTo(second + " gap, gap");
   }
 
   /**

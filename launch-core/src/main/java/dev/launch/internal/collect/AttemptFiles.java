@@ -15,6 +15,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,9 @@ record AttemptFiles(Path folder, int attempt, long maxStateBytes) {
   record State(int file, long bytes, String cursor) {
     static final State EMPTY = new State(0, 0, "");
 
-    /** Returns whether the state file was damaged, so that all bytes count and a gap follows. */
+    /**
+     * Returns whether the state was damaged or removed. Then all bytes count, and a gap follows.
+     */
     boolean isLost() {
       return bytes == Long.MAX_VALUE;
     }
@@ -51,19 +54,25 @@ record AttemptFiles(Path folder, int attempt, long maxStateBytes) {
     return folder.resolve(attempt + "." + ending);
   }
 
-  /** Returns the state on the last line, or a lost one if that is damaged. */
+  /** Returns the state on the last line, or a lost one if that is not whole. */
   State stateToRead() throws IOException {
     return state(1);
   }
 
-  /** Returns the last whole state, from which a writer goes on with no line twice. */
+  /**
+   * Returns the last whole state, or a lost one if there is none. After a power cut in an append, a
+   * writer goes on from it with no line twice.
+   */
   State stateToWrite() throws IOException {
     return state(Integer.MAX_VALUE);
   }
 
   private State state(int linesToTry) throws IOException {
-    // A state is written before any line. So if the lines were there first, it has been removed.
-    boolean hasLines = Files.exists(lines(0));
+    // A writer makes the state before any line. So if it is missing after lines have been seen,
+    // someone has removed it.
+    if (!Files.exists(file("state")) && newestFile().isEmpty()) {
+      return State.EMPTY;
+    }
     try {
       // A power cut can leave NULs in place of what was being appended.
       String text = new String(Files.readAllBytes(file("state")), UTF_8).replace('\0', '\n');
@@ -75,11 +84,9 @@ record AttemptFiles(Path folder, int attempt, long maxStateBytes) {
         }
       }
     } catch (NoSuchFileException e) {
-      if (!hasLines) {
-        return State.EMPTY;
-      }
+      // It is lost, as one with no whole line is.
     }
-    return new State(newestFile(), Long.MAX_VALUE, "");
+    return new State(newestFile().orElse(0), Long.MAX_VALUE, "");
   }
 
   /** Returns null for a text that has been cut. */
@@ -91,14 +98,15 @@ record AttemptFiles(Path folder, int attempt, long maxStateBytes) {
     }
   }
 
-  private int newestFile() throws IOException {
+  private OptionalInt newestFile() throws IOException {
     try (Stream<Path> files = Files.list(folder)) {
       return files
           .map(file -> file.getFileName().toString())
           .filter(name -> name.matches(attempt + "\\.\\d+\\.jsonl"))
           .mapToInt(name -> Integer.parseInt(name.split("\\.", -1)[1]))
-          .max()
-          .orElse(0);
+          .max();
+    } catch (NoSuchFileException e) {
+      return OptionalInt.empty();
     }
   }
 

@@ -92,12 +92,16 @@ public final class DirectoryLogStore implements LogStore {
           throw new IOException("another process is writing " + files.lock());
         }
         State before = files.stateToWrite();
-        // With the cursor lost, a writer that was refused would store the whole log again.
-        if (!before.isLost() && !before.cursor().equals(expectedCursor)) {
-          return false;
+        if (!before.cursor().equals(expectedCursor)) {
+          // If the latest cursor is lost, take the writer's word. Refused, it would read again
+          // what is stored, and the cluster may no longer have that.
+          before = files.stateToRead();
+          if (!before.isLost()) {
+            return false;
+          }
         }
-        if (before.equals(State.EMPTY)) {
-          files.writeState(before); // tells a first write that broke off from a removed state
+        if (before.equals(State.EMPTY) || before.isLost()) {
+          files.writeState(before); // so that nothing of this write counts if it breaks off
         }
         write(files, before, lines, cursor);
         return true;

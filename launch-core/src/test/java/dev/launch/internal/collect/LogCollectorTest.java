@@ -107,8 +107,9 @@ class LogCollectorTest {
   @CsvSource({
     "removed, false, 'one,two,three gap'",
     "emptied, false, 'one,two,three gap'",
-    "cut in its last line, false, 'one,two,three'",
-    "cut in its last line, true, 'one, gap'"
+    "cut in its last line, false, 'one,two,three gap'",
+    "cut before its last line, false, 'one,two,three'",
+    "cut before its last line, true, 'one, gap'"
   })
   void aStateFileThatIsDamagedUnderALiveRunRepeatsNoLineAndHidesNoLoss(
       String damage, boolean podGoesBeforeItIsReadAgain, String kept) throws IOException {
@@ -137,7 +138,9 @@ class LogCollectorTest {
     switch (damage) {
       case "removed" -> Files.delete(state);
       case "emptied" -> Files.writeString(state, "");
-      default -> Files.writeString(state, whole.substring(0, whole.length() - 5));
+      case "cut in its last line" ->
+          Files.writeString(state, whole.substring(0, whole.length() - 5));
+      default -> Files.writeString(state, whole.substring(0, whole.lastIndexOf('\n')));
     }
     run.log("three").become(RunState.FINISHED);
     collector.statusChanged();
