@@ -214,18 +214,22 @@ class LogStoreTest {
   })
   void aFileThatWasRemovedOrCutIsAGap(String name, int length, String atOnce, String later)
       throws IOException {
-    LogStore logs = LogStore.directory(dir);
-    logs.append("x", 1, "", lines("one", "two"), "c1");
-    Path file = dir.toFile().listFiles()[0].toPath().resolve(name);
+    for (boolean takenOver : List.of(false, true)) {
+      Path root = dir.resolve("taken-over-" + takenOver);
+      LogStore logs = LogStore.directory(root);
+      logs.append("x", 1, "", lines("one", "two"), "c1");
+      Path file = root.toFile().listFiles()[0].toPath().resolve(name);
 
-    if (length < 0) {
-      Files.delete(file);
-    } else {
-      Files.write(file, Arrays.copyOf(Files.readAllBytes(file), length));
+      if (length < 0) {
+        Files.delete(file);
+      } else {
+        Files.write(file, Arrays.copyOf(Files.readAllBytes(file), length));
+      }
+
+      assertThat(textsAndGaps(logs)).isEqualTo(atOnce);
+      String expected = takenOver ? logs.cursor("x", 1) : "c1";
+      assertThat(logs.append("x", 1, expected, lines("three", "four"), "c2")).isTrue();
+      assertThat(textsAndGaps(logs)).isEqualTo(later);
     }
-
-    assertThat(textsAndGaps(logs)).isEqualTo(atOnce);
-    assertThat(logs.append("x", 1, "c1", lines("three", "four"), "c2")).isTrue();
-    assertThat(textsAndGaps(logs)).isEqualTo(later);
   }
 }
